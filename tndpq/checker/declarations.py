@@ -27,10 +27,10 @@ ABOUT_A_TABLE = (
     Let,
     Where,
 )
-_SINGLE = (
-    *(s.Target, s.Alpha, s.DataLine, s.ModelLine, s.WeightLine),
-    *(s.UnitLine, s.Looks, s.Origin, s.GroupsLine),
-)
+_SINGLE: dict[type, str] = {
+    **{s.Target: "target", s.Alpha: "alpha", s.DataLine: "data", s.ModelLine: "model", s.Looks: "looks"},
+    **{s.WeightLine: "weight", s.UnitLine: "unit", s.Origin: "origin", s.GroupsLine: "groups"},
+}
 
 
 class RepeatedLine(TndpqError):
@@ -41,8 +41,8 @@ def _only_once(statement: s.Statement) -> str | None:
     match statement:
         case s.StepLine(name):
             return f"step named `{name}`"
-        case _ if isinstance(statement, _SINGLE):
-            return f"`{printer.statement(statement).split()[0]}` line"
+        case _ if type(statement) in _SINGLE:
+            return f"`{_SINGLE[type(statement)]}` line"
         case s.Range(variable):
             return f"`values` line for `{variable}`"
         case Let(name):

@@ -1,6 +1,6 @@
 """Checks a whole proof file. A broken statement makes it invalid, but does not silence the others."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -8,7 +8,7 @@ from pathlib import Path
 from tndpq.checker.blame import placed
 from tndpq.checker.declarations import repeated_steps
 from tndpq.checker.file_summary import FileSummary, open_questions, summarise
-from tndpq.checker.inputs import Development
+from tndpq.checker.inputs import Development, Supplier
 from tndpq.checker.results import CheckedFile, CheckedStep
 from tndpq.checker.session import ProverFactory, Session
 from tndpq.checker.setting import Setting
@@ -20,18 +20,22 @@ from tndpq.syntax.parser import parse_all
 from tndpq.syntax.statements import Broken, GroupsLine, Import, Line, StepLine
 
 
-class Checker:
-    """Does everything afresh. An editor's subclass remembers what it has parsed and read."""
+class Checker(Supplier):
+    """Does everything afresh. An editor's subclass remembers what it has parsed and read.
 
-    def __init__(self, summon: ProverFactory) -> None:
-        self.summon = summon
+    `poll` is called before each step, and may raise to abandon the work.
+    """
+
+    def __init__(self, summon: ProverFactory, poll: Callable[[], None] = lambda: None) -> None:
+        self.summon, self.poll = summon, poll
 
     def parse(self, text: str, file: str) -> tuple[list[Line], list[Broken]]:
         return parse_all(text, file)
 
     def session(self, lines: Sequence[Line], folder: Path, data: Path | None = None) -> Session:
         """Return one that has taken no step yet. Raises `TndpqError` if the declarations are invalid."""
-        return Session(Setting(lines, folder, data), self.summon)
+        self.poll()
+        return Session(Setting(lines, folder, data, supplier=self), self.summon)
 
 
 @dataclass
@@ -157,7 +161,7 @@ def examined(text: str, file: str, folder: Path, data: Path | None, checker: Che
     if inspected.session:
         inspected.session.broken = frozenset(statement.step for statement in broken if statement.step)
         inspected.session.imported = whole.texts.keys()
-        _take_steps(inspected, inspected.session, lines)
+        _take_steps(inspected, inspected.session, lines, checker)
         if salvage and salvage.lost:
             inspected.steps = list(map(salvage.unvouched, inspected.steps))
             inspected.stopped = inspected.stopped and salvage.despite(inspected.stopped)
@@ -169,12 +173,13 @@ def examined(text: str, file: str, folder: Path, data: Path | None, checker: Che
     return inspected
 
 
-def _take_steps(inspected: Inspected, session: Session, lines: Sequence[Line]) -> None:
+def _take_steps(inspected: Inspected, session: Session, lines: Sequence[Line], checker: Checker) -> None:
     steps = [(line.statement, line.source) for line in lines if isinstance(line.statement, StepLine)]
     session.names = frozenset([step.name for step, _ in steps])
     with working("Checking steps", len(steps)) as task:
         try:
             for step, source in steps:
+                checker.poll()
                 inspected.steps.append(session.add(step, source))
                 task.done += 1
         except TndpqError as problem:

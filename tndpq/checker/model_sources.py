@@ -53,7 +53,7 @@ def model_source(
     try:
         return ModelSource(plain, declared.target, ranges, narrowings, named.path, sha256)
     except Refusal as refusal:
-        variable, blamed = refusal.facts.get("variable"), declared.line_of(named) or s.Line(named)
+        variable, blamed = vars(refusal).get("variable"), declared.line_of(named) or s.Line(named)
         for line in declared.lines:
             match line.statement:
                 case s.Range(name) if name == variable:

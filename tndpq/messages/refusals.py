@@ -44,7 +44,7 @@ def diagnose(
 ) -> Diagnostic:
     """Return the refusal's words, filled with its facts. With `flags`, advice is for a command's user."""
     step = line.statement if isinstance(line.statement, StepLine) else None
-    facts: dict[str, object] = {"alpha": theory.alpha, "rule": step and step.rule, **refusal.facts}
+    facts: dict[str, object] = {"alpha": theory.alpha, "rule": step and step.rule, **vars(refusal)}
     if isinstance(scope := facts.pop("scope", None), Scope):
         facts |= scope._asdict()
         if isinstance(gap := facts.get("gap"), Gap):

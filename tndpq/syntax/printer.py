@@ -151,7 +151,7 @@ def _version_clauses(claim: j.Change | j.Copy) -> dict[str, str]:
 
 
 def traits(subgroup: Iterable[j.Trait]) -> str:
-    return " and ".join(f"{name(each.variable)} {each.operator} {value(each.value)}" for each in subgroup)
+    return " and ".join(f"{name(variable)} {operator} {value(atom)}" for variable, operator, atom in subgroup)
 
 
 def _verdict(claim: j.FairnessClaim) -> str:
@@ -209,9 +209,9 @@ def judgment(claim: j.Claim) -> str:
         case j.Mediate(cause, effect, via):
             return f"{name(cause)} ->* {name(effect)} via {nodes(via)}"
         case j.Path((start, end), via, colliders):
-            each = sorted(f"{name(node)}: {nodes(descendants)}" for node, descendants in colliders)
+            sets = sorted(f"{name(node)}: {nodes(descendants)}" for node, descendants in colliders)
             text = f"{name(start)} <> {name(end)}" + (f" via {nodes(via)}" if via else "")
-            return text + (" colliders {" + ", ".join(each) + "}" if each else "")
+            return text + (" colliders {" + ", ".join(sets) + "}" if sets else "")
         case j.FairnessClaim():
             return _verdict(claim)
         case j.Change() | j.Copy():
@@ -224,8 +224,8 @@ def judgment(claim: j.Claim) -> str:
         case j.Trust():
             verdict = "trust" if claim.trusted else "untrust"
             return f"{verdict} {_query(claim, '|-')} against {number(claim.probability)}"
-        case j.Versus(verdict=said):
-            return f"{said} {context(claim.context)} vs {context(claim.other)} |- {event(claim.event)}"
+        case j.Versus(verdict=word):
+            return f"{word} {context(claim.context)} vs {context(claim.other)} |- {event(claim.event)}"
         case j.Excess():
             return f"excess {context(claim.context)} vs {context(claim.other)} |~ {event(claim.event)}"
         case j.Independence(left, right, given):
@@ -271,13 +271,13 @@ def justification(step: s.StepLine) -> str:
     return f"{step.rule} {quoted(step.splits.text) if step.splits else ', '.join(step.premises)}".rstrip()
 
 
-def statement(said: s.Statement) -> str:
-    match said:
+def statement(line: s.Statement) -> str:
+    match line:
         case s.StepLine(rule="assume", theorem=False, premises=()):
-            return f"assume {said.name}. {judgment(said.claim)}"
+            return f"assume {line.name}. {judgment(line.claim)}"
         case s.StepLine():
-            text = f"{said.name}. {judgment(said.claim)} by {justification(said)}"
-            return f"theorem {text}" if said.theorem else text
+            text = f"{line.name}. {judgment(line.claim)} by {justification(line)}"
+            return f"theorem {text}" if line.theorem else text
         case s.OpenLine(claim):
             return f"open {judgment(claim)}"
         case s.Version(version):
@@ -309,7 +309,7 @@ def statement(said: s.Statement) -> str:
         case s.ModelLine(path, sha256):
             return f"model {_file(path, sha256)}"
         case s.Origin(model, options):
-            return f"origin {quoted(model)}" + "".join(f" {each} {quoted(text)}" for each, text in options)
+            return f"origin {quoted(model)}" + "".join(f" {key} {quoted(text)}" for key, text in options)
         case s.Handed(heading, kind, variable, cells):
             text = f"handed {name(heading)} as {kind}" + (
                 "" if variable == heading else f" from {name(variable)}"
