@@ -101,12 +101,6 @@ class Part:
     def by(self) -> str:
         return crossed(self.protected)
 
-    @property
-    def scored_baseline(self) -> Scored:
-        """The baseline if it has scores, or else the largest known group that has."""
-        baseline = self.comparisons.baseline if self.comparisons else None
-        return max(self.scored, key=lambda group: (group.who == baseline, not group.who.missing, group.n))
-
     def worst_strata(self, name: RateName) -> list[InStratum]:
         """Return the strata by their clearest gap in this rate, after any that a failure cites for it."""
         strata = {stratum.key: stratum for stratum in self.strata}

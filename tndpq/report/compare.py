@@ -63,8 +63,11 @@ def _findings(result: Contrasted, detail: Detail) -> Iterator[Block]:
 
 
 def _remarks(finding: ShiftFinding, result: Contrasted) -> list[str]:
-    reasons = [each.reason for each in finding.reservations if not each.waived]
-    return [each for each in (*finding.caveats, *reasons, *finding.advice) if each not in result.caveats]
+    """Return what is said under a finding's figures, unless the headline says it."""
+    reasons = [reservation.reason for reservation in finding.reservations if not reservation.waived]
+    return [
+        remark for remark in (*finding.caveats, *reasons, *finding.advice) if remark not in result.caveats
+    ]
 
 
 def _title(finding: ShiftFinding) -> str:

@@ -19,7 +19,7 @@ class Cover:
 
 
 def read_cover(title: object, about: About) -> Cover:
-    """`about` is `KEY: TEXT`, several of those, or a dict."""
+    """Return the cover, checked. `about` is `KEY: TEXT`, several of those, or a dict."""
     if isinstance(about, Mapping):
         pairs = [(str(key), str(text)) for key, text in about.items()]
     else:

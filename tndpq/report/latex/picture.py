@@ -21,7 +21,7 @@ Spot = tuple[float, float]
 
 
 def picture_lines(graph: Graph, roles: Mapping[str, Sequence[str]]) -> Iterator[str]:
-    """Nodes are known to TikZ by number, so it never reads a user's text as a name."""
+    """Yield the picture. TikZ knows nodes by number, so it never reads a user's text as a name."""
     spots, number = _spots(graph), {node: index for index, node in enumerate(graph.nodes, 1)}
     yield r"\begin{tikzpicture}[>=stealth, shorten >=1pt, every node/.style={draw, rounded corners,"
     yield r"    font=\small\itshape, text height=1.6ex, text depth=.3ex}]"
@@ -41,7 +41,7 @@ def _label(node: str) -> str:
 
 
 def _spots(graph: Graph) -> dict[str, Spot]:
-    """Each node stands near the height of its parents."""
+    """Return each node's place, near the height of its parents."""
     depth = layers(graph)
     spots: dict[str, Spot] = {}
     edge = 0.0
@@ -57,7 +57,7 @@ def _spots(graph: Graph) -> dict[str, Spot]:
 
 
 def _bend(one: str, other: str, spots: Mapping[str, Spot]) -> str:
-    """The gentlest curve that misses the other nodes, or else the one that meets the fewest."""
+    """Return the gentlest curve that misses the other nodes, or else the one that meets the fewest."""
     (x1, y1), (x2, y2) = spots[one], spots[other]
 
     def met(degrees: int) -> int:

@@ -14,6 +14,7 @@ from tndpq.report.figures import estimate_cell, interval_words, left_out
 from tndpq.report.metrics.common import fitting, shown_parts
 from tndpq.text import listing
 
+_FEW_ROWS = 10
 _CALIBRATION = (
     "The share of people who had the outcome, by score. Where two curves agree, a score means the same in"
     " both groups. A score is balanced if people with the same outcome score alike in every group."
@@ -44,9 +45,12 @@ def _blocks(result: Metrics, score: ScoreMetrics, part: Part, detail: Detail) ->
         yield Figure(f"Mean {of}", "Rows without a score are left out.", means, note=note)
     elif detail.full:
         drawn, note = fitting(groups, LINES), left_out(len(part.scored), LINES)
-        lines = "" if result.basis.exact else f" An upright line is a {interval_words(result.basis.alpha)}."
-        table, chart = _table(score, part, groups, detail), _calibration(score, drawn)
-        yield Figure(f"Calibration and balance of {of}", _CALIBRATION + lines, table, [chart], note)
+        caption, fewest = _CALIBRATION, 0 if result.basis.exact else _FEW_ROWS
+        if fewest:
+            caption += f" An upright line is a {interval_words(result.basis.alpha)}."
+            caption += f" A rate from fewer than {fewest} rows is only in the table."
+        table, chart = _table(score, part, groups, detail), _calibration(score, drawn, fewest)
+        yield Figure(f"Calibration and balance of {of}", caption, table, [chart], note)
         yield Figure(f"ROC curves of {of}", _ROC, _roc_table(part, groups), [_roc(drawn)], note)
     else:
         where = "in each band, from its lowest score" if score.banded else "at each score"
@@ -80,11 +84,11 @@ def _table(score: ScoreMetrics, part: Part, groups: Sequence[Scored], detail: De
     return Table([part.by, *by_outcome, *columns], rows)
 
 
-def _calibration(score: ScoreMetrics, groups: Sequence[Scored]) -> LineChart:
-    lines = {
-        group.who.label: [(float(at.score or 0), rate_of(at.rate)) for at in group.calibration if at.rate]
-        for group in groups
-    }
+def _calibration(score: ScoreMetrics, groups: Sequence[Scored], fewest: int) -> LineChart:
+    lines = {}
+    for group in groups:
+        rated = (at for at in group.calibration if at.rate and at.rate.n >= fewest)
+        lines[group.who.label] = [(float(at.score or 0), rate_of(at.rate)) for at in rated]
     return LineChart(lines, score.name, "Had the outcome", diagonal=0 <= score.lowest < score.highest <= 1)
 
 

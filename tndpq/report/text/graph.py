@@ -21,7 +21,7 @@ _ORDER = ("refuted", "not refuted", "holds", "untested")
 
 
 def graph_lines(graph: Graph) -> list[str]:
-    """The graph itself: each cause with its effects, then hidden causes, lone nodes and latent ones."""
+    """Return the graph: each cause with its effects, then hidden causes, lone nodes and latent ones."""
     edges = len(graph.edges) + len(graph.confounded)
     lines = [f"{counted(len(graph.nodes), 'node')}, {counted(edges, 'edge')}"]
     lines += [f"  {name(cause)} -> {names(effects)}" for cause, effects in graph.children.items() if effects]
@@ -38,7 +38,7 @@ def _alone(graph: Graph) -> list[str]:
 
 
 def closure_lines(graph: Graph, closure: "Closure") -> Iterator[str]:
-    """A proof file. A path's arrows follow it as a comment, since its label does not order its nodes."""
+    """Yield a proof file. A path's arrows follow it as a comment, since its label orders no nodes."""
     yield "tndpq 1"
     if graph.confounded:
         yield "# No rule labels a path through `<->`, though Weakening heeds such paths too."
@@ -78,7 +78,7 @@ def _given(question: Question, lead: str = " given") -> str:
 
 
 def _reasons(path: LabelledPath) -> Iterator[str]:
-    """What blocks a path, or what keeps it open against first appearances."""
+    """Yield what blocks a path, or what keeps it open against first appearances."""
     if given := list(map(name, path.blocked_by.given)):
         yield f"{listing(given)} {'is' if len(given) == 1 else 'are'} given"
     if closed := list(map(name, path.blocked_by.colliders)):

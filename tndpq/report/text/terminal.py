@@ -12,7 +12,7 @@ _SOURCE_WIDTH = 160
 
 
 def width(text: str) -> int:
-    """Terminal columns taken by `text`."""
+    """Return the terminal columns that `text` takes."""
     return sum(
         0 if unicodedata.combining(char) else 2 if unicodedata.east_asian_width(char) in "WF" else 1
         for char in text
@@ -20,18 +20,18 @@ def width(text: str) -> int:
 
 
 def wrapped(text: str, first: str = "", rest: str = "", room: int = WIDTH) -> list[str]:
-    """`first` and `rest` stand before the first line and the others."""
+    """Return the text in lines, with `first` before the first of them and `rest` before the others."""
     wrapper = textwrap.TextWrapper(room, first, rest, break_on_hyphens=False, break_long_words=False)
     return wrapper.wrap(printable(text)) or [""]
 
 
 def bracketed(remarks: Sequence[str]) -> str:
-    """What follows a judgment on its line, if anything."""
+    """Return what follows a judgment on its line, if anything."""
     return f"  [{'; '.join(remarks)}]" if remarks else ""
 
 
 def table(rows: Sequence[Sequence[str]], left: int = 1) -> list[str]:
-    """Aligned columns: the first `left` flush left, the rest flush right."""
+    """Return aligned columns: the first `left` flush left, the rest flush right."""
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
 
@@ -43,7 +43,7 @@ def table(rows: Sequence[Sequence[str]], left: int = 1) -> list[str]:
 
 
 def diagnostic(problem: Diagnostic) -> list[str]:
-    """An error with its source underlined."""
+    """Return an error with its source underlined."""
     lines, margin = [f"error[{problem.code}]: {problem.message}"], "  "
     if place := problem.place:
         margin = " " * (len(str(place.line)) + 2)

@@ -19,12 +19,12 @@ _SHORT = 120
 
 
 def tree_lines(theorem: Theorem, theory: Theory | None = None) -> list[str]:
-    """Every step that a theorem rests on. A shared derivation is written out once."""
+    """Return every step that a theorem rests on. A shared derivation is written out once."""
     return list(_tree(theorem, set(), theory))
 
 
 def forest_lines(steps: Sequence[CheckedStep]) -> Iterator[str]:
-    """The trees of accepted steps, each with what it rests on."""
+    """Yield the trees of accepted steps, each with what it rests on."""
     shown: set[Theorem] = set()
     for index, step in enumerate(steps):
         if step.theorem:
