@@ -39,7 +39,7 @@ class Times(NamedTuple):
         return Times(self.start + self.offset, self.end + self.offset) if self.offset else self
 
     def beside(self, other: "Times") -> "Times":
-        """As it is compared with another: as an instant if that names a zone, and else by its own clock."""
+        """Return it for comparison with another: as an instant if that has a zone, else by its clock."""
         return self.local if other.offset is None else self
 
     @property
@@ -49,7 +49,7 @@ class Times(NamedTuple):
 
 @lru_cache(maxsize=65_536)
 def span_of(text: str) -> Times | None:
-    """All the times that this text names, if it is a date."""
+    """Return all the times that this text names, if it is a date."""
     try:
         if match := _TIME.fullmatch(text.upper()):
             year, month, day, hour, minute, second = (int(part or 0) for part in match.groups()[:6])
@@ -82,7 +82,7 @@ def day_of(moment: int) -> date:
 
 
 def time_text(moment: int, offset: int | None = None) -> str:
-    """One spelling for each time, in the zone at this offset. Without one, midnight is written as its day."""
+    """Return the one spelling of a time, in the zone at this offset. With none, midnight is its day."""
     if offset:
         text, (hours, minutes) = time_text(moment + offset), divmod(abs(offset) // (60 * SECOND), 60)
         return (

@@ -55,13 +55,19 @@ class TndpqError(Exception):
         self.about = about
 
     @classmethod
-    def of(cls, found: Diagnostic) -> "TndpqError":
-        return cls(found.code, found.message, found.help, notes=found.notes, place=found.place)
+    def of(cls, diagnostic: Diagnostic) -> "TndpqError":
+        return cls(
+            diagnostic.code,
+            diagnostic.message,
+            diagnostic.help,
+            notes=diagnostic.notes,
+            place=diagnostic.place,
+        )
 
     def __str__(self) -> str:
-        found = self.diagnostic
-        where = f"{found.place.file}:{found.place.line}: " if found.place else ""
-        return "\n".join(filter(None, (where + found.message, *found.notes, found.help)))
+        diagnostic = self.diagnostic
+        where = f"{diagnostic.place.file}:{diagnostic.place.line}: " if diagnostic.place else ""
+        return "\n".join(filter(None, (where + diagnostic.message, *diagnostic.notes, diagnostic.help)))
 
 
 def missing_extra(extra: str, purpose: str) -> TndpqError:

@@ -155,7 +155,7 @@ def refuse_overwrite(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     """No output may be an input, under any name, or another output, or join the parts of a folder."""
     if not (outputs := list(outputs)):
         return
-    taken = [each for path in inputs for each in _with_parts(path)]
+    taken = [part for path in inputs for part in _with_parts(path)]
     for output in outputs:
         final = Path(os.path.realpath(output))
         for other in taken:
@@ -163,7 +163,7 @@ def refuse_overwrite(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
                 name = "the file on standard input" if str(other) in STANDARD_INPUT else f"`{other}`"
                 raise TndpqError("file", f"writing `{output}` would overwrite {name}", "choose another name")
         for folder in filter(os.path.isdir, taken):
-            if any(in_a_table(each.name) and _same_file(each.parent, folder) for each in (output, final)):
+            if any(in_a_table(place.name) and _same_file(place.parent, folder) for place in (output, final)):
                 message = f"writing `{output}` would add a part to the table in `{folder}`"
                 raise TndpqError("file", message, "write it outside that folder")
         taken.append(output)

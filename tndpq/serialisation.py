@@ -43,15 +43,15 @@ class LazyList(Sequence[T]):
 
 
 def as_json(result: object) -> Any:
-    """A dataclass's fields are its keys, in order, so renaming one breaks a promise."""
+    """Return a result as JSON's types. A dataclass's fields are its keys, so their names are promises."""
     if is_dataclass(result):
         keys: dict[str, Any] = {}
-        for each in fields(result):
-            way, value = each.metadata.get("json", True), getattr(result, each.name)
+        for field in fields(result):
+            way, value = field.metadata.get("json", True), getattr(result, field.name)
             if way == "inline":
                 keys |= as_json(value) or {}
             elif way is True or (way and value is not None):
-                keys[each.name] = as_json(value)
+                keys[field.name] = as_json(value)
         return keys
     match result:
         case str() | PurePath():
@@ -61,5 +61,5 @@ def as_json(result: object) -> Any:
         case Mapping():
             return {str(key): as_json(value) for key, value in result.items()}
         case list() | tuple() | LazyList():
-            return [as_json(each) for each in result]
+            return [as_json(item) for item in result]
     return result

@@ -28,12 +28,15 @@ def assert_fair(
     if result.verdict == "unfair" or (result.verdict == "undecided" and not allow_undecided):
         message = f"the classifier is not shown to be fair: the verdict is {result.verdict}"
         raise AssertionError(f"{message}\n{printable(result.headline)}\n\n{result}")
-    findings = [*map(vars, result.findings), *(found for each in result.slices for found in each["findings"])]
+    findings = [
+        *map(vars, result.findings),
+        *(findings for finding in result.slices for findings in finding["findings"]),
+    ]
     if assumed := [finding["summary"] for finding in findings if finding["assumed"]]:
-        said = printable(result.headline if result.assumed else assumed[0])
+        lines = printable(result.headline if result.assumed else assumed[0])
         if not allow_assumed:
-            raise AssertionError(f"the classifier is fair only on an assumption\n{said}\n\n{result}")
-        print(said)
+            raise AssertionError(f"the classifier is fair only on an assumption\n{lines}\n\n{result}")
+        print(lines)
     return result
 
 

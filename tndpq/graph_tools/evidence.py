@@ -37,7 +37,7 @@ _Status = Literal["refuted", "not refuted", "holds", "untested"]
 
 @dataclass(frozen=True)
 class IndependenceTest:
-    """`holds` is for exact data only: a test that finds nothing leaves it `not refuted`."""
+    """What a table shows of one independence. Only exact data can show that it `holds`."""
 
     status: _Status
     p_value: float | None = None
@@ -77,7 +77,7 @@ class IndependencesAnswer:
 
 
 def examine_file(path: Path, data: str | None, options: TableOptions, limit: int) -> IndependencesAnswer:
-    """The graph at `path`, against the table that it declares or that `data` and `options` describe."""
+    """Test the graph at `path` against the table that it declares, or that `data` names."""
     graph = load_graph(path, lets=False)
     used = [f"--{flag}" for flag, setting in vars(options).items() if setting]
     lines = proof_in(path).lines
@@ -97,7 +97,7 @@ def examine_file(path: Path, data: str | None, options: TableOptions, limit: int
 def examine(
     graph: Graph, table: CountedTable | None = None, alpha: Fraction = Fraction(1, 20), limit: int = 1000
 ) -> IndependencesAnswer:
-    """With a sample, the chance of refuting any true independence is at most `alpha`, by Holm's method."""
+    """Test a graph's independences. By Holm's method, a true one is refuted with chance at most `alpha`."""
     if table:
         _require_columns(graph, table)
     with working("Listing independences"):
@@ -105,10 +105,12 @@ def examine(
     listed = implied.independences
     if table is None:
         return IndependencesAnswer(tuple(map(Examined, listed)), implied.capped, testable=bool(listed))
-    table.use(dict.fromkeys(name for said in listed for name in (said.variable, *said.of, *said.given)))
+    table.use(
+        dict.fromkeys(name for listing in listed for name in (listing.variable, *listing.of, *listing.given))
+    )
     nodes = [node for node in graph.nodes if node not in graph.latent]
-    for said in listed:
-        for one, other in permutations([(said.variable,), said.of]):
+    for listing in listed:
+        for one, other in permutations([(listing.variable,), listing.of]):
             require_independent(table.doubts(one, other, nodes), table.spec.waived)
     data, results = Data(table, table.spec.exact, stats, {}), []
     whole, selected = _with_selections(graph, table)
@@ -116,14 +118,14 @@ def examine(
         for independence in listed:
             results.append(_test(whole, selected, data, independence, alpha / len(listed)))
             task.done += 1
-    p_values = {index: found.p_value for index, found in enumerate(results) if found.p_value is not None}
+    p_values = {index: result.p_value for index, result in enumerate(results) if result.p_value is not None}
     for index, adjusted in zip(p_values, stats.holm(list(p_values.values())), strict=True):
         status: _Status = "refuted" if rejects(adjusted, alpha) else "not refuted"
         if status == "refuted" or not results[index].remark:
             results[index] = replace(results[index], status=status, adjusted_p_value=adjusted, remark=None)
     trial = TableTrial(
-        tested=sum(found.status != "untested" for found in results),
-        refuted=sum(found.status == "refuted" for found in results),
+        tested=sum(result.status != "untested" for result in results),
+        refuted=sum(result.status == "refuted" for result in results),
         alpha=None if data.exact else str(alpha),
         rows=plain(table.rows.used),
         row_account=table.rows,
@@ -145,7 +147,7 @@ def _require_columns(graph: Graph, table: CountedTable) -> None:
 
 
 def _with_selections(graph: Graph, table: CountedTable) -> tuple[Graph, frozenset[str]]:
-    """The graph with a known child for the weight and each part of `where`, as the kernel reads it."""
+    """Return the graph with a known child for the weight and each part of `where`."""
     edges = [
         (node, selection)
         for selection, names in selections(table.spec.wheres, table.spec.weight).items()
@@ -167,10 +169,8 @@ def _test(
         return IndependenceTest("untested", remark=f"{chance} is known only by its probabilities")
 
     if selected and not graph.separated(set(others), {variable}, set(given), selected):
-        kinds = sorted({f"`{each.split()[0]}`" for each in selected})
-        return IndependenceTest(
-            "untested", remark=f"{' or '.join(kinds)} opens a path, so these rows need not show it"
-        )
+        why = "`where` or `weight` opens a path, so these rows need not show it"
+        return IndependenceTest("untested", remark=why)
 
     @cache
     def implied_without(unknown: frozenset[str]) -> bool:
@@ -184,16 +184,16 @@ def _test(
     strata = every.compared_where(promised)
     compared = strata.all_rows
     hidden = sum(every.rows(key) for key in every.keys if not promised(key))
-    found = IndependenceTest("untested", rows_compared=plain(compared), rows_missing=plain(hidden))
+    test = IndependenceTest("untested", rows_compared=plain(compared), rows_missing=plain(hidden))
     if not strata:
-        return replace(found, remark="no stratum holds two groups to compare")
+        return replace(test, remark="no stratum holds two groups to compare")
     if not data.exact:
         few = compared < max(_FEW_ROWS, every.all_rows / 2)  # Asking takes time.
         thin = few and data.scrutiny(every.scope, level).untested
         remark = "too little was compared to tell" if thin else None
-        return replace(found, p_value=strata.p_value(level), remark=remark)
+        return replace(test, p_value=strata.p_value(level), remark=remark)
     if gap := gap_beyond(strata, data.values(variable)):
         where = ", ".join(f"{name}: {value}" for name, value in zip(given, gap.stratum, strict=True))
         remark = f"the share of {variable}: {gap.value} differs by {significant(gap.size)}"
-        return replace(found, status="refuted", remark=f"{remark} at {where}" if where else remark)
-    return replace(found, status="holds")
+        return replace(test, status="refuted", remark=f"{remark} at {where}" if where else remark)
+    return replace(test, status="holds")

@@ -18,7 +18,7 @@ _MIRRORS: dict[RateName, RateName] = {"fnr": "tpr", "tnr": "fpr"}
 
 
 def ratio_limits(first: Rate, second: Rate) -> tuple[float | None, float | None]:
-    """Limits for first / second. The second rate must not be 0."""
+    """Return limits for first / second. The second rate must not be 0."""
     if first.low is None or second.low is None:
         return None, None
     if not first.sampled:
@@ -27,7 +27,7 @@ def ratio_limits(first: Rate, second: Rate) -> tuple[float | None, float | None]
 
 
 def adjusted(p_values: Sequence[float | None], family: int = 0) -> list[float | None]:
-    """Holm's p-values. `family` is the number of pairs that these were picked from, if that is more."""
+    """Return Holm's p-values. `family` is the number of pairs that these were picked from, if more."""
     known = [p for p in p_values if p is not None]
     # Where a list is picked from more pairs, this factor is at least Holm's at every step.
     holm = iter(stats.holm(known) if family <= len(known) else [min(1.0, family * p) for p in known])
@@ -36,7 +36,7 @@ def adjusted(p_values: Sequence[float | None], family: int = 0) -> list[float | 
 
 @dataclass(frozen=True)
 class RateRatio:
-    """`low` and `high` bound the ratio. With a `low` but no `high`, it has no upper bound."""
+    """A rate against the baseline's. With a `low` but no `high`, the ratio has no upper bound."""
 
     difference: Fraction
     ratio: Fraction | None
@@ -53,7 +53,7 @@ class Compared:
 
 
 def against_baseline(groups: Sequence[Group], baseline: Group) -> Sequence[Compared]:
-    """Each other known group against the baseline. For each rate, Holm's method corrects that list."""
+    """Return each other known group against the baseline, with Holm's correction for each rate."""
     return LazyList(lambda: _compared(groups, baseline))
 
 
@@ -93,12 +93,12 @@ class RateGap:
 
 
 def _clearest_pair(rated: Sequence[GroupRate]) -> tuple[GroupRate, GroupRate]:
-    _, one, other = widest_pair({at: each.rate.ends for at, each in enumerate(rated)}, surely=True)
+    _, one, other = widest_pair({at: group.rate.ends for at, group in enumerate(rated)}, surely=True)
     pair = [rated[one], rated[other]]
     if pair[0].rate.value == pair[1].rate.value:  # Two equal rates must not hide a third that differs.
         pair += rated
-    higher = max(pair, key=lambda each: each.rate.value)
-    return higher, min((each for each in pair if each is not higher), key=lambda each: each.rate.value)
+    higher = max(pair, key=lambda group: group.rate.value)
+    return higher, min((group for group in pair if group is not higher), key=lambda group: group.rate.value)
 
 
 def _clearest_pairs(strata: GroupsByStratum, name: RateName) -> dict[Key, tuple[GroupRate, GroupRate]]:
@@ -110,25 +110,25 @@ def _clearest_pairs(strata: GroupsByStratum, name: RateName) -> dict[Key, tuple[
 
 
 def _clarity(pair: tuple[GroupRate, GroupRate]) -> tuple[bool, float]:
-    higher, lower = (each.rate for each in pair)
+    higher, lower = (group.rate for group in pair)
     return higher.value > lower.value, higher.ends[0] - lower.ends[1]
 
 
 def worst_first(strata: GroupsByStratum, name: RateName) -> list[Key]:
-    """The strata by their clearest gap. Those with no two groups to compare come last."""
-    found = _clearest_pairs(strata, name)
-    ranked = sorted(found, key=lambda key: _clarity(found[key]), reverse=True)
-    return [*ranked, *(key for key in strata if key not in found)]
+    """Return the strata by their clearest gap. Those with no two groups to compare come last."""
+    clearest = _clearest_pairs(strata, name)
+    ranked = sorted(clearest, key=lambda key: _clarity(clearest[key]), reverse=True)
+    return [*ranked, *(key for key in strata if key not in clearest)]
 
 
 def clearest_gap(strata: GroupsByStratum, name: RateName, given: Sequence[str] = ()) -> RateGap | None:
-    """The two groups whose intervals lie furthest apart, so that a tiny group does not win by noise."""
-    found = _clearest_pairs(strata, name)
-    if not found:
+    """Return the groups whose intervals lie furthest apart, so that no tiny group wins by noise."""
+    clearest = _clearest_pairs(strata, name)
+    if not clearest:
         return None
-    key = max(found, key=lambda each: _clarity(found[each]))
+    key = max(clearest, key=lambda stratum: _clarity(clearest[stratum]))
     pairs = sum(comb(sum(bool(group.rates[name]) for group in groups), 2) for groups in strata.values())
-    higher, lower = found[key]
+    higher, lower = clearest[key]
     high, low, p = higher.rate.value, lower.rate.value, rates.fisher(higher.rate, lower.rate)
     ratio, holm = high / low if low else None, adjusted([p], pairs)[0]
     return RateGap(name, labelled(given, key), higher, lower, high - low, ratio, pairs, p, holm, key)

@@ -56,7 +56,7 @@ def _factors(group: Group) -> Factors | None:
 
 
 def _fpr_ratio(gap: RateGap, identity: Sequence[GroupFactors]) -> FprRatio | None:
-    factors = {each.who.key: each.factors for each in identity}
+    factors = {group.who.key: group.factors for group in identity}
     a, b = factors.get(gap.higher.who.key), factors.get(gap.lower.who.key)
     if not (a and b and b.product):
         return None
@@ -65,7 +65,7 @@ def _fpr_ratio(gap: RateGap, identity: Sequence[GroupFactors]) -> FprRatio | Non
 
 
 def conflicts(groups: Sequence[Group], scale: Scale | None, alpha: Fraction) -> Conflicts:
-    """The hypotheses are checked on the counts as they stand, among the known groups that have outcomes."""
+    """Return the identity and the results that apply to the known groups' counts, as they stand."""
     rated = [group for group in known(groups) if group.rates["base"]]
     base, fpr = clearest_gap({(): rated}, "base"), clearest_gap({(): rated}, "fpr")
     identity = [GroupFactors(group.who, factors) for group in groups if (factors := _factors(group))]
@@ -77,6 +77,6 @@ def conflicts(groups: Sequence[Group], scale: Scale | None, alpha: Fraction) -> 
         fpr_inside=bool(fprs) and all(rate and 0 < rate.value < 1 for rate in fprs),
         imperfect=not scale.separates if scale else None,
     )
-    results = [each for each in results if scale or each.name != OF_A_SCORE]
+    results = [result for result in results if scale or result.name != OF_A_SCORE]
     doubtful = base is not None and not rejects(base.p_adjusted or 0, alpha)
     return Conflicts(base, identity, _fpr_ratio(fpr, identity) if fpr else None, results, doubtful)

@@ -67,7 +67,7 @@ class Distances:
         return max(measured, key=lambda pair: pair.total_variation or 0, default=None)
 
     def rows_with(self, place: int) -> float:
-        """The rows of all groups that have the value in this place."""
+        """Return the rows of all groups that have the value in this place."""
         return float(sum(group.counts[place] for group in self.groups if group.counts))
 
 
@@ -89,7 +89,7 @@ def jensen_shannon(first: Counts, second: Counts) -> float:
 
 
 def kullback_leibler(counts: Counts, reference: Counts) -> float | None:
-    """`None` stands for infinity: a value occurs that the reference rules out."""
+    """Return the divergence, or None for infinity: a value occurs that the reference rules out."""
     if any(a and not b for a, b in zip(counts, reference, strict=True)):
         return None
     return _divergence(counts, reference)
@@ -101,7 +101,7 @@ def target_values(study: Study) -> list[Value]:
 
 
 def reference_shares(study: Study, reference: Mapping[Value, Fraction]) -> list[Fraction]:
-    """The reference in the order of `target_values`, and then its share of values that no row has."""
+    """Return the reference in the order of `target_values`, and then its share of any others."""
     labels = [value or Value(str(value)) for value in target_values(study)]
     if unlisted := [label for label in labels if label not in reference]:
         stray = [str(value) for value in reference if value not in labels]
@@ -115,7 +115,7 @@ def reference_shares(study: Study, reference: Mapping[Value, Fraction]) -> list[
 
 
 def distances(study: Study, data: Data, groups: list[Group], baseline: Group | None) -> Sequence[Distances]:
-    """First for all the rows, and then for each stratum that occurs."""
+    """Return the distances among all the rows, and then in each stratum that occurs."""
     request, values, protected = study.request, target_values(study), groups[0].protected
     reference = request.reference and reference_shares(study, request.reference)
 
@@ -145,11 +145,11 @@ def distances(study: Study, data: Data, groups: list[Group], baseline: Group | N
     centre = None if every_pair or baseline is None else baseline.who.key
 
     def spreads(strata: Strata, key: Key) -> Iterator[Spread]:
-        found = {at: [strata.tally(key, at, value).total for value in values] for at in strata.groups(key)}
-        return (spread(each.who, found.get(each.who.key, ())) for each in groups)
+        counts = {at: [strata.tally(key, at, value).total for value in values] for at in strata.groups(key)}
+        return (spread(group.who, counts.get(group.who.key, ())) for group in groups)
 
     def apart(spreads: Sequence[Spread]) -> Iterator[Distance]:
-        own = {each.who.key: each for each in spreads}
+        own = {group.who.key: group for group in spreads}
         pairs = combinations(keys, 2) if centre is None else ((centre, key) for key in keys if key != centre)
         return (distance(own[one], own[other]) for one, other in pairs)
 

@@ -32,7 +32,7 @@ def pooled(tallies: Iterable[Tally]) -> Tally:
 
 @dataclass(frozen=True)
 class Rate:
-    """`sampled` says that the tally counts independent draws, which a test can compare."""
+    """A rate with its interval. It is `sampled` if its tally counts independent draws, as a test needs."""
 
     value: Fraction
     low: Fraction | None
@@ -44,7 +44,7 @@ class Rate:
 
     @cached_property
     def ends(self) -> tuple[float, float]:
-        """Of its interval. Without one, both are the rate."""
+        """The ends of its interval. Without one, both are the rate."""
         if self.low is None or self.high is None:
             return float(self.value), float(self.value)
         return float(self.low), float(self.high)
@@ -70,7 +70,7 @@ class IntervalEstimator:
 
 
 def fisher(first: Rate, second: Rate) -> float | None:
-    """Two-sided, where both are counts in a sample."""
+    """Return Fisher's two-sided p-value, if both are counts in a sample."""
     if all(rate.sampled and rate.tally.squares is None for rate in (first, second)):
         return stats.fisher(first.tally, second.tally, False)
     return None
@@ -98,7 +98,7 @@ class GroupRate:
 
 @dataclass(frozen=True)
 class Group:
-    """`flagged` tallies the flag among the rows of each outcome: positive, negative and unknown."""
+    """A group's counts and rates. `flagged` tallies the flag by outcome: positive, negative, unknown."""
 
     who: Named = field(metadata=INLINE)
     protected: tuple[str, ...]
@@ -118,7 +118,7 @@ class Group:
 
     @property
     def weight(self) -> Weight:
-        """`n`, exactly."""
+        """Its `n`, exactly."""
         return self.whole.n
 
 
@@ -145,13 +145,13 @@ def count_groups(
             tallies[truth] = strata.tally(key, group, flag.positive if flag else MISSING)
     # Many strata repeat one another's groups, and small ones their counts too.
     made, order = cache(partial(_group, study, estimator, protected)), cache(key_order)
-    found: GroupsByStratum = {}
+    by_stratum: GroupsByStratum = {}
     for key in sorted(cells, key=key_order):
         groups = sorted(cells[key], key=order)
-        found[key] = [
+        by_stratum[key] = [
             made(group, *(cells[key][group].get(at, NO_ROWS) for at in _TRUTHS)) for group in groups
         ]
-    return found
+    return by_stratum
 
 
 def _group(
@@ -176,7 +176,7 @@ def _group(
             "npv": estimator.rate(Tally(misses.total + passes.total, passes.total), draws),
         }
     tp, fp, fn, tn = (
-        plain(each.total) if errors else None for each in (positives, negatives, misses, passes)
+        plain(cell.total) if errors else None for cell in (positives, negatives, misses, passes)
     )
     without = plain(flagged[None].n) if study.outcome else None
     return Group(
@@ -189,7 +189,7 @@ def known(groups: Iterable[Group]) -> list[Group]:
 
 
 def baseline_of(study: Study, groups: Sequence[Group]) -> Group | None:
-    """The group that others are compared with: the largest known one that agrees with `--baseline`."""
+    """Return the group that others are compared with: the largest known one that fits `--baseline`."""
     wanted = study.request.baseline
 
     def fit(group: Group) -> tuple[int, Weight]:

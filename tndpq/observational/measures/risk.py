@@ -27,7 +27,7 @@ _LOOSEST, _STRICTEST = 0.0275, 0.005
 
 @dataclass(frozen=True)
 class Hazard:
-    """It is None if no two known groups can be compared."""
+    """BRIO's hazard by one distance, or None if no two known groups can be compared."""
 
     protected: str
     distance: str
@@ -36,7 +36,7 @@ class Hazard:
 
 @dataclass(frozen=True)
 class Risk:
-    """`risk` is the mean of the `hazards`. The `weights` are `group` or `individual`."""
+    """BRIO's `risk`, the mean of the `hazards`. The `weights` are `group` or `individual`."""
 
     weights: str
     risk: float | None
@@ -54,9 +54,11 @@ class _Cell:
 
 
 def _largest_difference(cell: _Cell) -> float | None:
-    """What BRIO calls total variation. Of two values it is that."""
+    """Return what BRIO calls total variation, which it is for two values."""
     shares = [[count / sum(counts) for count in counts] for counts in cell.groups.values()]
-    return float(max(max(each) - min(each) for each in zip(*shares, strict=True))) if shares[1:] else None
+    return (
+        float(max(max(column) - min(column) for column in zip(*shares, strict=True))) if shares[1:] else None
+    )
 
 
 def _jensen_shannon(cell: _Cell) -> float | None:
@@ -65,7 +67,7 @@ def _jensen_shannon(cell: _Cell) -> float | None:
 
 
 def _from_reference(reference: Counts, group: Key, cell: _Cell) -> float | None:
-    """BRIO takes the divergence from the reference's side, and squeezes it into 0 to 1."""
+    """Return the divergence as BRIO takes it: from the reference's side, squeezed into 0 to 1."""
     if group not in cell.groups:
         return None
     bits = distances.kullback_leibler(reference, [*cell.groups[group], 0])
@@ -91,7 +93,7 @@ def _cells(study: Study, data: Data, protected: str) -> Iterator[_Cell]:
 
 
 def _hazard(study: Study, cells: Sequence[_Cell], distance: Callable[[_Cell], float | None]) -> float | None:
-    """The first cell is the whole table. A cell with nothing to measure has no weight."""
+    """Return the weighted mean over the cells that have a distance. The first is the whole table."""
     whole, variables = cells[0], len(study.request.given)
     terms, weights = [], 0
     for cell in cells:
@@ -115,7 +117,7 @@ def risk(study: Study, data: Data) -> Risk | None:
         hazards.append(Hazard(name, "jensen_shannon", _hazard(study, cells, _jensen_shannon)))
         if request.reference:
             shares = distances.reference_shares(study, request.reference)
-            each = [_hazard(study, cells, partial(_from_reference, shares, g)) for g in cells[0].groups]
-            hazards.append(Hazard(name, "kl", fsum(part or 0 for part in each) if each else None))
-    known = [each.hazard for each in hazards if each.hazard is not None]
+            by_group = [_hazard(study, cells, partial(_from_reference, shares, g)) for g in cells[0].groups]
+            hazards.append(Hazard(name, "kl", fsum(part or 0 for part in by_group) if by_group else None))
+    known = [entry.hazard for entry in hazards if entry.hazard is not None]
     return Risk(request.risk, fmean(known) if known else None, hazards)

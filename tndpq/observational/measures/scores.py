@@ -94,27 +94,27 @@ def _quotient(part: Weight, whole: Weight) -> float | None:
 
 
 def _weight(slices: Iterable[Slice]) -> Weight:
-    return sum(each.weight for each in slices)
+    return sum(cell.weight for cell in slices)
 
 
 def _mean(slices: Sequence[Slice]) -> Fraction | None:
-    return Fraction(sum(each.total for each in slices), _weight(slices)) if slices else None
+    return Fraction(sum(cell.total for cell in slices), _weight(slices)) if slices else None
 
 
 def _by_group(study: Study, scale: Scale, protected: tuple[str, ...]) -> list[tuple[Named, list[Slice]]]:
     places = [study.request.protected.index(name) for name in protected]
     groups: dict[Key, list[Slice]] = {}
-    for each in scale.slices:
-        groups.setdefault(tuple(each.group[place] for place in places), []).append(each)
+    for cell in scale.slices:
+        groups.setdefault(tuple(cell.group[place] for place in places), []).append(cell)
     return [(named(study, protected, key), groups[key]) for key in sorted(groups, key=key_order)]
 
 
 def scoring_rates(study: Study, scale: Scale, protected: tuple[str, ...]) -> list[tuple[Named, Tally]]:
-    """Each group's share above the median or, if low scores are wanted and there is no flag, below it."""
+    """Return each group's share above the median, or below it if low scores alone are wanted."""
     higher = study.favours_positive or study.flag is not None
 
-    def better(each: Slice) -> bool:
-        return each.step >= scale.first_above_median if higher else each.step < scale.first_from_median
+    def better(cell: Slice) -> bool:
+        return cell.step >= scale.first_above_median if higher else cell.step < scale.first_from_median
 
     groups = _by_group(study, scale, protected)
     return [(who, Tally(_weight(slices), _weight(filter(better, slices)))) for who, slices in groups]
@@ -129,33 +129,33 @@ def scored(
             protected,
             plain(_weight(slices)),
             mean=_mean(slices),
-            mean_negative=_mean([each for each in slices if each.outcome is False]),
-            mean_positive=_mean([each for each in slices if each.outcome]),
+            mean_negative=_mean([cell for cell in slices if cell.outcome is False]),
+            mean_positive=_mean([cell for cell in slices if cell.outcome]),
             calibration=list(_calibration(slices, scale, estimator)),
             roc=list(_cutoffs(slices, scale)),
         )
 
 
 def _calibration(group: Sequence[Slice], scale: Scale, estimator: IntervalEstimator) -> Iterator[Band]:
-    """For each band that the group reaches."""
+    """Yield the mean score and the outcome's rate in each band that the group reaches."""
     bands: dict[int, list[Slice]] = {}
-    for each in group:
-        bands.setdefault(bisect_right(scale.bands, each.step) - 1, []).append(each)
-    flagged, labels = _weight(each for each in group if each.flagged), scale.band_labels()
+    for cell in group:
+        bands.setdefault(bisect_right(scale.bands, cell.step) - 1, []).append(cell)
+    flagged, labels = _weight(cell for cell in group if cell.flagged), scale.band_labels()
     for band, slices in sorted(bands.items()):
-        known = [each for each in slices if each.outcome is not None]
-        rate = estimator.rate(Tally(_weight(known), _weight(each for each in known if each.outcome)))
-        share = _quotient(_weight(each for each in slices if each.flagged), flagged)
+        known = [cell for cell in slices if cell.outcome is not None]
+        rate = estimator.rate(Tally(_weight(known), _weight(cell for cell in known if cell.outcome)))
+        share = _quotient(_weight(cell for cell in slices if cell.flagged), flagged)
         yield Band(labels[band], _mean(known or slices), plain(_weight(slices)), rate, share)
 
 
 def _cutoffs(group: Sequence[Slice], scale: Scale) -> Iterator[AtCutoff]:
     def reaching(*outcomes: bool | None) -> list[Weight]:
-        """For each step, the weight from it upwards among the rows with these outcomes."""
+        """Return, for each step, the weight from it upwards among the rows with these outcomes."""
         weights: list[Weight] = [0] * len(scale.steps)
-        for each in group:
-            if each.outcome in outcomes:
-                weights[each.step] += each.weight
+        for cell in group:
+            if cell.outcome in outcomes:
+                weights[cell.step] += cell.weight
         return list(accumulate(reversed(weights)))[::-1]
 
     tp, fp, selected = reaching(True), reaching(False), reaching(True, False, None)
@@ -177,15 +177,15 @@ def balance(groups: Sequence[Scored]) -> Balance:
         known = [GroupMean(who, mean) for who, mean in means if not who.missing and mean is not None]
         if len(known) < 2:
             return None
-        lower, *_, higher = sorted(known, key=lambda each: each.mean)
+        lower, *_, higher = sorted(known, key=lambda group: group.mean)
         return ScoreGap(higher, lower, higher.mean - lower.mean)
 
-    negative = gap((each.who, each.mean_negative) for each in groups)
-    return Balance(negative, gap((each.who, each.mean_positive) for each in groups))
+    negative = gap((group.who, group.mean_negative) for group in groups)
+    return Balance(negative, gap((group.who, group.mean_positive) for group in groups))
 
 
 def nearest_cutoffs(groups: Sequence[Scored]) -> NearestCutoffs | None:
-    """For each cutoff of the largest group, each other group takes its nearest. The closest set wins.
+    """Return the cutoff for each group that brings their error rates closest to the largest's.
 
     A group keeps both error rates within one half if it can. Otherwise flagging almost nobody, where all
     curves meet, would come nearest.
@@ -203,7 +203,7 @@ def nearest_cutoffs(groups: Sequence[Scored]) -> NearestCutoffs | None:
         return None
 
     def around(anchor: complex) -> list[tuple[complex, GroupCutoff]]:
-        return [min(curve, key=lambda each: abs(each[0] - anchor)) for curve in curves]
+        return [min(curve, key=lambda point: abs(point[0] - anchor)) for curve in curves]
 
     def distance(anchor: complex) -> float:
         return sum(abs(z - anchor) for z, _ in around(anchor))

@@ -82,7 +82,7 @@ def favoured(group: Group, favours_positive: bool) -> Tally:
 
 
 def impact_ratios(tallies: Sequence[tuple[Named, Tally]], estimator: IntervalEstimator) -> Impact:
-    """Each known category's rate over the highest: among all, and with the small ones left out."""
+    """Return each known category's rate over the highest: among all, and without the small ones."""
     rows = sum(tally.n for _, tally in tallies)
     known = [(who, rate) for who, tally in tallies if not who.missing and (rate := estimator.rate(tally))]
     large = [(who, rate) for who, rate in known if rate.tally.n >= SMALL_SHARE * rows]
@@ -106,7 +106,7 @@ def _over_highest(
 ) -> tuple[Named | None, dict[Key, ImpactRatio]]:
     if len(rated) < 2:
         return None, {}
-    top, best = max(rated, key=lambda each: (each[1].value, each[1].tally.n))
+    top, best = max(rated, key=lambda pair: (pair[1].value, pair[1].tally.n))
     if not best.value:
         return None, {}
     tests = [None if who is top else fisher(rate, best) for who, rate in rated]
@@ -119,7 +119,7 @@ def _over_highest(
 
 
 def _disparities(strata: GroupsByStratum, favours_positive: bool) -> tuple[dict[Key, Fraction], Weight]:
-    """The size-weighted mean of each group's disparity, and the rows of the strata that have one."""
+    """Return the size-weighted mean of each group's disparity, and the rows of the strata with one."""
     sums: dict[Key, dict[Weight, Weight]] = {}  # Numerators by denominator: fractions are slow to add.
     rows: Weight = 0
     for groups in strata.values():
@@ -138,6 +138,6 @@ def _disparities(strata: GroupsByStratum, favours_positive: bool) -> tuple[dict[
 def disparity(groups: list[Group], strata: GroupsByStratum, flag: Sides, favours_positive: bool) -> Disparity:
     overall, _ = _disparities({(): groups}, favours_positive)
     conditional, covered = _disparities(strata, favours_positive)
-    found = [GroupDisparity(g.who, overall.get(g.who.key), conditional.get(g.who.key)) for g in groups]
+    disparities = [GroupDisparity(g.who, overall.get(g.who.key), conditional.get(g.who.key)) for g in groups]
     coverage = float(covered / sum(group.weight for group in groups))
-    return Disparity(flag.label(favours_positive), coverage, found)
+    return Disparity(flag.label(favours_positive), coverage, disparities)

@@ -27,7 +27,7 @@ class WorstStratum:
 
 @dataclass(frozen=True)
 class CategoryGiven:
-    """`coverage` is the share of its rows in strata that also hold the highest group."""
+    """A group's impact ratios. `coverage` is its share of rows in strata with the highest group."""
 
     who: Named = field(metadata=INLINE)
     impact: ImpactRatio | None
@@ -36,9 +36,9 @@ class CategoryGiven:
 
     @property
     def lowest(self) -> Fraction:
-        """Of its two ratios."""
-        found = (self.impact, self.worst.impact if self.worst else None)
-        return min((each.ratio for each in found if each), default=Fraction(1))
+        """The lower of its two ratios."""
+        impacts = (self.impact, self.worst.impact if self.worst else None)
+        return min((impact.ratio for impact in impacts if impact), default=Fraction(1))
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def impact_given(
     strata: GroupsByStratum,
     audits: Mapping[Key, Impact],
 ) -> ImpactGiven | None:
-    """Mantel and Haenszel's ratio against the group that fares best, and each group's worst stratum."""
+    """Return Mantel and Haenszel's ratio to the group that fares best, and each group's worst stratum."""
     tallies: Tallies = {group.who.key: {} for group in known(groups)}
     if len(tallies) < 2:
         return None
@@ -73,24 +73,24 @@ def impact_given(
         impact = _ratio(Fraction(above, below), p, pairs, estimator) if below else None
         coverage = float(sum(one.n for one, _ in shared) / group.weight)
         categories.append(CategoryGiven(group.who, impact, coverage, worst.get(group.who.key)))
-    return ImpactGiven(next(each.who for each in categories if each.who.key == top), categories)
+    return ImpactGiven(next(category.who for category in categories if category.who.key == top), categories)
 
 
 def _highest(tallies: Tallies) -> Key:
-    """The group with the most favourable results for what its strata would lead one to expect."""
+    """Return the group with the most favourable results for what its strata would lead one to expect."""
     by_stratum: dict[Key, list[Tally]] = {}
     for own in tallies.values():
         for key, tally in own.items():
             by_stratum.setdefault(key, []).append(tally)
     rates = {key: pooled(cells).mean for key, cells in by_stratum.items() if len(cells) > 1}
 
-    def standing(group: Key) -> tuple[float, float]:
+    def observed_over_expected(group: Key) -> tuple[float, float]:
         compared = [(tally, rates[key]) for key, tally in tallies[group].items() if key in rates]
         expected = sum(float(tally.n * rate) for tally, rate in compared)
         seen = float(sum(tally.total for tally, _ in compared))
         return round(seen / expected, 12) if expected else 0, float(sum(tally.n for tally, _ in compared))
 
-    return max(tallies, key=standing)
+    return max(tallies, key=observed_over_expected)
 
 
 def _p_value(shared: list[tuple[Tally, Tally]], estimator: IntervalEstimator) -> float:
@@ -108,16 +108,16 @@ def _ratio(ratio: Fraction, p: float | None, choices: int, estimator: IntervalEs
 def _worst_strata(
     study: Study, estimator: IntervalEstimator, audits: Mapping[Key, Impact]
 ) -> dict[Key, WorstStratum]:
-    """In a sample the surest shortfall is the worst, since a tiny stratum can have any ratio."""
+    """Return each group's stratum of surest shortfall, since a tiny stratum can have any ratio."""
     choices = sum(comb(len(audit.categories), 2) for audit in audits.values())
     short: dict[Key, list[tuple[ImpactRatio, Key]]] = {}
     for key, audit in audits.items():
-        for each in audit.categories:
-            if each.impact and each.impact.ratio < 1:
-                short.setdefault(each.who.key, []).append((each.impact, key))
+        for category in audit.categories:
+            if category.impact and category.impact.ratio < 1:
+                short.setdefault(category.who.key, []).append((category.impact, key))
     worst = {}
-    for group, found in short.items():
-        impact, key = min(found, key=lambda each: (each[0].p_value or 0, each[0].ratio))
+    for group, impacts in short.items():
+        impact, key = min(impacts, key=lambda pair: (pair[0].p_value or 0, pair[0].ratio))
         picked = _ratio(impact.ratio, impact.p_value, choices, estimator)
         worst[group] = WorstStratum(labelled(study.request.given, key), picked)
     return worst

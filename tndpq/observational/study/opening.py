@@ -29,7 +29,7 @@ from tndpq.tables.read.cells import as_number
 
 @dataclass(frozen=True)
 class Score:
-    """`compared` and `held` are the score or its bands: what is compared, and what is held equal."""
+    """A score's variables. `compared` and `held` equal are each the score or its bands."""
 
     scale: Scale
     of_all: Scale
@@ -45,7 +45,10 @@ class Score:
 
 @dataclass(frozen=True)
 class Study:
-    """Without a `flag`, the target is a set of classes. `known` is the context of rows with an outcome."""
+    """The variables of `metrics`. Without a `flag`, the target is a set of classes.
+
+    `known` is the context of rows with an outcome.
+    """
 
     request: MetricsRequest
     table: CountedTable
@@ -64,7 +67,7 @@ class Study:
 
     @cached_property
     def ordered(self) -> frozenset[str]:
-        """Of a target of classes and a score, those that are numbers in order."""
+        """Those of the target and the score that are numbers in order."""
         names = [self.target, *([self.score.compared] if self.score else [])]
         return frozenset() if self.request.adjust else ordered_among(self.table, names, self.request.codes)
 
@@ -142,7 +145,11 @@ def _study(data: object, request: MetricsRequest, options: TableOptions) -> Stud
         name = score.compared
     whole = ExtendedTable(cells, name) if cells.lets else table
     conditions = [where.condition for where in options.spec(target.variable).wheres]
-    chosen = [part for each in conditions for part in (each.parts if isinstance(each, And) else [each])]
+    chosen = [
+        part
+        for condition in conditions
+        for part in (condition.parts if isinstance(condition, And) else [condition])
+    ]
     unplaced = tuple(
         column
         for column, where in zip(target.variables[1:], complete, strict=True)
@@ -152,7 +159,7 @@ def _study(data: object, request: MetricsRequest, options: TableOptions) -> Stud
 
 
 def _all_scores(table: CountedTable, request: MetricsRequest, options: TableOptions) -> Scale | None:
-    """The source is counted again, with the score in the target's place."""
+    """Return the scale of all rows, counting the source again with the score as its target."""
     if table.scanner is None or request.score is None:
         return None
     ranges = {
@@ -187,15 +194,15 @@ def _flag(cells: CountedColumns, request: MetricsRequest) -> Sides | None:
 
 
 def _known(cells: CountedColumns, variable: str) -> Context:
-    """The context that leaves out a variable's empty cells, so that they never form a stratum."""
+    """Return the context that leaves out a variable's empty cells, so that they form no stratum."""
     if not cells.counts.column(variable).blank.any():
         return EVERYONE
     return Context.of([cells.let(f"has_{variable}", Comparison(variable, "!=", MISSING))], [TRUE])
 
 
 def _better_half(cells: CountedColumns, scale: Scale, higher: bool) -> Context:
-    """Return the context of the scores on the favourable side of the median."""
-    up_to_median = bisect_right(scale.values, scale.median, key=lambda each: Fraction(each.number or 0))
+    """Return the favourable side of the median. Call it before scores are merged into bands."""
+    up_to_median = bisect_right(scale.values, scale.median, key=lambda value: Fraction(value.number or 0))
     lower = as_number(scale.values[up_to_median - 1])
     upper = as_number(scale.steps[scale.first_from_median])
     test = Comparison(scale.variable, ">", lower) if higher else Comparison(scale.variable, "<", upper)

@@ -42,7 +42,7 @@ class Sides:
 
 
 def known_values(table: CountedTable, variable: str) -> list[Value]:
-    """The declared values, or else those of the rows used."""
+    """Return the declared values, or else those of the rows used."""
     if variable == table.probability_variable:
         return list(table.probability_values)
     values = table.spec.ranges.get(variable) or [cell for (cell,) in table.count([variable])]
@@ -62,14 +62,14 @@ def _fractional(values: list[Value]) -> bool:
 
 
 def plain_sides(table: CountedTable, variable: str, *alike: str) -> Sides | None:
-    """The sides of a two-valued column in which true or yes is positive, or 1 beside 0.
+    """Return the sides of a two-valued column in which true or yes is positive, or 1 beside 0.
 
     The columns that are `alike` must have the same two values.
     """
     names = (variable, *alike)
     values = list({value: None for name in names for value in known_values(table, name)})
-    if values == [_ONE] and (found := {*filter(None, table.found(variable))}) and _ZERO not in found:
-        values = sorted({_ONE, *found})  # The rows that were left out tell how the column is coded.
+    if values == [_ONE] and (anywhere := {*filter(None, table.found(variable))}) and _ZERO not in anywhere:
+        values = sorted({_ONE, *anywhere})  # The rows that were left out tell how the column is coded.
     if len(values) == 1:
         values = next((list(pair) for pair in _OPPOSITES.items() if values[0] in pair), values)
     words = [Value(value.spelling) for value in values]
@@ -87,7 +87,7 @@ def plain_sides(table: CountedTable, variable: str, *alike: str) -> Sides | None
 
 
 def event_sides(cells: CountedColumns, role: Role, name: str) -> Sides:
-    """An event becomes a `let` of this name, which is `missing` where its column is."""
+    """Return the sides of an event, as a `let` of this name that is `missing` where its column is."""
     table, parts = cells.table, list[Condition]()
     for variable, values in role.event:
         for value in values.named:
@@ -110,7 +110,7 @@ def event_sides(cells: CountedColumns, role: Role, name: str) -> Sides:
 
 
 def require_named_sides(table: CountedTable, event: Context, flag: str) -> None:
-    """Only a `not` that the user wrote may stand for several values."""
+    """Refuse a side of several values, unless the user wrote it with `not`."""
     for variable, values in event:
         if not values.negated:
             require_one_other_value(table, [variable], values.named, flag)
@@ -143,7 +143,7 @@ def no_positive(table: CountedTable, role: Role) -> TndpqError:
 
 
 def is_positive(table: CountedTable, sides: Sides, favourable: Value) -> bool:
-    """Which side `--favourable` names: by a value of the target's column, or by true or false."""
+    """Return whether `--favourable` names the positive side: by a value, or by true or false."""
     (variable, values), *more = sides.written
     known = known_values(table, variable)
     if favourable in known and not more:
@@ -161,7 +161,7 @@ def is_positive(table: CountedTable, sides: Sides, favourable: Value) -> bool:
 
 
 def higher_is_better(favourable: Value) -> bool:
-    """What `--favourable` says of a score that has no flag."""
+    """Return whether `--favourable` asks for high scores, where there is no flag."""
     word = Value(favourable.spelling)
     if word not in ("high", "higher", "low", "lower"):
         message = f"without --target, --favourable says which scores people want, not `{favourable}`"
