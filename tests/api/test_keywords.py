@@ -1,6 +1,8 @@
 import inspect
 import shlex
 from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
 from typing import Annotated
 
 import click
@@ -13,6 +15,7 @@ from tndpq.auditing.request import Request
 from tndpq.cli import tndpq as commands
 from tndpq.cli.audits import Sectioned, parameters
 
+GRAPH = Path(__file__).parents[2] / "examples" / "loans.dot"
 AUDITS = ["verify", "metrics", "compare", "causes"]
 
 
@@ -50,3 +53,25 @@ def test_an_unknown_or_a_missing_keyword_is_refused(name):
 def test_a_field_that_is_no_flag_is_no_keyword():
     with pytest.raises(TypeError, match="asked_model"):
         tndpq.verify("rows.csv", target="t", protected="g", asked_model=True)
+
+
+RATIO, CAUSAL = {"ratio": 0.8, "favourable": 1}, {"counterfactual": True, "graph": GRAPH}
+MEASURES = [{"on_average": True, "tolerance": 0.1}, RATIO, {"search": "s"}, {"adjust": "c"}, CAUSAL]
+
+
+@pytest.mark.parametrize(
+    "clashing",
+    [
+        *(one | other for one, other in combinations(MEASURES, 2)),
+        *(CAUSAL | {flag: value} for flag, value in [("given", "x"), ("by", "x"), ("tolerance", 0.1)]),
+        *(
+            {flag: "c"} | known
+            for flag in ("adjust", "search")
+            for known in ({"graph": GRAPH}, {"inputs": "x"})
+        ),
+        RATIO | {"tolerance": 0.1},
+    ],
+)
+def test_flags_that_ask_different_questions_are_refused(clashing):
+    with pytest.raises(tndpq.TndpqError, match="different questions"):
+        tndpq.verify("rows.csv", target="t", protected="g", **clashing)

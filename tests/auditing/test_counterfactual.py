@@ -139,7 +139,7 @@ def test_a_model_is_asked_about_the_real_rows(audit):
 
 def test_it_needs_a_graph(cli):
     ran = cli("verify", TABLES / "proxy.csv", "--target", "Loan", "--protected", "Gen", "--counterfactual")
-    assert ran.status == 2 and "needs a causal graph" in ran.err
+    assert ran.status == 2 and "needs --graph" in ran.err
 
 
 def test_a_rule_that_reads_only_lsat_is_fair_given_lsat_and_counterfactually_unfair(

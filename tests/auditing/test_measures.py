@@ -178,13 +178,13 @@ def test_auto_finds_each_kind_and_a_proof_cannot_choose_its_cut(tmp_path):
 @pytest.mark.parametrize(
     ("options", "said"),
     [
-        ({"ratio": 0.8}, "go together"),
+        ({"ratio": 0.8}, "--ratio needs --favourable"),
         ({"ratio": 0.8, "favourable": 7}, "7"),
         ({"ratio": 1.25, "favourable": 1}, "--ratio takes"),
         ({"tolerance": 0.05, **RATIO}, "different questions"),
-        ({"on_average": True}, "needs a tolerance"),
+        ({"on_average": True}, "needs --tolerance"),
         ({"search": "x"}, "`x` has 1"),
-        ({"search": "g"}, "another role"),
+        ({"search": "g"}, "two roles"),
         ({"codes": "x"}, "--codes names `x`"),
     ],
 )

@@ -209,7 +209,7 @@ GROUND = LOAN + "ground Age: 27 |~ Loan: yes @ 0.6\n"
         (DIE, "day: thu |- face: six @ ?", "not-ground", "day: thu"),
         (DIE, "trust day: wed |- face: six against 1/6", "no-evidence", "50 of 60"),
         (DIE, "trust day: mon |- face: six against 1/2", "not-ground", "assume model"),
-        (DIE, "trust day: mon vs day: mon + tue |- face: six", "premise", "overlap"),
+        (DIE, "trust day: mon vs day: mon + tue |- face: six", "premise", "share no run"),
         (DIE, "day: mon |- face: six @ 3 of 5", "mismatch", "2 of 5"),
     ],
 )

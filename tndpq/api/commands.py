@@ -74,7 +74,7 @@ class Call:
         except TypeError as problem:
             raise TypeError(f"{command.name}(): {problem}") from None
         self._options = command.options
-        self.given = {
+        self.given: dict[str, Any] = {
             keyword: list(given) if isinstance(given, Iterator) else given  # It may be read twice.
             for keyword, given in keywords.items()
             if given is not None or command.signature.parameters[keyword].default is inspect.Parameter.empty

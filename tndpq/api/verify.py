@@ -16,7 +16,7 @@ from tndpq.auditing.certificate import certificate_files
 from tndpq.auditing.flags import share
 from tndpq.auditing.options import TableOptions
 from tndpq.auditing.pictures import pictures
-from tndpq.auditing.request import Request
+from tndpq.auditing.request import OF_GROUPS, Request
 from tndpq.auditing.results import GroupComparison, Verification
 from tndpq.auditing.verify import Audit, audit_table
 from tndpq.checker.graph_sources import graph_files
@@ -141,7 +141,10 @@ def verify(data: Any = None, **keywords: Any) -> VerifyResult:
     """
     call = Call(VERIFY, keywords)
     options, given = call.read(TableOptions), call.given
-    _require_source(data, given)
+    if data is None and "model" not in given:
+        raise TndpqError("usage", "there is no table to audit", "give one, or a model with --model")
+    if data is not None and not given.get("everywhere"):  # On rows, a gap is one of probabilities.
+        share(given.get("tolerance") or 0, "tolerance")
     both = (
         data is not None and "model" in given and not (given.get("counterfactual") or given.get("twins_only"))
     )
@@ -177,8 +180,12 @@ def _verify_model(
     data: Any, options: TableOptions, request: Request, flags: list[str] | None, outputs: Outputs
 ) -> Verification:
     """Compare twins, and with a table whole groups too."""
-    if not request.twins_and_groups:
-        _require_no_group_flag(options, request)
+    of_groups = request.set_flags(*OF_GROUPS)
+    of_groups += [f"--{name}" for name in ("unit", "looks") if getattr(options, name) is not None]
+    if of_groups and not request.twins_and_groups:
+        way = "leave out --twins-only" if request.twins_only else "give a table"
+        message = f"{of_groups[0]} is about whole groups, and this run compares only twins"
+        raise TndpqError("usage", message, f"leave it out, or {way}")
     require_models()
     from tndpq.models.verify import audit_model
 
@@ -191,33 +198,3 @@ def _verify_model(
         lambda path: audit.certificate(path, model_sentences(result)),
     )
     return replace(result, written=written or None)
-
-
-def _require_no_group_flag(options: TableOptions, request: Request) -> None:
-    given = {
-        "--adjust": request.adjust,
-        "--by": request.by is not None,
-        "--codes": request.codes,
-        "--every-subset": request.every_subset,
-        "--unit": options.unit is not None,
-        "--looks": options.looks is not None,
-    }
-    for flag in (*request.measures, *filter(given.get, given)):
-        way = "leave out --twins-only" if request.twins_only else "give a table"
-        message = f"{flag} is about whole groups, and this run compares only twins"
-        raise TndpqError("usage", message, f"leave it out, or {way}")
-
-
-def _require_source(data: Any, given: dict[str, Any]) -> None:
-    """Refuse the flags that need a model or a table which is not there."""
-    if "model" not in given:
-        if data is None:
-            raise TndpqError("usage", "there is no table to audit", "give one, or a model with --model")
-        if given.get("everywhere") or "effort" in given:
-            advice = "add --model; a table shows only its own rows"
-            raise TndpqError("usage", "--everywhere and --effort are about the search of a model", advice)
-    if given.get("twins_only") and ("model" not in given or given.get("counterfactual")):
-        message = "--twins-only is about a model's twins, and this run compares none"
-        raise TndpqError("usage", message, "leave it out")
-    if data is not None and not given.get("everywhere"):  # On rows, a gap is one of probabilities.
-        share(given.get("tolerance") or 0, "tolerance")

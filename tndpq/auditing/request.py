@@ -27,7 +27,6 @@ from tndpq.kernel.graph import Graph
 from tndpq.kernel.reservations import Waiver
 from tndpq.kernel.values import Value
 from tndpq.messages.reservations import waivers
-from tndpq.text import listing
 
 Trust = Annotated[
     Names, Flag(replace(NAMES, spell=",".join), "TYPE,…", "Further types that a skops file may hold.")
@@ -50,19 +49,11 @@ class GroupRequest:
         for first, second in combinations(roles, 2):
             if both := set(roles[first]) & set(roles[second]):
                 message = f"`{min(both)}` has two roles: it is in both --{first} and --{second}"
-                raise TndpqError(
-                    "usage", message, _ONE_ROLE.get((first, second), "give each column one role")
-                )
+                raise TndpqError("usage", message, "give each column one role")
         givens = 2 ** len(self.given) if every_subset else 1
         if (2 ** len(self.protected) - 1) * givens > limits.FINDINGS:
             message = f"these variables have more than the limit of {limits.FINDINGS:,} subsets"
             raise TndpqError("limit", message, "name fewer in --protected or --given")
-
-
-_ONE_ROLE = {
-    ("protected", "given"): "to hold one fixed, give it in a run that does not list it under --protected",
-    ("given", "by"): "each slice holds it fixed already",
-}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,6 +69,24 @@ class ControlledRequest(GroupRequest):
 
     def _require_roles(self, roles: Mapping[str, Sequence[str]], every_subset: bool = False) -> None:
         super()._require_roles({**roles, "by": [] if self.by is None else [self.by]}, every_subset)
+
+    def set_flags(self, *names: str) -> list[str]:
+        """Return the flags, among these fields, that are not at their defaults."""
+        return [_flag(name) for name in names if getattr(self, name) != getattr(type(self), name)]
+
+    def _require_compatible(self, needs: Mapping[str, str], excludes: Mapping[str, Names]) -> None:
+        """Refuse a flag without the one that it `needs`, or beside one that it `excludes`."""
+        for name, others in excludes.items():
+            if self.set_flags(name) and (clashing := self.set_flags(*others)):
+                message = f"{_flag(name)} and {clashing[0]} ask different questions"
+                raise TndpqError("usage", message, "give each a run of its own")
+        for name, needed in needs.items():
+            if self.set_flags(name) and not self.set_flags(needed):
+                raise TndpqError("usage", f"{_flag(name)} needs {_flag(needed)}", "add that, or leave it out")
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
 
 
 def _effort(argument: Argument) -> int:
@@ -95,7 +104,23 @@ def _gap(argument: Argument) -> Fraction:
 
 
 _EFFORT, _GAP = Form(int | str | None, _effort), replace(TOLERANCE, read=_gap)
-_OF_GROUPS = ("adjust", "by", "codes", "every_subset", "favourable", "on_average", "ratio", "search")
+_MEASURES = ("on_average", "ratio", "search")
+OF_GROUPS = (*_MEASURES, "adjust", "by", "codes", "every_subset", "favourable")
+"""The flags that say nothing of a model's twins."""
+_NEEDS = {
+    "counterfactual": "graph",
+    "on_average": "tolerance",
+    "ratio": "favourable",
+    "favourable": "ratio",
+    **dict.fromkeys(("twins_only", "everywhere", "effort"), "model"),
+}
+_EXCLUDES = {
+    "counterfactual": (*_MEASURES, "adjust", "by", "every_subset", "given", "tolerance", "twins_only"),
+    # These two never show fairness, so a graph or the inputs would add nothing.
+    "adjust": (*_MEASURES, "graph", "inputs"),
+    "search": ("on_average", "ratio", "graph", "inputs"),
+    "ratio": ("on_average", "tolerance"),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,7 +181,7 @@ class Request(ControlledRequest):
     """How many audits like this one share α."""
 
     def __post_init__(self) -> None:
-        self._require_roles({"target": [self.target]}, self.every_subset)
+        self._require_roles({"target": [self.target], "search": self.search}, self.every_subset)
         if self.inputs == ():
             advice = "list every column that the classifier reads"
             raise TndpqError("usage", "--inputs names no column", advice)
@@ -164,14 +189,8 @@ class Request(ControlledRequest):
             raise TndpqError("usage", f"`{self.target}` is the target, and can have no other role")
         if self.twins_and_groups:
             self.of_groups()  # It refuses the flags that do not go together.
-            return
-        if self.adjust and (self.graph or self.inputs):
-            message = "--adjust never shows fairness, so --graph and --inputs add nothing to it"
-            advice = "name the controls with --given: in thin strata the graph meets the adjusted test"
-            raise TndpqError("usage", message, advice)
-        self._require_one_measure()
-        if self.counterfactual:
-            self._require_counterfactual_alone()
+        else:
+            self._require_compatible(_NEEDS, _EXCLUDES)
 
     @property
     def waived(self) -> frozenset[Waiver]:
@@ -179,7 +198,7 @@ class Request(ControlledRequest):
 
     def of_twins(self) -> "Request":
         """Return it with the flags about whole groups at their defaults."""
-        return replace(self, twins_and_groups=False, **{name: getattr(Request, name) for name in _OF_GROUPS})
+        return replace(self, twins_and_groups=False, **{name: getattr(Request, name) for name in OF_GROUPS})
 
     def of_groups(self) -> "Request":
         """Return it with no inputs and no graph: either would pass a blind model, whatever its groups get.
@@ -188,46 +207,6 @@ class Request(ControlledRequest):
         """
         tolerance = self.tolerance if self.ratio is None else Fraction(0)
         return replace(self, twins_and_groups=False, inputs=None, graph=None, tolerance=tolerance)
-
-    def _require_counterfactual_alone(self) -> None:
-        if self.graph is None:
-            advice = "say what causes what with --graph FILE; no table can show that"
-            raise TndpqError("usage", "--counterfactual needs a causal graph", advice)
-        if self.given or self.every_subset or self.adjust:
-            message = (
-                "--counterfactual finds in the graph what to hold fixed, so it takes no --given or --adjust"
-            )
-            raise TndpqError("usage", message, "leave them out")
-        if self.tolerance or self.by:
-            message = (
-                "--counterfactual asks whether anyone at all is affected, so it takes no --tolerance or --by"
-            )
-            raise TndpqError("usage", message, "`tndpq causes` gives the size of the effect")
-
-    @property
-    def measures(self) -> list[str]:
-        """The flags that were given, of those that each ask a different question."""
-        flags = {"--on-average": self.on_average, "--ratio": self.ratio is not None, "--search": self.search}
-        return [flag for flag, given in flags.items() if given]
-
-    def _require_one_measure(self) -> None:
-        flags = self.measures + (["--adjust"] if self.adjust else [])
-        flags += ["--counterfactual"] if self.counterfactual and self.measures else []
-        flags += ["--tolerance"] if self.tolerance and self.ratio is not None else []
-        if flags[1:]:
-            raise TndpqError(
-                "usage", f"{listing(flags)} ask different questions", "give each a run of its own"
-            )
-        if (self.ratio is None) != (self.favourable is None):
-            advice = "the four-fifths rule is --ratio 0.8 --favourable VALUE, with the value that people want"
-            raise TndpqError("usage", "--ratio and --favourable go together", advice)
-        if self.on_average and not self.tolerance:
-            raise TndpqError("usage", "--on-average needs a tolerance", "add --tolerance 0.05")
-        if self.search and (self.graph or self.inputs):
-            message = "--search never shows fairness, so --graph and --inputs add nothing"
-            raise TndpqError("usage", message, "give each a run of its own")
-        for name in set(self.search).intersection(self.variables):
-            raise TndpqError("usage", f"`{name}` cannot be searched, since it has another role")
 
     @property
     def variables(self) -> tuple[str, ...]:

@@ -34,9 +34,8 @@ def label(search: Search, claim: Mediate | Path) -> Proposal:
         require(node in graph.nodes, NoNode(node))
     if isinstance(claim, Path):
         return _path(search, graph, claim)
-    require({claim.cause, claim.effect} <= claim.via, NotFound("ends"))
     chain = _sorted(graph, claim.via)
-    ends = (chain[0], chain[-1]) == (claim.cause, claim.effect)
+    ends = (*chain[:1], *chain[-1:]) == (claim.cause, claim.effect)
     require(ends and all(pair in graph.edges for pair in pairwise(chain)), NotFound("chain"))
     return _mediate(search, chain)
 
@@ -69,7 +68,7 @@ def _mediate(search: Search, chain: Chain) -> Proposal:
 def _path(search: Search, graph: Graph, claim: Path) -> Proposal:
     colliders = dict(claim.colliders)
     named = [*claim.ends, *claim.via, *(node for node, _ in claim.colliders)]
-    require(len(named) == len(set(named)) > 2, NotFound("shape"))
+    require(len(named) == len(set(named)) > 2, NotFound("path"))
     search.allow(_PER_NODE * len(named))
     descents = {node: _descents(search, graph, node, colliders[node]) for node in sorted(colliders)}
     refusal = NotFound("path")
@@ -117,10 +116,8 @@ def _orders(search: Search, graph: Graph, claim: Path) -> Iterator[Chain]:
 def _descents(search: Search, graph: Graph, collider: str, nodes: Set[str]) -> tuple[Chain, ...]:
     """Return the fewest chains from the collider that cover these nodes and stay among them."""
     order = _sorted(graph, nodes)
-    require(collider in nodes, NotFound("self", variable=collider))
-    for node in order:
-        reached = node == collider or any(parent in nodes for parent in graph.parents[node])
-        require(reached, NotFound("descent", variable=node, collider=collider))
+    reached = (node == collider or not nodes.isdisjoint(graph.parents[node]) for node in order)
+    require(collider in nodes and all(reached), NotFound("descent", variable=collider))
     if all(pair in graph.edges for pair in pairwise(order)):
         return (order,)
     below: dict[str, dict[str, str]] = {}  # For each descendant, the first node on the way to it.

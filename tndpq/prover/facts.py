@@ -18,7 +18,6 @@ from tndpq.kernel.judgments import (
     Sequent,
     exact,
 )
-from tndpq.kernel.listed.source import Listed
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
@@ -125,7 +124,7 @@ class Tier:
                 self.others.setdefault(type(judgment), []).append(theorem)
 
     def add_listed(self, theory: Theory) -> None:
-        if isinstance(listed := theory.source, Listed):
+        if listed := theory.lines:
             for share in chain[Share](listed.lines.listing, listed.observed.frequencies.values()):
                 self.keep(Fact(share))
 

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
-from typing import Literal, cast
+from typing import cast
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.judgments import Counterfactual, Fairness, FairnessClaim, Intervened, Judgment, recast
 from tndpq.kernel.listed.source import Listed
-from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.rules.conditions import parts_of
 from tndpq.kernel.table.cutoffs import numeric
@@ -20,13 +19,10 @@ from tndpq.prover.search import Derivation, Miss, NotFound, Proposal, Search
 
 def verdicts(search: Search, claim: FairnessClaim, tier: Tier, from_classifier: bool) -> Iterator[Derivation]:
     """Yield derivations from the steps of a tier, and `from_classifier` also by the decider."""
-    if not isinstance(claim, Fairness) or isinstance(search.theory.source, ModelSource):
+    if not isinstance(claim, Fairness) or search.theory.model:
         yield from _by_decider(search, claim) if from_classifier else ()
-        yield from (
-            _causal_from_earlier(search, claim, tier)
-            if isinstance(claim, Intervened | Counterfactual)
-            else ()
-        )
+        if isinstance(claim, Intervened | Counterfactual):
+            yield from _causal_from_earlier(search, claim, tier)
     elif from_classifier:
         yield from _observational_by_decider(search, claim)
     elif not search.reads_classifier and not claim.fair:
@@ -36,7 +32,7 @@ def verdicts(search: Search, claim: FairnessClaim, tier: Tier, from_classifier: 
     for earlier in tier.others.get(verdict_key(claim), ()):
         if passes_on(earlier.judgment, claim):
             yield Proposal(cast(Judgment, claim), "subset", (earlier,))
-    if isinstance(claim, Fairness) and not isinstance(search.theory.source, ModelSource):
+    if isinstance(claim, Fairness) and not search.theory.model:
         yield from fair_by_lemma(search, claim)
 
 
@@ -53,21 +49,13 @@ def _causal_from_earlier(
     for verdict, theorem in tier.theorems.items() if not claim.fair else ():
         if not isinstance(verdict, Fairness | Intervened) or verdict.fair or verdict.on != claim.on:
             continue
-        shown = Intervened(
-            False, claim.protected, verdict.given, verdict.tolerance, verdict.on, verdict.among
-        )
+        shown = replace(recast(verdict, Intervened), protected=claim.protected)
         if verdict == shown:
             yield Proposal(claim, "counterfactual", (theorem,))
-        elif isinstance(verdict, Fairness) and set(verdict.protected) <= set(claim.protected) - set(
-            verdict.given
-        ):
-            alone = verdict.protected == claim.protected
-            whole = (
-                theorem
-                if alone
-                else Proposal(replace(verdict, protected=claim.protected), "subset", (theorem,))
-            )
-            yield Proposal(claim, "counterfactual", (Proposal(shown, "exchange", (whole,)),))
+        elif isinstance(verdict, Fairness) and {*verdict.protected} <= {*claim.protected} - {*verdict.given}:
+            whole = replace(verdict, protected=claim.protected)
+            premise = theorem if whole == verdict else Proposal(whole, "subset", (theorem,))
+            yield Proposal(claim, "counterfactual", (Proposal(shown, "exchange", (premise,)),))
 
 
 def _by_decider(search: Search, claim: FairnessClaim) -> Iterator[Derivation]:
@@ -75,9 +63,8 @@ def _by_decider(search: Search, claim: FairnessClaim) -> Iterator[Derivation]:
     decider, own = Decider(Proof(search.theory)), Decision(replace(claim, fair=True))
     decider.seek_unfair(own)
     if claim.fair and own.theorem:
-        lack: Literal["model's", "fairness"] = "model's" if own.everywhere else "fairness"
-        unfair = NotFound(lack, needed=own.theorem.judgment)
-        shown = own.theorem.premises if isinstance(search.theory.source, ModelSource) else ()
+        unfair = NotFound("fairness", needed=own.theorem.judgment)
+        shown = own.theorem.premises if search.theory.model else ()
         search.misses.append(Miss(unfair, cast(Judgment, claim), "witness" if shown else "auto", shown))
         return
     if claim.fair:
@@ -111,8 +98,8 @@ def _observational_by_decider(search: Search, claim: Fairness) -> Iterator[Deriv
         aside.seek_fair(wished)
         unfair = Miss(NotFound("fairness", needed=own.theorem.judgment), claim, "auto")
         search.misses += [unfair] if wished.theorem else aside.misses
-    elif claim.fair and isinstance(theory.source, Listed):
-        yield from _from_larger_sets(search, claim, theory.source)
+    elif claim.fair and theory.lines:
+        yield from _from_larger_sets(search, claim, theory.lines)
     if claim.fair and theory.graph is None:
         search.misses.append(Miss(no.NoGraph(), claim, "separation"))
 

@@ -19,9 +19,9 @@ _TRY, _COUNT, _TEST = 10, 50, 1_000
 _TESTING = ("weakening", "strengthening")
 
 
-_Premise = Literal["line", "count", "model", "witness", "fairness", "model's", "twins", "effort", "rule"]
+_Premise = Literal["line", "count", "model", "witness", "fairness", "twins", "effort", "rule"]
 _Effect = Literal["lemma", "rows", "unfixed", "unproved", "overlooked", "door"]
-_Label = Literal["ends", "chain", "shape", "path", "self", "descent", "room"]
+_Label = Literal["chain", "path", "descent", "room"]
 
 
 class NotFound(Refusal, code="auto"):
@@ -30,7 +30,6 @@ class NotFound(Refusal, code="auto"):
     lack: _Premise | _Effect | _Label
     needed: Judgment | None = None
     variable: str = ""
-    collider: str = ""
     chains: int = 0
     low: Fraction | None = None
     high: Fraction | None = None

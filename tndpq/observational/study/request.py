@@ -218,13 +218,7 @@ class MetricsRequest(ControlledRequest):
         if self.ratio is not None and self.score_alone:
             advice = f"name the cutoff: --let 'selected = {self.score} >= CUTOFF' --target selected"
             raise TndpqError("usage", "impact_ratio needs a decision, and a score alone is none", advice)
-        if self.ratio is not None and self.favourable is None:
-            raise TndpqError("usage", "--ratio needs --favourable", "name the target value that people want")
-        if self.adjust and self.ratio:
-            message = "--adjust and --ratio ask different questions"
-            raise TndpqError("usage", message, "give each a run of its own")
-        if self.every_subset and not self.given:
-            raise TndpqError("usage", "--every-subset takes subsets of --given", "add --given X,Y")
+        self._require_compatible({"ratio": "favourable", "every_subset": "given"}, {"adjust": ("ratio",)})
         if self.risk not in (None, "group", "individual"):
             advice = "group weighs the whole table most, and individual its finest cells"
             raise TndpqError("usage", f"--risk is group or individual, not `{self.risk}`", advice)

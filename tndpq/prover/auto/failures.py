@@ -12,7 +12,6 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.consistency import AgainstStep
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.listed.reasons import NoRange
-from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.refusal import Refusal
 from tndpq.messages.evidence import figure
 from tndpq.prover.effects.steps import why_underived
@@ -45,8 +44,11 @@ _WORDS = {
         "no two ground sequents agree on the given variables and give two groups different answers",
         "a witness gives one known value to each protected and given variable, and to no other",
     ),
-    "fairness": ("refuted", "the classifier shows {needed}", "prove that by `auto`, or correct the graph"),
-    "model's": ("refuted", "the model shows {needed}", "prove that by `auto`, or allow a wider gap"),
+    "fairness": (
+        "refuted",
+        "the classifier shows {needed}",
+        "prove that by `auto`, or correct the claim",
+    ),
     "twins": ("no-evidence", "no two twins were found that get different answers", "try `fair`"),
     "effort": (
         "no-evidence",
@@ -84,23 +86,16 @@ _WORDS = {
         "I did not find a proof: no set of measured variables, with no `missing`, closes every back door",
         "a sequent with `do` may still give the effect, `by auto`",
     ),
-    "ends": ("mismatch", "the set after `via` must hold both ends", "write `a ->* c via {{a, b, c}}`"),
-    "chain": ("wrong-graph", "no chain of `->` edges runs through exactly these nodes", _PATHS),
-    "shape": (
-        "mismatch",
-        "a path has at least one node between its ends, and repeats none",
-        "name each inner node once, after `via` or as a collider",
+    "chain": (
+        "wrong-graph",
+        "no chain of `->` edges has exactly these nodes, ends included",
+        _PATHS,
     ),
     "path": ("wrong-graph", "no path of `->` edges has exactly these non-colliders and colliders", _PATHS),
-    "self": (
-        "mismatch",
-        "the set of the collider `{variable}` must hold `{variable}` itself",
-        "add it to the set",
-    ),
     "descent": (
         "wrong-graph",
-        "no chain of `->` edges within its set leads from `{collider}` to `{variable}`",
-        "add the nodes between them, or leave it out",
+        "the set of the collider `{variable}` must hold it, and only nodes that its edges lead to",
+        "add the nodes that are lacking, or leave out those that are not reached",
     ),
     "room": (
         "mismatch",
@@ -175,7 +170,7 @@ def _explanation(search: Search, claim: j.Judgment) -> list[Miss]:
         return sorted(
             latest, key=lambda miss: (miss.refusal.code != "refuted", _lacks_declaration(miss.refusal))
         )
-    if not isinstance(claim, j.Query) or (search.misses and isinstance(search.theory.source, ModelSource)):
+    if not isinstance(claim, j.Query) or (search.misses and search.theory.model):
         return search.misses[:1]
     telling = [miss for miss in search.misses if miss.refusal.code in _ORDER]
     if isinstance(claim, j.Trust):  # A model that was not the claimed one says nothing.
