@@ -10,7 +10,7 @@ import pytest
 import tndpq
 from tndpq.api.proofs import summon
 from tndpq.checker.files import Checker
-from tndpq.editor.answers import Checkup
+from tndpq.editor.answers import CheckedDocument
 from tndpq.editor.document import Document
 from tndpq.testing import assert_criteria, assert_fair
 
@@ -281,7 +281,7 @@ def test_the_repl_and_the_editor_give_a_reservation_beside_its_step(checked, cli
     text = HEAD + "1. fair g within 1 by margin\n"
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(text.encode()))))
-    (problem,) = Checkup(Document(text, tmp_path / "p.tndpq"), Checker(summon)).problems()
+    (problem,) = CheckedDocument(Document(text, tmp_path / "p.tndpq"), Checker(summon)).problems()
     assert problem.severity == "warning" and "every classifier meets" in problem.text
     assert problem.text in cli("repl").out
 

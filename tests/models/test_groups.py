@@ -17,7 +17,7 @@ from sklearn.tree import DecisionTreeClassifier
 import tndpq
 from tndpq.api.proofs import summon
 from tndpq.checker.files import Checker
-from tndpq.editor.answers import Checkup
+from tndpq.editor.answers import CheckedDocument
 from tndpq.editor.document import Document
 from tndpq.syntax.statements import OpenLine
 from tndpq.testing import assert_fair
@@ -372,7 +372,7 @@ def test_the_repl_and_the_editor_read_the_groups_line(run, cli, tmp_path, monkey
 
     def opened():
         monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO())))
-        problems = Checkup(Document(proof.read_text(), proof), Checker(summon)).problems()
+        problems = CheckedDocument(Document(proof.read_text(), proof), Checker(summon)).problems()
         return cli("repl", proof), [each.text for each in problems if each.severity == "error"]
 
     ran, errors = opened()

@@ -4,7 +4,7 @@ from prompt_toolkit.document import Document
 
 from tndpq.repl.commands import Commands
 from tndpq.repl.completion import Completions
-from tndpq.repl.prompt import Typist
+from tndpq.repl.prompt import TypedInput
 from tndpq.repl.shell import Shell
 
 
@@ -30,6 +30,6 @@ from tndpq.repl.shell import Shell
 )
 def test_what_tab_offers(typed, offers, repl):
     commands = Commands(Shell(list, list))
-    Typist(commands).enter('data "t.csv"\nfirst. |~ t: y @ ?')
+    TypedInput(commands).enter('data "t.csv"\nfirst. |~ t: y @ ?')
     found = Completions(commands.work).get_completions(Document(typed), CompleteEvent())
     assert [completion.text for completion in found] == offers

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from tndpq.checker import setting
+from tndpq.checker.session import Session
 from tndpq.repl.commands import Commands
-from tndpq.repl.prompt import Typist
+from tndpq.repl.prompt import TypedInput
 from tndpq.repl.shell import Shell
 
 ROOT = Path(__file__).parents[2]
@@ -145,7 +145,7 @@ def test_the_commands_that_explain(repl):
 
 def typist():
     shown = []
-    return Typist(Commands(Shell(shown.extend, shown.extend))), shown
+    return TypedInput(Commands(Shell(shown.extend, shown.extend))), shown
 
 
 def test_a_line_typed_on_its_own_continues_the_statement_before():
@@ -161,11 +161,12 @@ def test_an_interruption_keeps_the_work_and_leaves_no_half_step(monkeypatch):
     typing, shown = typist()
     typing.enter("protected g\ntarget t\ngraph g, t")
 
-    def interrupt(*_):
+    def interrupt(*arguments, add=Session.add):
+        add(*arguments)  # By now the kernel has accepted the verdict.
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(setting, "supports", interrupt)  # By now the kernel has accepted the verdict.
+        patch.setattr(Session, "add", interrupt)
         typing.enter("fair g")
     typing.enter("unfair g by sorry")
     assert shown[0] == "step 1 is NOT PROVED (a hole): unfair g  [target t]"

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tndpq.repl.commands import Commands
-from tndpq.repl.prompt import PROMPT, Typist
+from tndpq.repl.prompt import PROMPT, TypedInput
 from tndpq.repl.shell import Shell
 
 ROOT = Path(__file__).parents[2]
@@ -19,7 +19,7 @@ def test_the_answers_are_those_shown(page, cli, monkeypatch, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     answers = []
-    typist = Typist(Commands(Shell(answers.extend, answers.extend)))
+    typist = TypedInput(Commands(Shell(answers.extend, answers.extend)))
     blocks = re.findall(r"(?ms)^```text\n((?:tndpq>|\$) .*?)^```", (ROOT / "docs" / page).read_text())
     assert blocks
     for block in blocks:

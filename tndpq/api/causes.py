@@ -36,10 +36,10 @@ class CausesResult(AuditResult):
         self.notes: list[str] = list(result.notes)
 
     def _columns(self) -> dict[str, list[Any]]:
-        columns = {key: [each[key] for each in self.parts] for key in ("protected", "group", "baseline")}
+        columns = {key: [part[key] for part in self.parts] for key in ("protected", "group", "baseline")}
         for name in ("total", *PARTS):
             for column, key in ((name, "value"), (f"{name}_low", "low"), (f"{name}_high", "high")):
-                columns[column] = [each[name] and each[name][key] for each in self.parts]
+                columns[column] = [part[name] and part[name][key] for part in self.parts]
         return columns
 
     def _document(self, detail: Detail) -> Document:

@@ -14,12 +14,12 @@ _Row = dict[str, Any]
 
 def group_columns(result: Metrics) -> dict[str, list[Any]]:
     rows = list(_whole(result))
-    for found in result.slices or ():
-        impact = _categories(found.impact)
-        ratios = [group.ratio for rates in found.rates for group in rates.groups]
-        for group, ratio in zip(found.groups, ratios, strict=True):
+    for part in result.slices or ():
+        impact = _categories(part.impact)
+        ratios = [group.ratio for rates in part.rates for group in rates.groups]
+        for group, ratio in zip(part.groups, ratios, strict=True):
             own = _impact(impact.get((group.protected, group.who.key)))
-            rows.append(_rates(group) | own | {"slice": found.slice, "slice_ratio": ratio})
+            rows.append(_rates(group) | own | {"slice": part.slice, "slice_ratio": ratio})
     names = ["slice", *rows[0], "slice_ratio"] if result.slices else rows[0]
     columns = {name: [row.get(name) for row in rows] for name in names}
     for name in _COUNTS:
@@ -31,13 +31,17 @@ def group_columns(result: Metrics) -> dict[str, list[Any]]:
 def _whole(result: Metrics) -> Iterator[_Row]:
     impact, scoring = _categories(result.impact), _categories(result.score.impact if result.score else [])
     for part in result.parts.values():
-        compared = {each.who.key: each.rates for each in part.comparisons.groups} if part.comparisons else {}
+        compared = (
+            {other.who.key: other.rates for other in part.comparisons.groups} if part.comparisons else {}
+        )
         for group in part.groups:
             row, place = _rates(group), (group.protected, group.who.key)
             baseline = part.comparisons and part.comparisons.baseline == group.who
             for name in RATES:
-                found = compared.get(group.who.key, {}).get(name)
-                row[f"{name}_ratio"] = 1.0 if baseline and row[name] else _number(found and found.ratio)
+                comparison = compared.get(group.who.key, {}).get(name)
+                row[f"{name}_ratio"] = (
+                    1.0 if baseline and row[name] else _number(comparison and comparison.ratio)
+                )
             row |= _impact(impact.get(place))
             if result.score:
                 scored = scoring.get(place)
@@ -47,7 +51,11 @@ def _whole(result: Metrics) -> Iterator[_Row]:
 
 
 def _categories(audits: Iterable[OfSubset[Impact]]) -> dict[tuple[Sequence[str], Key], Category]:
-    return {(audit.protected, each.who.key): each for audit in audits for each in audit.found.categories}
+    return {
+        (audit.protected, category.who.key): category
+        for audit in audits
+        for category in audit.found.categories
+    }
 
 
 def _rates(group: Group) -> _Row:
@@ -60,9 +68,9 @@ def _rates(group: Group) -> _Row:
     return row
 
 
-def _impact(found: Category | None) -> _Row:
-    ratio = found.impact.ratio if found and found.impact else None
-    return {"impact_ratio": _number(ratio), "shortfall": found.shortfall if found else None}
+def _impact(category: Category | None) -> _Row:
+    ratio = category.impact.ratio if category and category.impact else None
+    return {"impact_ratio": _number(ratio), "shortfall": category.shortfall if category else None}
 
 
 def _number(value: Any) -> float | None:

@@ -78,7 +78,7 @@ class VerifyResult(AuditResult):
 
     def _rows(self) -> list[dict[str, Any]]:
         parts = [(None, finding) for finding in self.findings]
-        parts += [(each["slice"], Finding(**found)) for each in self.slices for found in each["findings"]]
+        parts += [(part["slice"], Finding(**keys)) for part in self.slices for keys in part["findings"]]
         ratios = {(s["slice"], *r["protected"]): r["ratio"] for s in self.slices for r in s["rates"]}
         return [
             (finding.effect or finding.individuals or {})

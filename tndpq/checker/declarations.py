@@ -33,10 +33,6 @@ _SINGLE: dict[type, str] = {
 }
 
 
-class RepeatedLine(TndpqError):
-    """A second statement of a kind that may stand only once."""
-
-
 def _only_once(statement: s.Statement) -> str | None:
     match statement:
         case s.StepLine(name):
@@ -50,15 +46,15 @@ def _only_once(statement: s.Statement) -> str | None:
     return None
 
 
-def _repeated(what: str, first: Line, line: Line) -> RepeatedLine:
+def _repeated(what: str, first: Line, line: Line) -> TndpqError:
     where = f"the first is at {line_words(first.source, line.source)}; " if first.source else ""
     advice = where + "remove or rename one"
-    return RepeatedLine("declaration", f"this is a second {what}", advice, place=place_of(line))
+    return TndpqError("declaration", f"this is a second {what}", advice, place=place_of(line))
 
 
-def repeated_steps(lines: Sequence[Line]) -> dict[int, RepeatedLine]:
+def repeated_steps(lines: Sequence[Line]) -> dict[int, TndpqError]:
     """Return the places among these lines of the steps whose names were taken."""
-    seen, repeated = dict[str, Line](), dict[int, RepeatedLine]()
+    seen, repeated = dict[str, Line](), dict[int, TndpqError]()
     for index, line in enumerate(lines):
         if isinstance(step := line.statement, s.StepLine) and seen.setdefault(step.name, line) is not line:
             repeated[index] = _repeated(f"step named `{step.name}`", seen[step.name], line)

@@ -60,9 +60,9 @@ def _prove_a_model(report: Path | None) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         certificate = Path(folder) / "loans.tndpq"
         audit = verify(examples / "loans-synthetic.csv", report=report, **asked)
-        (found,) = audit.findings
+        (finding,) = audit.findings
         show(wrapped(audit.headline))
-        show(line for each in found.where or () for line in wrapped(each["rule"], "  Where: ", "    "))
+        show(line for region in finding.where or () for line in wrapped(region["rule"], "  Where: ", "    "))
         show(["", "Are twins within 6 points, at least? No table is needed for that.", ""])
         show(wrapped(verify(tolerance="0.06", certificate=certificate, **asked).headline))
         proof = check(certificate, model=model, expect="fair")

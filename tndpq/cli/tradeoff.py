@@ -30,5 +30,5 @@ def command(prevalence: tuple[str, ...], solve: str | None, as_json: bool, **rat
     from tndpq.observational.tradeoff import tradeoff
     from tndpq.report.text.tradeoff import tradeoff_lines
 
-    result = tradeoff([each for text in prevalence for each in text.split(",")], rates, solve)
+    result = tradeoff([rate for text in prevalence for rate in text.split(",")], rates, solve)
     show_answer(result, tradeoff_lines(result), as_json)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from tndpq.checker.files import Checker
 from tndpq.checker.results import CheckedStep
-from tndpq.editor.answers import Checkup, Problem, fillings
-from tndpq.editor.document import Document, Edit, Stretch
+from tndpq.editor.answers import CheckedDocument, Problem, fillings, qualifications
+from tndpq.editor.document import Document, Edit, Span
 from tndpq.editor.marks import marks
 from tndpq.prover.auto.spelling import explicit, needs_version_1, outgrown, raised
 from tndpq.syntax import printer
@@ -21,16 +21,16 @@ _MOST_TRIES = 5
 
 
 class Action(NamedTuple):
-    """One that `mends` a problem is a quick fix."""
+    """An edit on offer. One that `mends` a problem is a quick fix."""
 
     title: str
     edits: Sequence[Edit]
     mends: Problem | None = None
 
 
-def actions(answers: Checkup, first: int, last: int, checker: Checker) -> Iterator[Action]:
-    """For these lines. Trying `auto` checks the text once more, and may take as long as its search."""
-    problems = [each for each in answers.problems() if first <= each.span.start.line <= last]
+def actions(answers: CheckedDocument, first: int, last: int, checker: Checker) -> Iterator[Action]:
+    """Yield the actions for these lines. Trying `auto` checks the text again, with a search."""
+    problems = [nearby for nearby in answers.problems() if first <= nearby.span.start.line <= last]
     for problem in problems:
         yield from _respelling(answers.document, problem)
     tries = 0
@@ -38,38 +38,36 @@ def actions(answers: Checkup, first: int, last: int, checker: Checker) -> Iterat
         if edits := fillings(checked, source):
             yield Action(f"Fill in {', '.join(edit.text for edit in edits)[:60]}", edits)
         if checked.expansion:
-            yield from _expansion(answers.found.whole.lines, checked, source)
+            yield from _expansion(answers.inspected.whole.lines, checked, source)
         if checked.step.rule == "sorry" and (tries := tries + 1) <= _MOST_TRIES:
             rule = next(mark for mark in marks(source.text) if mark.role == "rule")
-            edit = Edit(Stretch.of(source, rule.start, rule.end), "auto")
-            tried = Checkup(answers.document.edited(edit), checker)
+            edit = Edit(Span.of(source, rule.start, rule.end), "auto")
+            tried = CheckedDocument(answers.document.edited(edit), checker)
             for after, _ in tried.steps_within(source.line - 1, source.line - 1):
                 if after.theorem and after.status == "ok":
-                    how = ", under a hypothesis" if after.theorem.rests("assume") else ""
-                    how += f" [{'; '.join(after.qualifiers)}]" if after.qualifiers else ""
-                    hole = next((each for each in problems if each.span == edit.span), None)
-                    yield Action(f"Prove step {checked.name} `by auto`{how}", [edit], hole)
+                    hole = next((nearby for nearby in problems if nearby.span == edit.span), None)
+                    yield Action(f"Prove step {checked.name} `by auto`{qualifications(after)}", [edit], hole)
 
 
 def _expansion(lines: Sequence[Line], checked: CheckedStep, source: Passage) -> Iterator[Action]:
     title = f"Expand `by auto` in step {checked.name}"
-    spelt = Edit(Stretch.of(source), explicit(checked, source.text, "\n"))
+    spelt = Edit(Span.of(source), explicit(checked, source.text, "\n"))
     if not (stated := outgrown(lines, checked)):
         yield Action(title, [spelt])
     elif not needs_version_1(lines):
-        versions = (Edit(Stretch.of(each), raised(each.text)) for each in stated)
+        versions = (Edit(Span.of(line), raised(line.text)) for line in stated)
         yield Action(f"{title}, and write `tndpq 2`", [*versions, spelt])
 
 
 def _respelling(document: Document, problem: Problem) -> Iterator[Action]:
-    """The suggestion takes the place of the word most like it, within the underlined part if one is."""
+    """Yield the edit that puts the suggestion in place of the nearest word, if possible underlined."""
     source = document.passage_at(problem.span.start.line)
     if problem.elsewhere or not source or (meant := problem.meant) is None:
         return
     roles = {mark.start: mark for mark in marks(source.text)}
-    words: dict[Stretch, tuple[str, str]] = {}
+    words: dict[Span, tuple[str, str]] = {}
     for token in tokens(source.text):
-        span, mark = Stretch.of(source, *token.span()), roles.get(token.start())
+        span, mark = Span.of(source, *token.span()), roles.get(token.start())
         if mark and mark.role == "file" and problem.code == "file":
             words = {span: (meant, quoted(Path(mark.name).with_name(Path(meant).name).as_posix()))}
             break
@@ -77,7 +75,9 @@ def _respelling(document: Document, problem: Problem) -> Iterator[Action]:
         if (word := mark.name if mark else token[0]) != meant:
             words[span] = word, printer.name(meant) if named else meant
     inside = {
-        span: each for span, each in words.items() if problem.span.start <= span.start < problem.span.end
+        span: spellings
+        for span, spellings in words.items()
+        if problem.span.start <= span.start < problem.span.end
     }
     for among in (inside, words):
         if close := nearest(meant, (word for word, _ in among.values())):

@@ -13,9 +13,9 @@ from tndpq.checker.blame import place_of, placed
 from tndpq.checker.files import Checker, examined
 from tndpq.checker.groups import pinned_text
 from tndpq.checker.results import CheckedStep
-from tndpq.editor.document import Caret, Document, Edit, Stretch
+from tndpq.editor.document import TOP, Document, Edit, Point, Span
 from tndpq.editor.navigation import Project
-from tndpq.editor.vocabulary import Lexicon
+from tndpq.editor.vocabulary import Vocabulary
 from tndpq.errors import Diagnostic, Place, TndpqError
 from tndpq.files import file_state
 from tndpq.kernel import judgments as j
@@ -34,10 +34,10 @@ _MOST = 1_000
 
 
 class Problem(NamedTuple):
-    """`elsewhere` is the place in an imported file; the problem then stands at the `import` line."""
+    """A diagnostic in the text. One that is `elsewhere`, in an imported file, stands at the `import` line."""
 
     severity: Literal["error", "warning", "information"]
-    span: Stretch
+    span: Span
     code: str
     text: str
     elsewhere: Place | None = None
@@ -46,25 +46,25 @@ class Problem(NamedTuple):
 
 
 class Hint(NamedTuple):
-    point: Caret
+    point: Point
     text: str
 
 
-class Checkup:
+class CheckedDocument:
     """One version of a document, checked."""
 
     def __init__(self, document: Document, checker: Checker) -> None:
         self.document = document
-        self.found = found = examined(document.text, document.file, document.path.parent, None, checker)
-        self.setting = found.session.setting if found.session else None
-        self.inputs = {path: file_state(path) for path in found.whole.inputs(document.path.parent)}
+        self.inspected = examined(document.text, document.file, document.path.parent, None, checker)
+        self.setting = self.inspected.session.setting if self.inspected.session else None
+        self.inputs = {path: file_state(path) for path in self.inspected.whole.inputs(document.path.parent)}
 
     @cached_property
     def _steps(self) -> dict[str, CheckedStep]:
-        return {checked.name: checked for checked in self.found.steps}
+        return {checked.name: checked for checked in self.inspected.steps}
 
     def steps_within(self, first: int, last: int) -> Iterator[tuple[CheckedStep, Passage]]:
-        for checked in self.found.steps:
+        for checked in self.inspected.steps:
             source = checked.source
             if source and source.file == self.document.file and first + 1 < source.lines.stop:
                 if source.line > last + 1:
@@ -72,40 +72,40 @@ class Checkup:
                 yield checked, source
 
     def problems(self) -> list[Problem]:
-        found = [*self.found.errors, *self._of_groups()]
-        errors = [self._placed("error", error) for error in found[:_MOST]]
-        return errors + [self._placed(*each) for each in islice(self._remarks(), _MOST)]
+        diagnostics = [*self.inspected.errors, *self._of_groups()]
+        errors = [self._placed("error", error) for error in diagnostics[:_MOST]]
+        return errors + [self._placed(*remark) for remark in islice(self._remarks(), _MOST)]
 
     def _of_groups(self) -> Iterator[Diagnostic]:
-        """Only whether the file is the one pinned. It shows its own faults when it is opened."""
-        if self.setting and (said := self.setting.declarations.groups):
+        """Yield an error if a `groups` line's file is not the one pinned. It shows its own when opened."""
+        if self.setting and (groups := self.setting.declarations.groups):
             try:
-                pinned_text(said, self.setting.folder / said.path)
+                pinned_text(groups, self.setting.folder / groups.path)
             except TndpqError as problem:
-                yield placed(problem, self.setting.declarations.line_of(said)).diagnostic
+                yield placed(problem, self.setting.declarations.line_of(groups)).diagnostic
 
     def _remarks(self) -> Iterator[tuple[Literal["warning", "information"], Diagnostic]]:
-        """What the headline of `check` would add."""
-        found, tests = self.found, None
-        for checked in found.steps:
+        """Yield the warnings and notes that the last line of `check` would add."""
+        inspected, tests = self.inspected, None
+        for checked in inspected.steps:
             if checked.theorem and checked.source:
                 if checked.status == "hole" and checked.step.rule in ("sorry", "auto"):
                     hole = f"step {checked.name} is not proved: it is, or rests on, a hole"
                     yield "warning", Diagnostic("sorry", hole, place=locate(checked.source, "rule"))
                 waived = self.setting.declarations.waived if self.setting else frozenset()
-                for each in reports(checked.theorem.reservations, waived):
-                    said = Diagnostic("reservation", each.remark(), place=locate(checked.source, "rule"))
-                    yield "information" if each.waived else "warning", said
+                for report in reports(checked.theorem.reservations, waived):
+                    remark = Diagnostic("reservation", report.remark(), place=locate(checked.source, "rule"))
+                    yield "information" if report.waived else "warning", remark
                 if checked.makes_test:
                     tests = locate(checked.source, "rule")
-        if tests and (summary := found.summary()) and summary.tests.made > summary.tests.over:
+        if tests and (summary := inspected.summary()) and summary.tests.made > summary.tests.over:
             advice = f"share it with `alpha … over {summary.tests.made}`"
             yield "warning", Diagnostic("alpha", tests_text(summary.tests), advice, place=tests)
-        for line in found.whole.lines:
+        for line in inspected.whole.lines:
             if type(line.statement) is OpenLine and line.source:
                 undecided = Diagnostic("open", "this question is undecided", place=locate(line.source))
                 yield "information", undecided
-        for file, text in found.texts.items():
+        for file, text in inspected.texts.items():
             for number, note in zip(invisible_lines(text), invisible_notes(text, file), strict=False):
                 yield "warning", Diagnostic("invisible", note, place=Place(file, number))
         if self.setting and (declared := self.setting.declarations).data:
@@ -113,32 +113,34 @@ class Checkup:
             for note in self.setting.notes:
                 yield "information", Diagnostic("table", note, place=place)
 
-    def _placed(self, severity: Literal["error", "warning", "information"], found: Diagnostic) -> Problem:
-        place = found.place or Place(self.document.file, 1)
-        text = "\n".join(filter(None, (found.message, *found.notes, found.help and f"help: {found.help}")))
-        if place.file == self.document.file:
-            return Problem(severity, Stretch.at(place), found.code, text, meant=found.meant)
-        return Problem(
-            severity, self._way_to(place.file), found.code, f"{place.file}:{place.line}: {text}", place
+    def _placed(
+        self, severity: Literal["error", "warning", "information"], diagnostic: Diagnostic
+    ) -> Problem:
+        place = diagnostic.place or Place(self.document.file, 1)
+        text = "\n".join(
+            filter(
+                None, (diagnostic.message, *diagnostic.notes, diagnostic.help and f"help: {diagnostic.help}")
+            )
         )
+        if place.file == self.document.file:
+            return Problem(severity, Span.at(place), diagnostic.code, text, meant=diagnostic.meant)
+        span = self._import_lines.get(os.path.realpath(place.file), TOP)
+        return Problem(severity, span, diagnostic.code, f"{place.file}:{place.line}: {text}", place)
 
     @cached_property
-    def _ways(self) -> dict[str, Stretch]:
+    def _import_lines(self) -> dict[str, Span]:
         """For each imported file, the first `import` line that leads to it."""
-        project, ways = Project([]), dict[str, Stretch]()
-        for source, said in self.document.imports():
-            imported = project.read(self.document.path.parent / said.path)
-            if imported:
-                for each in project.closure(imported):
-                    ways.setdefault(os.path.realpath(each.path), Stretch.of(source))
-        return ways
+        project = Project([])
+        return {
+            os.path.realpath(reached.path): Span.of(source)
+            for source, statement in reversed(list(self.document.imports()))
+            if (imported := project.read(self.document.path.parent / statement.path))
+            for reached in project.closure(imported)
+        }
 
-    def _way_to(self, file: str) -> Stretch:
-        return self._ways.get(os.path.realpath(file), Stretch(Caret(0, 0), Caret(0, 1)))
-
-    def hover(self, point: Caret, vocabulary: Lexicon) -> list[str]:
-        """A rule's entry, a variable's roles and values, or a step's value and what it rests on."""
-        mark = found[1] if (found := self.document.mark_at(point)) else None
+    def hover(self, point: Point, vocabulary: Vocabulary) -> list[str]:
+        """Return a rule's entry, a variable's roles and values, or a step's value and what it rests on."""
+        mark = word.mark if (word := self.document.mention_at(point)) else None
         if mark and mark.role == "rule":
             with suppress(TndpqError):
                 return explain_lines(mark.name)
@@ -155,8 +157,8 @@ class Checkup:
             return [f"step {checked.name} is NOT PROVED ({why})"]
         return [*step_lines(checked), *([f"  {checked.error.message}"] if checked.error else ())]
 
-    def _variable(self, name: str, vocabulary: Lexicon) -> str:
-        said = []
+    def _variable(self, name: str, vocabulary: Vocabulary) -> str:
+        facts = []
         if self.setting:
             theory = self.setting.theory
             latent = theory.graph and name in theory.graph.latent
@@ -165,41 +167,46 @@ class Checkup:
                 "the target": name == theory.target,
                 "latent": latent,
             }
-            said += [role for role, has in roles.items() if has]
+            facts += [role for role, has in roles.items() if has]
             if theory.graph and (causes := theory.graph.parents.get(name)):
-                said.append(f"caused by {printer.listed(causes)}")
+                facts.append(f"caused by {printer.listed(causes)}")
         if values := vocabulary.values(name):
-            said.append(f"values {listing([printer.value(value) for value in values])}")
-        return f"{printer.name(name)}: {'; '.join(said) or 'a variable'}"
+            facts.append(f"values {listing([printer.value(value) for value in values])}")
+        return f"{printer.name(name)}: {'; '.join(facts) or 'a variable'}"
 
     def hints(self, first: int, last: int) -> Iterator[Hint]:
-        """A hint is read without its step's footing, so it names whatever would mislead."""
+        """Yield the value of each `?` in these lines."""
         for checked, source in self.steps_within(first, last):
             edits = fillings(checked, source)
             for edit in edits:
                 text = f"= {edit.text}"
                 if "/" in edit.text and (exact := checked.probability) and len(exact) < 999:
                     text += f" ({printer.number(printer.rounded(Fraction(exact)))})"
-                if (theorem := checked.theorem) and edit is edits[-1]:
-                    shaky = {"NOT PROVED": theorem.hole, "under a hypothesis": theorem.rests("assume")}
-                    remarks = [*(remark for remark, holds in shaky.items() if holds), *checked.qualifiers]
-                    text += f" [{'; '.join(remarks)}]" if remarks else ""
-                yield Hint(edit.span.end, text)
+                yield Hint(edit.span.end, text + (qualifications(checked) if edit is edits[-1] else ""))
+
+
+def qualifications(checked: CheckedStep) -> str:
+    """Return, in brackets, whatever would mislead someone who read only the step's conclusion."""
+    hole, assumed = checked.status == "hole", checked.theorem and checked.theorem.rests("assume")
+    remarks = ["NOT PROVED" if hole else "", "under a hypothesis" if assumed else "", *checked.qualifiers]
+    return f" [{'; '.join(filter(None, remarks))}]" if any(remarks) else ""
 
 
 def fillings(checked: CheckedStep, source: Passage) -> list[Edit]:
-    """What the kernel found for each `?` of a step."""
+    """Return the edits that put what the kernel derived in place of each `?` of a step."""
     if checked.theorem is None or "?" not in source.text:
         return []
-    asked = [Stretch.of(source, *token.span()) for token in tokens(source.text) if token[0] == "?"]
+    asked = [Span.of(source, *token.span()) for token in tokens(source.text) if token[0] == "?"]
     claim, derived = j.unlabelled(checked.step.claim), checked.theorem.judgment
     unsaid = [
-        each.name for each in fields(claim) if getattr(claim, each.name) is None and each.name != "level"
+        part.name for part in fields(claim) if getattr(claim, part.name) is None and part.name != "level"
     ]
-    numbers = [found for name in unsaid if isinstance(found := getattr(derived, name, None), int | Fraction)]
+    numbers = [
+        number for name in unsaid if isinstance(number := getattr(derived, name, None), int | Fraction)
+    ]
     if len(numbers) == len(asked):
         rounded = isinstance(derived, j.Interval) and derived.level is not None
-        texts = [printer.number(printer.rounded(Fraction(each)) if rounded else each) for each in numbers]
+        texts = [printer.number(printer.rounded(Fraction(value)) if rounded else value) for value in numbers]
     else:  # One `?` stands for a whole count, or for an interval.
         texts = [printer.judgment(derived).rpartition(" @ ")[2]]
-    return [Edit(*each) for each in zip(asked, texts, strict=True)] if len(texts) == len(asked) else []
+    return [Edit(*pair) for pair in zip(asked, texts, strict=True)] if len(texts) == len(asked) else []

@@ -9,41 +9,46 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from tndpq.editor.marks import Tag, marks
+from tndpq.editor.marks import Mark, Role, marks
 from tndpq.errors import Place, TndpqError
 from tndpq.syntax.parser import parse, split
+from tndpq.syntax.spans import tokens
 from tndpq.syntax.statements import Import, Passage
 
 _STEP = re.compile(r"\s*(?:(theorem|assume)\s+)?([^\s.:,\"#]+)\.")
 
 
-class Caret(NamedTuple):
-    """Both count from 0, and a column counts code points."""
+class Point(NamedTuple):
+    """A position in a text. Both count from 0, and a column counts code points."""
 
     line: int
     column: int
 
 
-class Stretch(NamedTuple):
-    start: Caret
-    end: Caret
+class Span(NamedTuple):
+    start: Point
+    end: Point
 
     @staticmethod
-    def of(source: Passage, start: int = 0, end: int | None = None) -> "Stretch":
-        def point(offset: int) -> Caret:
+    def of(source: Passage, start: int = 0, end: int | None = None) -> "Span":
+        def point(offset: int) -> Point:
             before = source.text[:offset]
-            return Caret(source.line - 1 + before.count("\n"), len(before) - before.rfind("\n") - 1)
+            return Point(source.line - 1 + before.count("\n"), len(before) - before.rfind("\n") - 1)
 
-        return Stretch(point(start), point(len(source.text) if end is None else end))
+        return Span(point(start), point(len(source.text) if end is None else end))
 
     @staticmethod
-    def at(place: Place) -> "Stretch":
-        start = Caret(place.line - 1, place.column - 1)
-        return Stretch(start, Caret(start.line, start.column + place.width))
+    def at(place: Place) -> "Span":
+        start = Point(place.line - 1, place.column - 1)
+        return Span(start, Point(start.line, start.column + place.width))
+
+
+TOP = Span(Point(0, 0), Point(0, 1))
+"""Where a problem of the whole document is shown."""
 
 
 class Edit(NamedTuple):
-    span: Stretch
+    span: Span
     text: str
 
 
@@ -52,15 +57,37 @@ class Heading(NamedTuple):
 
     name: str
     lead: str
-    span: Stretch
+    span: Span
 
 
 def heading(source: Passage) -> Heading | None:
-    if found := _STEP.match(source.text):
+    if match := _STEP.match(source.text):
         return Heading(
-            unicodedata.normalize("NFC", found[2]), found[1] or "", Stretch.of(source, *found.span(2))
+            unicodedata.normalize("NFC", match[2]), match[1] or "", Span.of(source, *match.span(2))
         )
     return None
+
+
+class Mention(NamedTuple):
+    """A word of a statement in a document."""
+
+    document: "Document"
+    source: Passage
+    mark: Mark
+
+    @property
+    def span(self) -> Span:
+        return Span.of(self.source, self.mark.start, self.mark.end)
+
+    @property
+    def keyword(self) -> str:
+        """The word that starts its statement."""
+        return tokens(self.source.text)[0][0]
+
+    @property
+    def defines(self) -> bool:
+        first = marks(self.source.text)[0] == self.mark
+        return self.mark.role == "label" or (first and self.keyword in ("let", "values", "probability"))
 
 
 class Document:
@@ -81,7 +108,7 @@ class Document:
         return self.lines[line] if 0 <= line < len(self.lines) else ""
 
     def passage_above(self, line: int) -> Passage | None:
-        """The last statement that starts on this line or before it."""
+        """Return the last statement that starts on this line or before it."""
         index = bisect_right(self.passages, line + 1, key=lambda source: source.line)
         return self.passages[index - 1] if index else None
 
@@ -89,33 +116,31 @@ class Document:
         source = self.passage_above(line)
         return source if source and line + 1 in source.lines else None
 
-    def mark_at(self, point: Caret) -> tuple[Passage, Tag] | None:
-        """The word that the point is in, or at the end of."""
-        if source := self.passage_at(point.line):
-            for mark in reversed(marks(source.text)):
-                span = Stretch.of(source, mark.start, mark.end)
-                if span.start <= point <= span.end:
-                    return source, mark
-        return None
+    def mention_at(self, point: Point) -> Mention | None:
+        """Return the word that the point is in, or at the end of."""
+        source = self.passage_at(point.line)
+        mentions = [Mention(self, source, mark) for mark in marks(source.text)] if source else []
+        return next((word for word in reversed(mentions) if word.span.start <= point <= word.span.end), None)
 
-    def statement_before(self, point: Caret) -> str:
-        """The text of the statement being typed, up to this point."""
+    def statement_before(self, point: Point) -> str:
+        """Return the text of the statement being typed, up to this point."""
         row, source = self.row(point.line), self.passage_above(point.line)
         first = source.line - 1 if source and row[:1].isspace() else point.line
         return "\n".join([*self.lines[first : point.line], row[: point.column]])
 
-    def mentions(self, name: str) -> Iterator[tuple[Passage, Tag]]:
+    def mentions(self, name: str, *roles: Role) -> Iterator[Mention]:
         for source in self.passages:
             if name in unicodedata.normalize("NFC", source.text) or "\\" in source.text:
-                yield from ((source, mark) for mark in marks(source.text) if mark.name == name)
+                named = (mark for mark in marks(source.text) if mark.name == name and mark.role in roles)
+                yield from (Mention(self, source, mark) for mark in named)
 
     def imports(self) -> Iterator[tuple[Passage, Import]]:
         if "import" in self.text:
             for source in self.passages:
                 if source.text.lstrip().startswith("import"):
                     with suppress(TndpqError):
-                        if isinstance(said := parse(source), Import) and "\0" not in said.path:
-                            yield source, said
+                        if isinstance(statement := parse(source), Import) and "\0" not in statement.path:
+                            yield source, statement
 
     def edited(self, edit: Edit) -> "Document":
         start, end = edit.span

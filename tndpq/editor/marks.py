@@ -16,8 +16,8 @@ Role = Literal["variable", "value", "label", "premise", "rule", "file"]
 _ROLES: dict[str, Role] = {"name": "variable", "atom": "value"}
 
 
-class Tag(NamedTuple):
-    """`start` and `end` are offsets in the statement's text, and `name` is what stands between them."""
+class Mark(NamedTuple):
+    """A word and its role. `start` and `end` are offsets in the statement's text."""
 
     role: Role
     name: str
@@ -26,27 +26,27 @@ class Tag(NamedTuple):
 
 
 @lru_cache(maxsize=20_000)
-def marks(text: str) -> tuple[Tag, ...]:
+def marks(text: str) -> tuple[Mark, ...]:
     parser = tree_parser().parse_interactive(text, "statement")
     try:
         return tuple(sorted(_parsed([parser.resume_parse()]), key=lambda mark: mark.start))
     except UnexpectedInput:
-        found = {mark.start: mark for mark in (*_guessed(text), *_parsed(parser.parser_state.value_stack))}
-        return tuple(found[start] for start in sorted(found))
+        by_start = {mark.start: mark for mark in (*_guessed(text), *_parsed(parser.parser_state.value_stack))}
+        return tuple(by_start[start] for start in sorted(by_start))
 
 
-def _mark(role: Role, word: str, start: int) -> Iterator[Tag]:
+def _mark(role: Role, word: str, start: int) -> Iterator[Mark]:
     with suppress(Slip):
         name = unquoted(word) if role == "file" else unicodedata.normalize("NFC", unquoted(word))
-        yield Tag(role, name, start, start + len(word))
+        yield Mark(role, name, start, start + len(word))
 
 
-def _parsed(parts: list[Tree[Token] | Token]) -> Iterator[Tag]:
+def _parsed(parts: list[Tree[Token] | Token]) -> Iterator[Mark]:
     waiting = [("", 0, part) for part in parts]
     while waiting:
         rule, index, part = waiting.pop()
         if isinstance(part, Tree):
-            waiting += ((str(part.data), *each) for each in enumerate(part.children))
+            waiting += ((str(part.data), *child) for child in enumerate(part.children))
         elif part is not None:
             start = part.start_pos or 0
             if rule in _ROLES:
@@ -59,14 +59,14 @@ def _parsed(parts: list[Tree[Token] | Token]) -> Iterator[Tag]:
                 yield from _mark("file", part, start)
 
 
-def _guessed(text: str) -> Iterator[Tag]:
-    """Past a slip the grammar is lost, but a word before `:` or after `by` is still plain."""
-    found = tokens(text)
-    words = [token[0] for token in found]
+def _guessed(text: str) -> Iterator[Mark]:
+    """Yield the marks that need no grammar, for a broken statement: a word before `:` or after `by`."""
+    matches = tokens(text)
+    words = [token[0] for token in matches]
     by = max((at for at, word in enumerate(words) if word == "by"), default=len(words))
     for at, word in enumerate(words):
         if is_word(word) or word.startswith('"'):
             if words[at + 1 : at + 2] == [":"]:
-                yield from _mark("variable", word, found[at].start())
+                yield from _mark("variable", word, matches[at].start())
             elif at > by:
-                yield from _mark("rule" if at == by + 1 else "premise", word, found[at].start())
+                yield from _mark("rule" if at == by + 1 else "premise", word, matches[at].start())

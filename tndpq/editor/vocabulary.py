@@ -15,8 +15,8 @@ from tndpq.text import value_order
 Reading = Callable[[], Iterable[Value]]
 
 
-class Lexicon:
-    """`read` runs what may scan the table, so that a caller can move that to the table's own thread."""
+class Vocabulary:
+    """Variables and values. `read` runs what may scan the table, so a caller can do that on its thread."""
 
     def __init__(
         self,
@@ -28,13 +28,13 @@ class Lexicon:
 
     @cached_property
     def _written(self) -> dict[str, dict[Value, None]]:
-        """All that the statements give a value."""
+        """The values that the statements give each variable."""
         written: dict[str, dict[Value, None]] = {}
         for line in self._lines:
             match line.statement:
                 case s.Ground(claim) | s.ObservedLine(claim) | s.StepLine(claim=claim):
-                    said = unlabelled(claim)
-                    for name, values in (pair for context in said.contexts.values() for pair in context):
+                    judgment = unlabelled(claim)
+                    for name, values in (pair for context in judgment.contexts.values() for pair in context):
                         written.setdefault(name, {}).update(dict.fromkeys(values.named))
         return written
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from tndpq.editor.answers import Checkup, Problem
+from tndpq.editor.answers import CheckedDocument, Problem
 from tndpq.editor.caching import CachingChecker
 from tndpq.editor.document import Document
-from tndpq.editor.vocabulary import Lexicon, Reading
+from tndpq.editor.vocabulary import Reading, Vocabulary
 from tndpq.files import file_state
 from tndpq.kernel.values import Value
 
@@ -24,7 +24,7 @@ class Superseded(Exception):
 class Buffer:
     def __init__(self, document: Document, version: int) -> None:
         self.document, self.version = document, version
-        self.answers: Checkup | None = None
+        self.answers: CheckedDocument | None = None
         """From the last check that finished, which may be of an earlier text."""
         self.checking: asyncio.Task[None] | None = None
         self.checker = CachingChecker(self._poll)
@@ -37,7 +37,7 @@ class Buffer:
             raise Superseded
 
     async def run(self, document: Document, work: Callable[[], T]) -> T:
-        """On the thread that owns the checker. Raises `Superseded` once the text is no longer this one."""
+        """Run work on the checker's thread. Raises `Superseded` once the text is no longer this one."""
 
         def begun() -> T:
             self._working_on = document
@@ -54,31 +54,31 @@ class Buffer:
     async def check(self) -> list[Problem]:
         document, before = self.document, self.answers.inputs if self.answers else {}
 
-        def work() -> tuple[Checkup, list[Problem]]:
+        def work() -> tuple[CheckedDocument, list[Problem]]:
             states = {path: file_state(path) for path in before}  # A change during the check must show.
-            answers = Checkup(document, self.checker)
+            answers = CheckedDocument(document, self.checker)
             answers.inputs = {path: states.get(path, state) for path, state in answers.inputs.items()}
             return answers, answers.problems()
 
         self.answers, problems = await self.run(document, work)
         return problems
 
-    async def current(self) -> Checkup | None:
-        """The answers for the text as it now is, once they are ready. None if it changes meanwhile."""
+    async def current(self) -> CheckedDocument | None:
+        """Return the check of the present text, once it is ready, or None if it changes meanwhile."""
         document = self.document
         while self.checking and not self.checking.done() and document is self.document:
             await asyncio.wait([self.checking])
         return self.answers if self.answers and self.answers.document is document is self.document else None
 
     def stale(self) -> bool:
-        """Whether a file that the last check read has changed since."""
+        """Return whether a file that the last check read has changed since."""
         idle = self.checking is not None and self.checking.done()
         if not (idle and self.answers and self.answers.document is self.document):
             return False
         return any(file_state(path) != state for path, state in self.answers.inputs.items())
 
-    def vocabulary(self) -> Lexicon:
-        """It may wait for the table, so it is for use on a third thread."""
+    def vocabulary(self) -> Vocabulary:
+        """Return the vocabulary. It may wait for the table, so it is for use on a third thread."""
 
         def read(reading: Reading) -> Iterable[Value]:
             try:
@@ -87,8 +87,8 @@ class Buffer:
                 return ()
 
         if self.answers is None:
-            return Lexicon(None, ())
-        return Lexicon(self.answers.setting, self.answers.found.whole.lines, read)
+            return Vocabulary(None, ())
+        return Vocabulary(self.answers.setting, self.answers.inspected.whole.lines, read)
 
     def close(self) -> None:
         self._closed = True

@@ -18,17 +18,16 @@ from pygls.uris import to_fs_path
 from tndpq import limits
 from tndpq.editor.actions import actions
 from tndpq.editor.answers import Problem
-from tndpq.editor.completion import MOST, fitting, offers, partial
-from tndpq.editor.document import Caret, Document, Edit, Stretch, heading
+from tndpq.editor.completion import MOST, candidates, fitting, partial
+from tndpq.editor.document import TOP, Document, Edit, Point, Span, heading
 from tndpq.editor.navigation import Project, outline
 from tndpq.errors import TndpqError
 from tndpq.lsp.buffers import Buffer, Superseded
-from tndpq.lsp.wire import Wire, markup
+from tndpq.lsp.wire import Converter, markup
 from tndpq.text import printable
 
 _WATCH_SECONDS, _COMPLETION_SECONDS = 0.5, 0.2
-_TOP = Stretch(Caret(0, 0), Caret(0, 1))
-_OFFERS = {
+_CANDIDATE_KINDS = {
     "keyword": t.CompletionItemKind.Keyword,
     "rule": t.CompletionItemKind.Function,
     "step": t.CompletionItemKind.Reference,
@@ -63,8 +62,10 @@ class ProofServer(LanguageServer):
         self._watching: asyncio.Task[None] | None = None
 
     @property
-    def wire(self) -> Wire:
-        return Wire(self.workspace.position_codec, {each.document: uri for uri, each in self.buffers.items()})
+    def wire(self) -> Converter:
+        return Converter(
+            self.workspace.position_codec, {buffer.document: uri for uri, buffer in self.buffers.items()}
+        )
 
     @property
     def project(self) -> Project:
@@ -75,7 +76,7 @@ class ProofServer(LanguageServer):
             raise JsonRpcException(f"{named.uri} is not open", t.LSPErrorCodes.RequestFailed)
         return self.buffers[named.uri]
 
-    def at(self, named: t.TextDocumentIdentifier, position: t.Position) -> tuple[Document, Caret]:
+    def at(self, named: t.TextDocumentIdentifier, position: t.Position) -> tuple[Document, Point]:
         document = self.buffer(named).document
         return document, self.wire.point(document, position)
 
@@ -95,7 +96,7 @@ class ProofServer(LanguageServer):
             return
         except Exception as problem:  # Silence would look like a proof that holds.
             logging.getLogger(__name__).exception("checking %s failed", uri)
-            problems = [Problem("error", _TOP, "unchecked", f"this file could not be checked: {problem}")]
+            problems = [Problem("error", TOP, "unchecked", f"this file could not be checked: {problem}")]
         wire = self.wire
         diagnostics = [wire.diagnostic(document, problem) for problem in problems]
         self.text_document_publish_diagnostics(t.PublishDiagnosticsParams(uri, diagnostics, number))
@@ -170,22 +171,22 @@ async def _complete(params: t.CompletionParams) -> t.CompletionList:
         await asyncio.wait_for(buffer.current(), _COMPLETION_SECONDS if buffer.answers else None)
     first = point.line + 1 - before.count("\n")
     above = (heading(source) for source in reversed(document.passages) if source.line < first)
-    steps = chain((each.name for each in above if each), project.theorems(document))
-    every = offers(before[: len(before) - len(typed)], buffer.vocabulary(), steps)
-    found, wire = await asyncio.to_thread(fitting, every, typed), server.wire
+    steps = chain((step.name for step in above if step), project.theorems(document))
+    every = candidates(before[: len(before) - len(typed)], buffer.vocabulary(), steps)
+    fitted, wire = await asyncio.to_thread(fitting, every, typed), server.wire
     # An editor may have closed the string already.
     closed = typed.startswith('"') and document.row(point.line)[point.column :].startswith('"')
-    span = Stretch(Caret(point.line, point.column - len(typed)), Caret(point.line, point.column + closed))
+    span = Span(Point(point.line, point.column - len(typed)), Point(point.line, point.column + closed))
     gap = " " if before.endswith(":") else ""
     items = [
         t.CompletionItem(
             printable(text),
-            kind=_OFFERS[kind],
+            kind=_CANDIDATE_KINDS[kind],
             sort_text=f"{index:04}",
             filter_text=('"' if typed.startswith('"') else "") + text.lstrip('"'),
             text_edit=wire.text_edit(document, Edit(span, gap + text)),
         )
-        for index, (text, kind) in enumerate(found)
+        for index, (text, kind) in enumerate(fitted)
     ]
     return t.CompletionList(len(items) == MOST, items)
 
@@ -193,23 +194,23 @@ async def _complete(params: t.CompletionParams) -> t.CompletionList:
 @server.feature(t.TEXT_DOCUMENT_DEFINITION)
 async def _definition(params: t.DefinitionParams) -> t.Location | None:
     where, wire = server.at(params.text_document, params.position), server.wire
-    found = await asyncio.to_thread(server.project.definition, *where)
-    return wire.location(*found) if found else None
+    place = await asyncio.to_thread(server.project.definition, *where)
+    return wire.location(*place) if place else None
 
 
 @server.feature(t.TEXT_DOCUMENT_REFERENCES)
 async def _references(params: t.ReferenceParams) -> list[t.Location]:
     where, wire = server.at(params.text_document, params.position), server.wire
-    found = await asyncio.to_thread(server.project.references, *where)
-    wanted = (each for each in found if params.context.include_declaration or not each.defines)
-    return [wire.location(each.document, each.span) for each in wanted]
+    mentions = await asyncio.to_thread(server.project.references, *where)
+    wanted = (mention for mention in mentions if params.context.include_declaration or not mention.defines)
+    return [wire.location(mention.document, mention.span) for mention in wanted]
 
 
 @server.feature(t.TEXT_DOCUMENT_PREPARE_RENAME)
 def _renamable(params: t.PrepareRenameParams) -> t.Range | None:
     document, point = server.at(params.text_document, params.position)
-    if (found := document.mark_at(point)) and found[1].role in ("variable", "label", "premise"):
-        return server.wire.range(document, Stretch.of(found[0], found[1].start, found[1].end))
+    if (word := document.mention_at(point)) and word.mark.role in ("variable", "label", "premise"):
+        return server.wire.range(document, word.span)
     return None
 
 
@@ -244,9 +245,9 @@ async def _actions(params: t.CodeActionParams) -> list[t.CodeAction]:
     if not (answers := await buffer.current()):
         return []
     document, wire = answers.document, server.wire
-    found = actions(answers, params.range.start.line, params.range.end.line, buffer.checker)
+    possible = actions(answers, params.range.start.line, params.range.end.line, buffer.checker)
     try:
-        offered = await buffer.run(document, lambda: list(found))
+        offered = await buffer.run(document, lambda: list(possible))
     except Superseded:
         return []
     return [

@@ -13,7 +13,7 @@ from tndpq.graph_tools.queries import ask, find_paths
 from tndpq.kernel.graph import Graph
 from tndpq.messages.explain.entries import explain_lines
 from tndpq.repl.entries import Entry, chunks, is_command, is_remark
-from tndpq.repl.saving import Files, file_lines, set_aside
+from tndpq.repl.saving import SavedFiles, file_lines, set_aside
 from tndpq.repl.shell import Shell, brief, outcome_lines
 from tndpq.repl.tabulating import wildcards
 from tndpq.report.text.graph import graph_lines, paths_lines
@@ -58,7 +58,7 @@ _INTRODUCTION = (
 class Commands:
     def __init__(self, shell: Shell) -> None:
         self.shell, self.work, self.show = shell, shell.work, shell.show
-        self.files = Files(shell.work)
+        self.files = SavedFiles(shell.work)
         self.finished = False
 
     def take_all(self, sources: Iterable[Passage]) -> None:
@@ -103,7 +103,7 @@ class Commands:
             elif name == "save":
                 self._save(_path(argument), word.endswith("!"))
             else:
-                argument = argument[: found[-1].end()] if (found := tokens(argument)) else ""
+                argument = argument[: words[-1].end()] if (words := tokens(argument)) else ""
                 if bool(argument) != bool(HELP[name][0]) and not HELP[name][0].startswith("["):
                     raise _usage(name)
                 run: Callable[[str], None] = getattr(self, f"_{name}")
@@ -170,12 +170,12 @@ class Commands:
         self.show(paths_lines(find_paths(graph, ask(graph, source, target, given))))
 
     def _undo(self, _: str) -> None:
-        if not self.work.marks:
+        if not self.work.undo_stack:
             self.show(["There is nothing to undo."])
             return
         with self.shell.watching():
-            self.work.back_to(mark := self.work.marks.pop())
-            self.show([f"undone: {brief(mark.change)}"])
+            self.work.back_to(checkpoint := self.work.undo_stack.pop())
+            self.show([f"undone: {brief(checkpoint.change)}"])
 
     def _drop(self, what: str) -> None:
         if len(tokens(what)) == 1:
@@ -193,9 +193,9 @@ class Commands:
             try:
                 self.work.change(others, f":drop {what}")
             except TndpqError as problem:
-                found = problem.diagnostic
-                message = f"without it, {found.message}"
-                raise TndpqError(found.code, message, "drop this one first", place=found.place) from None
+                cause = problem.diagnostic
+                message = f"without it, {cause.message}"
+                raise TndpqError(cause.code, message, "drop this one first", place=cause.place) from None
             self.show([f"dropped: {brief(entry.source.text)}"])
             self.shell.retry()
 
@@ -227,8 +227,8 @@ class Commands:
             self.files.note(path, text, entries)
         self.shell.note_invisible(Passage(str(path), 1, text))
         steps = self.work.session.steps
-        for found in filter(None, (steps[entry.step.name].error for entry in entries if entry.step)):
-            self.show(diagnostic(found))
+        for rejection in filter(None, (steps[entry.step.name].error for entry in entries if entry.step)):
+            self.show(diagnostic(rejection))
         self.show([f"loaded {path}: {'; '.join(self.shell.summary())}"])
         if lost:
             self.show(["The work before it was not saved; `:undo` brings it back."])

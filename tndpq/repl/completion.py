@@ -7,7 +7,7 @@ from contextlib import suppress
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
 from prompt_toolkit.document import Document
 
-from tndpq.editor.completion import Offer, fitting, offers, partial
+from tndpq.editor.completion import Candidate, candidates, fitting, partial
 from tndpq.errors import TndpqError
 from tndpq.messages.explain.entries import ENTRIES
 from tndpq.repl.commands import HELP
@@ -29,15 +29,15 @@ class Completions(Completer):
             yield from PathCompleter(expanduser=True).get_completions(Document(file[1]), complete_event)
         elif (typed := partial(text)) is not None:
             with suppress(TndpqError):
-                for offer in fitting(self._offers(text[: len(text) - len(typed)]), typed):
-                    yield Completion(offer.text, -len(typed), printable(offer.text))
+                for candidate in fitting(self._candidates(text[: len(text) - len(typed)]), typed):
+                    yield Completion(candidate.text, -len(typed), printable(candidate.text))
 
-    def _offers(self, before: str) -> Iterable[Offer]:
+    def _candidates(self, before: str) -> Iterable[Candidate]:
         words = [token[0] for token in tokens(before)]
         if words[:1] == [":"]:
-            return (Offer(word, "keyword") for word in (self._arguments(words[1]) if words[1:] else HELP))
+            return (Candidate(word, "keyword") for word in (self._arguments(words[1]) if words[1:] else HELP))
         # A `?` for a value asks for a table, and what follows it reads as after any value.
-        return offers(re.sub(r":\s*\?", ": _", before), self._work.vocabulary(), self._steps(), bare=True)
+        return candidates(re.sub(r":\s*\?", ": _", before), self._work.vocabulary(), self._steps(), bare=True)
 
     def _arguments(self, command: str) -> Iterable[str]:
         if command == "help":

@@ -43,7 +43,7 @@ class Entry:
 
 
 def is_command(text: str) -> bool:
-    """An indented `:` may continue a statement, so only a letter after it makes a command."""
+    """Return whether it is a command. An indented `:` may continue a statement, so a letter must follow."""
     return text.startswith(":") or (text.lstrip()[:1] == ":" and text.lstrip()[1:2].isalpha())
 
 
@@ -52,7 +52,7 @@ def is_remark(text: str) -> bool:
 
 
 def chunks(lines: Iterable[str], file: str, first: int = 1, commands: bool = True) -> Iterator[Passage]:
-    """Each command, remark and statement. A statement is whole only once the next one begins."""
+    """Yield each command, remark and statement. A statement is whole only once the next one begins."""
     held: list[str] = []
     remarks: list[Passage] = []
 
@@ -80,10 +80,10 @@ def chunks(lines: Iterable[str], file: str, first: int = 1, commands: bool = Tru
     yield from finished()
 
 
-def understood(source: Passage, name: str) -> Entry:
-    """A step without a name gets `name`, and one without a rule gets `by auto`."""
-    text, found = source.text, tokens(source.text)
-    first, second, third = (found[at][0] if at < len(found) else "" for at in range(3))
+def read_entry(source: Passage, name: str) -> Entry:
+    """Parse a statement. A step without a name gets `name`, and one without a rule gets `by auto`."""
+    text, words = source.text, tokens(source.text)
+    first, second, third = (words[at][0] if at < len(words) else "" for at in range(3))
     failure = None
     if first in statement_keywords() or second != ":":  # Wording a slip costs many parses.
         try:
@@ -92,9 +92,9 @@ def understood(source: Passage, name: str) -> Entry:
             failure = problem
     led = first in STEP_KEYWORDS and second not in (":", "->", "<>", "->*")
     if (third if led else second) == ".":
-        start, label = found[2 if led else 1].end(), ""
+        start, label = words[2 if led else 1].end(), ""
     elif led:
-        start, label = found[0].end(), f" {name}."
+        start, label = words[0].end(), f" {name}."
     else:
         start, label = len(text) - len(text.lstrip()), f"{name}. "
     try:
@@ -109,14 +109,14 @@ def understood(source: Passage, name: str) -> Entry:
             problem.diagnostic = replace(problem.diagnostic, place=replace(place, source=shown))
         raise _hinted(problem, text) from None
     rule = "" if justification or (led and first == "assume") else " by auto"
-    end = found[-1].end()
+    end = words[-1].end()
     whole = replace(source, text=(text[:start] + label + text[start:end] + rule + text[end:]).lstrip())
     return Entry(whole, parse(whole))
 
 
 def parses(text: str) -> bool:
     with suppress(TndpqError):
-        return bool(understood(Passage("", 1, text), "1"))
+        return bool(read_entry(Passage("", 1, text), "1"))
     return False
 
 

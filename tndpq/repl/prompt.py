@@ -23,7 +23,7 @@ from tndpq.repl.commands import Commands
 from tndpq.repl.completion import Completions
 from tndpq.repl.entries import chunks, is_command, is_remark, parses
 from tndpq.repl.saving import file_lines
-from tndpq.repl.work import Mark
+from tndpq.repl.work import Checkpoint
 from tndpq.syntax.spans import tokens
 from tndpq.syntax.statements import Passage
 
@@ -52,7 +52,7 @@ def converse(commands: Commands) -> int:
         key_bindings=_keys(),
         output=create_output(always_prefer_tty=True),
     )
-    typist = Typist(commands)
+    typed = TypedInput(commands)
     for name in ("SIGHUP", "SIGTERM"):  # A closed window must not lose the work either.
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
@@ -66,7 +66,7 @@ def converse(commands: Commands) -> int:
             except EOFError:
                 break
             try:
-                typist.enter(text)
+                typed.enter(text)
             except KeyboardInterrupt:
                 commands.shell.interrupted()
             except TndpqError as problem:
@@ -78,12 +78,12 @@ def converse(commands: Commands) -> int:
     return 0
 
 
-class Typist:
+class TypedInput:
     """Takes what was typed or pasted. An indented line continues the last statement, which is then redone."""
 
     def __init__(self, commands: Commands) -> None:
         self._commands, self._work, self._line = commands, commands.work, 1
-        self._last: tuple[Passage, Mark, int] | None = None
+        self._last: tuple[Passage, Checkpoint, int] | None = None
         """The last statement, with the work and the number of things to undo from before it."""
 
     def enter(self, text: str) -> None:
@@ -106,29 +106,29 @@ class Typist:
             self._commands.take_all(earlier)
             if not is_command(final.text) and not is_remark(final.text):
                 self._commands.shell.settle()
-                self._last = final, self._now(), len(self._work.marks)
+                self._last = final, self._now(), len(self._work.undo_stack)
             if not self._commands.finished:
                 self._commands.take(final)
         self._commands.shell.settle()
 
-    def _redo(self, whole: Passage, before: Mark, marks: int) -> None:
-        """If the longer statement is refused, the shorter one stands."""
+    def _redo(self, whole: Passage, before: Checkpoint, depth: int) -> None:
+        """Take the last statement again with its continuation. If that is refused, the shorter one stands."""
         work, shell = self._work, self._commands.shell
-        after, undoable = self._now(), work.marks[marks:]
-        self._last = whole, before, marks
+        after, undoable = self._now(), work.undo_stack[depth:]
+        self._last = whole, before, depth
         try:
             work.back_to(before)
-            del work.marks[marks:]
+            del work.undo_stack[depth:]
             shell.take(whole)
             shell.settle()
         finally:
-            if undoable and len(work.marks) == marks:
+            if undoable and len(work.undo_stack) == depth:
                 work.back_to(after)
-                work.marks += undoable
+                work.undo_stack += undoable
                 shell.show(["The statement stands without this line."])
 
-    def _now(self) -> Mark:
-        return Mark(self._work.entries, len(self._work.entries), "")
+    def _now(self) -> Checkpoint:
+        return Checkpoint(self._work.entries, len(self._work.entries), "")
 
 
 def _keys() -> KeyBindings:

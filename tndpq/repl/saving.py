@@ -15,7 +15,7 @@ from tndpq.syntax.words import quoted, unquoted
 
 
 def set_aside(work: Work) -> dict[Entry, str]:
-    """The entries that a file can hold only as comments, each with the reason."""
+    """Return the entries that a file can hold only as comments, each with the reason."""
     reasons = dict.fromkeys(work.waiting(), "This waits for a `data` line:")
     with suppress(TndpqError):  # With the table gone nothing can be checked, and all is kept as it is.
         holding = work.holding()
@@ -25,7 +25,7 @@ def set_aside(work: Work) -> dict[Entry, str]:
 
 
 def file_lines(work: Work, folder: Path) -> Iterator[str]:
-    """The lines of a file in that folder."""
+    """Yield the work as the lines of a file in that folder."""
     reasons = set_aside(work)
     for entry in work.kept:
         lines = _relocated(entry, folder).split("\n")
@@ -46,7 +46,7 @@ def _relocated(entry: Entry, folder: Path) -> str:
     return text[: string.start()] + quoted(path.as_posix()) + text[string.end() :]
 
 
-class Files:
+class SavedFiles:
     """What was loaded and saved. A file is the work's own while it is unchanged and shares a statement."""
 
     def __init__(self, work: Work) -> None:

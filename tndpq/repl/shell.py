@@ -5,7 +5,6 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 
 from tndpq.api.proofs import summon
-from tndpq.checker.declarations import RepeatedLine
 from tndpq.checker.file_summary import FileSummary, open_questions, summarise
 from tndpq.checker.files import checked_groups
 from tndpq.checker.results import CheckedStep
@@ -14,7 +13,7 @@ from tndpq.kernel.model.source import ModelSource
 from tndpq.messages.models import inputs_text
 from tndpq.messages.reservations import reports
 from tndpq.numerals import amount
-from tndpq.repl.entries import Entry, is_remark, understood
+from tndpq.repl.entries import Entry, is_remark, read_entry
 from tndpq.repl.tabulating import table_lines, tabulated, wildcards
 from tndpq.repl.work import Stopped, Work
 from tndpq.report.text.check import step_lines
@@ -26,6 +25,7 @@ from tndpq.syntax.spans import place
 from tndpq.syntax.statements import Ground, Import, OpenLine, Passage, StepLine
 from tndpq.text import counted, listing, shortened
 
+_WAITS = "It is tried again after each declaration; `:drop` removes a statement in its way."
 Show = Callable[[Iterable[str]], None]
 
 
@@ -40,7 +40,7 @@ class Shell:
         self._noted: set[str] = set()
 
     def take(self, source: Passage) -> None:
-        """Declarations gather until `settle`, so that a long run of them is checked once."""
+        """Take a statement. Declarations gather until `settle`, so that a long run is checked once."""
         self.note_invisible(source)
         if is_remark(source.text):
             self._batch.append(Entry(source))
@@ -49,10 +49,10 @@ class Shell:
             if wildcards(source.text):
                 self._table(source)
                 return
-            entry = understood(source, self.work.next_name)
+            entry = read_entry(source, self.work.next_name)
             if entry.step and self._batch:
                 self.settle()
-                entry = understood(source, self.work.next_name)  # A refused step may have come to hold.
+                entry = read_entry(source, self.work.next_name)  # A refused step may have come to hold.
             if entry.step:
                 self._step(entry, entry.step)
             else:
@@ -62,7 +62,7 @@ class Shell:
             self.complain(problem.diagnostic)
 
     def follow_files(self) -> None:
-        """No answer may come from a table, a graph or an import that is no longer on disk."""
+        """Check again if a table, a graph or an import has changed, so that no answer is stale."""
         if changed := self.work.changed_files():
             self.show([f"changed on disk: {listing([str(path) for path in changed])}"])
             try:
@@ -89,7 +89,7 @@ class Shell:
                 self.show([f"  {tests_text(tests)}"])
             if checked.theorem and checked.theorem.reservations:
                 waived = self.work.session.setting.declarations.waived
-                self.show(f"  {each.remark()}" for each in reports(checked.theorem.reservations, waived))
+                self.show(f"  {report.remark()}" for report in reports(checked.theorem.reservations, waived))
 
     def settle(self) -> None:
         """Take the declarations that have gathered, and say what they changed."""
@@ -104,11 +104,15 @@ class Shell:
             for entry, problem in zip(refused, problems, strict=True):
                 if entry in self.work.refused:
                     self.latest = problem.diagnostic
-                    self.show([*diagnostic(problem.diagnostic), *_blame(entry, problem)])
+                    self.show([*diagnostic(problem.diagnostic), _WAITS])
             if any(isinstance(entry.statement, Import) and entry not in refused for entry in batch):
                 self._show_imported()
             asked = (entry.statement for entry in batch if entry not in self.work.refused)
-            self.show(f"left open: {judgment(said.claim)}" for said in asked if isinstance(said, OpenLine))
+            self.show(
+                f"left open: {judgment(statement.claim)}"
+                for statement in asked
+                if isinstance(statement, OpenLine)
+            )
             if waiting := self.work.waiting().intersection(batch):
                 self.show([f"kept until there is a `data` line: {counted(len(waiting), 'declaration')}"])
 
@@ -119,7 +123,7 @@ class Shell:
         entries = []
         for source in lines:
             with suppress(TndpqError):
-                entries.append(understood(source, ""))
+                entries.append(read_entry(source, ""))
         try:
             with self.watching():
                 self.work.foresee(entry for entry in entries if isinstance(entry.statement, Ground))
@@ -183,9 +187,9 @@ class Shell:
     def note_invisible(self, source: Passage) -> None:
         self._show_notes(invisible_notes(source.text, source.file, source.line))
 
-    def complain(self, found: Diagnostic) -> None:
-        self.latest, self._bad_input = found, True
-        self.show(diagnostic(found))
+    def complain(self, error: Diagnostic) -> None:
+        self.latest, self._bad_input = error, True
+        self.show(diagnostic(error))
 
     def interrupted(self) -> None:
         self._batch = []
@@ -216,7 +220,7 @@ class Shell:
 
     @property
     def exit_code(self) -> int:
-        """As `check` would give for the same statements."""
+        """The exit code that `check` would give for the same statements."""
         work = self.work
         if self._bad_input or work.waiting() or any(entry.declares for entry in work.refused):
             return 2
@@ -231,7 +235,7 @@ class Shell:
 
 
 def outcome_lines(checked: CheckedStep, in_full: bool) -> Iterator[str]:
-    """A hypothesis or a hole is always named among what a step rests on; the rest only `in_full`."""
+    """Yield what became of a step: any hypothesis or hole that it rests on, and `in_full` the rest."""
     if checked.error:
         yield from diagnostic(checked.error)
     elif checked.theorem is None:
@@ -251,13 +255,3 @@ def brief(text: str) -> str:
 
 def _reason(checked: CheckedStep) -> str:
     return f"{checked.error.message} [{checked.error.code}]" if checked.error else "a premise does not hold"
-
-
-def _blame(entry: Entry, problem: TndpqError) -> list[str]:
-    """The way forward where a declaration is refused because of an earlier statement."""
-    place, source = problem.diagnostic.place, entry.source
-    if place and (place.file != source.file or place.line < source.line):
-        return ["The new line waits until that one is mended, or removed with `:drop`."]
-    if isinstance(problem, RepeatedLine):
-        return ["To change the first, remove it with `:drop`."]
-    return []

@@ -11,8 +11,8 @@ from tndpq.errors import TndpqError
 from tndpq.kernel import judgments as j
 from tndpq.kernel.values import MISSING, Value
 from tndpq.messages.evidence import evidence_text
-from tndpq.repl.entries import understood
-from tndpq.repl.work import Work, taken
+from tndpq.repl.entries import read_entry
+from tndpq.repl.work import Work, checked_in
 from tndpq.report.text.terminal import table
 from tndpq.syntax import printer
 from tndpq.syntax.spans import place, tokens
@@ -24,9 +24,9 @@ Row = tuple[tuple[Value, ...], CheckedStep]
 
 
 def wildcards(text: str) -> list[tuple[str, int]]:
-    """Each variable whose value is `?`, and the offset of that."""
-    found = tokens(text) if "?" in text else []
-    triples = zip(found, found[1:], found[2:], strict=False)
+    """Return each variable whose value is `?`, with the offset of that."""
+    words = tokens(text) if "?" in text else []
+    triples = zip(words, words[1:], words[2:], strict=False)
     try:
         return [
             (unquoted(name[0]), mark.start()) for name, colon, mark in triples if colon[0] + mark[0] == ":?"
@@ -40,7 +40,7 @@ def tabulated(work: Work, source: Passage) -> list[Row]:
     name, blank = unused("row", session.steps.__contains__), source.text
     for _, at in asked:  # Of the same width, so that an error keeps its column.
         blank = f"{blank[:at]}_{blank[at + 1 :]}"
-    _require_query(understood(replace(source, text=blank), name).step, name, source)
+    _require_query(read_entry(replace(source, text=blank), name).step, name, source)
     vocabulary, choices = work.vocabulary(), []
     for variable, at in asked:
         values = vocabulary.values(variable)
@@ -58,14 +58,14 @@ def tabulated(work: Work, source: Passage) -> list[Row]:
         text = source.text
         for (_, at), value in reversed(list(zip(asked, key, strict=True))):
             text = f"{text[:at]}{printer.value(value)} {text[at + 1 :]}"
-        entry = understood(replace(source, text=text), unused(f"row{index}", session.steps.__contains__))
+        entry = read_entry(replace(source, text=text), unused(f"row{index}", session.steps.__contains__))
         if entry.step:
-            rows.append((key, taken(session, entry, entry.step)))
+            rows.append((key, checked_in(session, entry, entry.step)))
     return rows
 
 
 def _require_query(step: StepLine | None, name: str, source: Passage) -> None:
-    """A table of verdicts would make many tests, and share α among none."""
+    """Refuse all but a query. A table of verdicts would make many tests, and share α among none."""
     shares = (j.Sequent, j.Conditional, j.Frequency)
     if not (step and step.name == name and not step.theorem and step.rule != "assume"):
         message = "a table is not kept, so it has no name and declares nothing"
@@ -80,10 +80,12 @@ def _require_query(step: StepLine | None, name: str, source: Passage) -> None:
 
 
 def table_lines(source: Passage, rows: list[Row]) -> Iterator[str]:
-    """What all the rows rest on is said once, and the rest in each row."""
+    """Yield the table. What all the rows rest on is said once, and the rest in each row."""
     proved = [checked for _, checked in rows if checked.theorem]
     shared = (
-        [each for each in proved[0].rests_on if all(each in one.rests_on for one in proved)] if proved else []
+        [support for support in proved[0].rests_on if all(support in one.rests_on for one in proved)]
+        if proved
+        else []
     )
     counts = any(isinstance(checked.step.claim, j.Frequency) for _, checked in rows)
     names = [printer.name(variable) for variable, _ in wildcards(source.text)]
@@ -91,11 +93,11 @@ def table_lines(source: Passage, rows: list[Row]) -> Iterator[str]:
     for key, checked in rows:
         if theorem := checked.theorem:
             number = printer.judgment(theorem.judgment).rpartition(" @ ")[2]
-            if "/" in number and isinstance(said := theorem.judgment, j.Sequent | j.Conditional):
-                number = f"{printer.number(printer.rounded(j.exact(said.probability)))} ({number})"
+            if "/" in number and isinstance(judgment := theorem.judgment, j.Sequent | j.Conditional):
+                number = f"{printer.number(printer.rounded(j.exact(judgment.probability)))} ({number})"
             remarks = ["NOT PROVED" if theorem.hole else "", evidence_text(theorem.evidence)]
             remarks += [f"by {theorem.rule}", *checked.qualifiers]
-            remarks += (f"rests on {each}" for each in checked.rests_on if each not in shared)
+            remarks += (f"rests on {support}" for support in checked.rests_on if support not in shared)
         else:
             number, remarks = "none", [checked.error.message if checked.error else "a premise does not hold"]
         cells.append((*map(printer.value, key), number, "; ".join(filter(None, remarks))))

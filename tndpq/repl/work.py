@@ -12,7 +12,7 @@ from tndpq.checker.inputs import Development
 from tndpq.checker.results import CheckedStep
 from tndpq.checker.session import Session
 from tndpq.editor.caching import CachingChecker
-from tndpq.editor.vocabulary import Lexicon
+from tndpq.editor.vocabulary import Vocabulary
 from tndpq.errors import TndpqError
 from tndpq.files import file_state
 from tndpq.progress import working
@@ -22,8 +22,8 @@ from tndpq.syntax.parser import respelt, under_distinct
 from tndpq.table_spec import Where
 
 
-class Mark(NamedTuple):
-    """An earlier state: the first so many of these entries. A list only ever grows, so this is cheap."""
+class Checkpoint(NamedTuple):
+    """An earlier state: the first `length` of these entries. A list only ever grows, so this is cheap."""
 
     entries: list[Entry]
     length: int
@@ -38,12 +38,12 @@ class _Opened(NamedTuple):
 
 
 class Work:
-    """A `refused` entry has never held. It is tried again after each declaration, and is never saved."""
+    """The entries and their session. A `refused` one is tried after each declaration, and never saved."""
 
     def __init__(self) -> None:
         self.entries: list[Entry] = []
         self.refused: dict[Entry, None] = {}
-        self.marks: list[Mark] = []
+        self.undo_stack: list[Checkpoint] = []
         self.whole = Development([])
         """The statements at the last whole check, with all that they import."""
         self._checker = CachingChecker()
@@ -56,13 +56,13 @@ class Work:
 
     @property
     def session(self) -> Session:
-        """Checked again after an undo or an interruption. Raises if the table has gone since."""
+        """The checked steps, made again after an undo or an interruption. Raises if the table has gone."""
         if self._session is None:
-            self._adopt(self.entries, self._opened(self.entries))
+            self.check_again()
         return self._session or self.session
 
     def changed_files(self) -> list[Path]:
-        """Those that were written to since they were read, or since this was last asked."""
+        """Return the files that were written to since they were read, or since this was last asked."""
         before, self._states = self._states, {path: file_state(path) for path in self._states}
         return [path for path in before if before[path] != self._states[path]]
 
@@ -78,15 +78,17 @@ class Work:
     def next_name(self) -> str:
         return str(self._number + 1)
 
-    def vocabulary(self) -> Lexicon:
+    def vocabulary(self) -> Vocabulary:
         setting = self.session.setting
-        return Lexicon(setting, [*self.whole.lines, *(line for each in self.kept for line in each.lines())])
+        return Vocabulary(
+            setting, [*self.whole.lines, *(line for entry in self.kept for line in entry.lines())]
+        )
 
     def holding(self) -> set[str]:
         return {name for name, checked in self.session.steps.items() if checked.theorem}
 
     def waiting(self, entries: Sequence[Entry] | None = None) -> set[Entry]:
-        """Declarations about a table, while there is none."""
+        """Return the declarations about a table, while there is none."""
         kept = self.kept if entries is None else entries
         if any(isinstance(entry.statement, s.DataLine) for entry in kept):
             return set()
@@ -96,7 +98,7 @@ class Work:
         return about
 
     def add_step(self, entry: Entry, step: s.StepLine) -> CheckedStep:
-        """A step may take the name of one that does not hold. Raises `TndpqError` if it takes another's."""
+        """Check and keep a step. It may take only the name of one that does not hold."""
         session, before = self.session, self._named.get(step.name)
         if not before and step.name in session.steps:
             raise TndpqError(
@@ -109,10 +111,10 @@ class Work:
             return self._repair(before, entry, step)
         self._session = None  # Until the step is both checked and recorded.
         session.steps.pop(step.name, None)
-        checked = taken(session, entry, step)
+        checked = checked_in(session, entry, step)
         entries = [other for other in self.entries if other is not before] if before else self.entries
         if checked.theorem:
-            self._mark(entry)
+            self._checkpoint(entry)
             self._count(step.name)
         else:
             self.refused[entry] = None
@@ -181,7 +183,7 @@ class Work:
     def _append(self, batch: Sequence[Entry]) -> None:
         for entry in batch:
             if entry.declares:
-                self._mark(entry)
+                self._checkpoint(entry)
             self.entries.append(entry)
             self._foreseen.pop(entry.source, None)
 
@@ -191,7 +193,7 @@ class Work:
         return _replayed(self.entries, _Opened(session, self.whole))
 
     def retry(self) -> list[Entry]:
-        """The refused declarations that later ones have made valid. They are now part of the work."""
+        """Take in the refused declarations that later ones have made valid, and return them."""
         admitted: list[Entry] = []
         while refused := [entry for entry in self.entries if entry.declares and entry in self.refused]:
             for group in (refused, *([entry] for entry in refused)):
@@ -210,16 +212,16 @@ class Work:
     def change(self, entries: list[Entry], what: str) -> None:
         """Replace the entries, as one thing to undo. Raises `TndpqError` if they are invalid."""
         opened = self._opened(entries)
-        mark = Mark(self.entries, len(self.entries), what)
+        checkpoint = Checkpoint(self.entries, len(self.entries), what)
         self._adopt(entries, opened)
-        self.marks.append(mark)
+        self.undo_stack.append(checkpoint)
 
-    def back_to(self, mark: Mark) -> None:
+    def back_to(self, checkpoint: Checkpoint) -> None:
         self._session = None
-        self.entries = mark.entries[: mark.length]
+        self.entries = checkpoint.entries[: checkpoint.length]
 
-    def _mark(self, entry: Entry) -> None:
-        self.marks.append(Mark(self.entries, len(self.entries), entry.source.text))
+    def _checkpoint(self, entry: Entry) -> None:
+        self.undo_stack.append(Checkpoint(self.entries, len(self.entries), entry.source.text))
 
     def _count(self, name: str) -> None:
         if name.isascii() and name.isdigit() and len(name) < 20:
@@ -263,13 +265,13 @@ def _replayed(entries: Sequence[Entry], opened: _Opened) -> Session:
     session.names, session.imported = frozenset(step.name for _, step in steps), whole.texts.keys()
     with working("Checking steps", len(steps)) as task:
         for entry, step in steps:
-            taken(session, entry, step)
+            checked_in(session, entry, step)
             task.done += 1
     return session
 
 
-def taken(session: Session, entry: Entry, step: s.StepLine) -> CheckedStep:
-    """What would make a whole file invalid, such as a limit passed, here stops only this step."""
+def checked_in(session: Session, entry: Entry, step: s.StepLine) -> CheckedStep:
+    """Add a step to a session. What would make a file invalid, such as a limit passed, stops only it."""
     line = s.Line(step, entry.source)
     if entry.source.file not in session.imported:
         line = respelt(line, set(session.setting.declarations.distinct))

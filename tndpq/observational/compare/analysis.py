@@ -34,7 +34,7 @@ class Comparer:
 
     @working("Comparing")
     def __init__(self, table: CountedTable, request: CompareRequest, alpha: Fraction) -> None:
-        questions, targets = request.questions(table), request.targets
+        questions, targets = request.questions(table), request.target
         self.table, self.request, self.cutoffs = table, request, questions[0].claim.cutoffs
         self._outcomes = request.outcome.variables if request.outcome else []
         terms = Terms(
@@ -51,7 +51,7 @@ class Comparer:
         self.verdict = SHIFTS[gate((assessment.theorem for assessment in assessments), self.auditor.waived)]
 
     def _likeness(self) -> Likeness:
-        old, new = self.request.targets
+        old, new = self.request.target
         claim = Copy(old, new, tuple(sorted((*self.request.protected, *self.request.given))))
         try:
             most = max(drifts(self.auditor.theory, claim))[0]
@@ -67,7 +67,7 @@ class Comparer:
         return sum(rows for cells, rows in self.table.count(variables).items() if not all(cells))
 
     def _caveats(self) -> Iterator[str]:
-        if rows := self._blanks(self.request.targets):
+        if rows := self._blanks(self.request.target):
             yield f"The rows that lack a decision, {amount(rows)} in all, count against either verdict."
         if rows := self._blanks(self._outcomes):
             yield f"The error rates leave out the rows without an outcome, {amount(rows)} in all."
@@ -76,20 +76,20 @@ class Comparer:
         if self.verdict == "not-worse":
             yield from words.starkest_ratio(self.findings).caveats
             yield from (caveat for assessment in self._assessments for caveat in assessment.warnings)
-            if columns := blanks_filtered(self.table, self.request.targets):
+            if columns := blanks_filtered(self.table, self.request.target):
                 yield f"A filter leaves out the rows that lack {listing(columns)}, so it may hide a gap."
 
     def _notes(self) -> Iterator[str]:
         request = self.request
-        yield from all_rows_notes(self.table, request.protected, request.targets)
+        yield from all_rows_notes(self.table, request.protected, request.target)
         yield from map(str, self.table.notes)
         if self.cutoffs:
-            yield order_note(request.targets)
+            yield order_note(request.target)
         yield from invisible_in(self.auditor, request.variables)
 
     def result(self, basis: Basis) -> Contrasted:
         request, verdict, caveats = self.request, self.verdict, list(dict.fromkeys(self._caveats()))
-        doubts = self.table.doubts(request.protected, request.targets[::-1], request.variables)
+        doubts = self.table.doubts(request.protected, request.target[::-1], request.variables)
         reserved = [
             report
             for finding in self.findings
@@ -102,8 +102,8 @@ class Comparer:
         return Contrasted(
             verdict=verdict,
             headline=joined([words.headline(verdict, self.findings, request), *caveats, *sentences]),
-            old=request.targets[0],
-            new=request.targets[1],
+            old=request.target[0],
+            new=request.target[1],
             protected=request.protected,
             given=request.given,
             outcome=str(request.outcome) if request.outcome else None,

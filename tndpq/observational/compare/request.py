@@ -56,13 +56,9 @@ class CompareRequest(GroupRequest):
         )
 
     @property
-    def targets(self) -> Names:
-        return self.target
-
-    @property
     def variables(self) -> list[str]:
         return [
-            *self.targets,
+            *self.target,
             *self.protected,
             *self.given,
             *(self.outcome.variables if self.outcome else ()),
@@ -71,21 +67,21 @@ class CompareRequest(GroupRequest):
     def in_order(self, table: CountedTable) -> bool:
         """Whether both are scores, whose shares are also compared at every cutoff."""
         table.use(self.variables)
-        require_matches(table, [*self.targets, *(self.outcome.variables if self.outcome else ())])
-        ordered = ordered_among(table, self.targets, self.codes)
+        require_matches(table, [*self.target, *(self.outcome.variables if self.outcome else ())])
+        ordered = ordered_among(table, self.target, self.codes)
         if self.codes or not ordered:
             return False
         # One of them may have come to give only two of its numbers.
-        values = (each for name in set(self.targets) - ordered for each in sides.known_values(table, name))
+        values = (each for name in set(self.target) - ordered for each in sides.known_values(table, name))
         return all(value.number is not None for value in values)
 
     def questions(self, table: CountedTable) -> list[ShiftQuestion]:
-        old, new = self.targets
+        old, new = self.target
         if table.probability_variable is not None:
             advice = "define each decision with --let, as in --let 'approved = p >= 0.5'"
             raise TndpqError("usage", "compare takes decisions, not --probability", advice)
         table.use(self.variables)
-        for name in self.targets:
+        for name in self.target:
             if not sides.are_classes(table, name, 1):
                 message = (
                     f"`{name}` does not hold decisions: it is empty, or has fractions or too many values"
@@ -95,7 +91,7 @@ class CompareRequest(GroupRequest):
         flag = sides.plain_sides(table, new, old)
         if self.favourable is not None:
             sides.require_value(table, new, self.favourable, "favourable")
-            require_one_other_value(table, self.targets, [self.favourable], "favourable")
+            require_one_other_value(table, self.target, [self.favourable], "favourable")
         shown = self.favourable or (flag.positive if flag else None)
         measures: list[tuple[Measure, Context, Value | None]] = [("selection", EVERYONE, shown)]
         if self.outcome:

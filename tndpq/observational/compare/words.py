@@ -65,7 +65,7 @@ def starkest_ratio(findings: Sequence[ShiftFinding]) -> ShiftFinding:
 
 
 def headline(verdict: Shift, findings: Sequence[ShiftFinding], request: CompareRequest) -> str:
-    old, new = request.targets
+    old, new = request.target
     alike = [finding for finding in findings if finding.verdict == verdict]
     among, by = alike_in(request.given, ","), beyond(request.tolerance)
     if verdict == "worse":
