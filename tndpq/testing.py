@@ -28,15 +28,12 @@ def assert_fair(
     if result.verdict == "unfair" or (result.verdict == "undecided" and not allow_undecided):
         message = f"the classifier is not shown to be fair: the verdict is {result.verdict}"
         raise AssertionError(f"{message}\n{printable(result.headline)}\n\n{result}")
-    findings = [
-        *map(vars, result.findings),
-        *(findings for finding in result.slices for findings in finding["findings"]),
-    ]
+    findings = [*map(vars, result.findings), *(keys for part in result.slices for keys in part["findings"])]
     if assumed := [finding["summary"] for finding in findings if finding["assumed"]]:
-        lines = printable(result.headline if result.assumed else assumed[0])
+        assumption = printable(result.headline if result.assumed else assumed[0])
         if not allow_assumed:
-            raise AssertionError(f"the classifier is fair only on an assumption\n{lines}\n\n{result}")
-        print(lines)
+            raise AssertionError(f"the classifier is fair only on an assumption\n{assumption}\n\n{result}")
+        print(assumption)
     return result
 
 
