@@ -32,6 +32,7 @@ from tndpq.models.preparation.classes import ClassUse, require_named_classes
 from tndpq.models.preparation.inputs import ColumnRoles
 from tndpq.models.preparation.prepared_inputs import prepare_inputs, require_no_probabilities
 from tndpq.progress import working
+from tndpq.prose import option, prose
 from tndpq.table_spec import TableSpec
 
 
@@ -88,7 +89,7 @@ def audit_model(
     if queried and "groups" not in request.waived:
         groups = audit_groups(queried, evidence.categories, spec, request.of_groups())
     elif alpha_given:
-        twins.notes.append("a model's answers are exact, so no test is made and α plays no part")
+        twins.notes.append(prose("a model's answers are exact, so ", option("--alpha"), " plays no part"))
     return ModelAudit(evidence, twin_spec, twins, groups)
 
 
