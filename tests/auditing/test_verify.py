@@ -315,7 +315,7 @@ def test_results_in_a_notebook_and_a_test():
         (["--protected", "approved"], "target"),
         (["--protected", "gender", "--given", "gender"], "both"),
         (["--protected", "gender", "--given", "GENDER"], "GENDER"),
-        (["--protected", ""], "no variable"),
+        (["--protected", ""], "names no column"),
         (["--protected", "gender", "--alpha", "0.9"], "0.2"),
         (["--protected", "gender", "--tolerance", "much"], "--tolerance"),
         (["--protected", "gender", "--where", "age >"], "expected"),

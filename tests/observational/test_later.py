@@ -1,4 +1,4 @@
-"""What `metrics` leaves until it is read, or looks up by slice, is what the long way gives."""
+"""What `metrics` leaves until it is read is what the long way gives."""
 
 import pickle
 from fractions import Fraction
@@ -10,7 +10,6 @@ import pytest
 import tndpq
 from tests.tables.helpers import take_as_continuous
 from tndpq import limits
-from tndpq.kernel.table import filing
 from tndpq.observational.measures import comparisons, distances
 
 
@@ -61,15 +60,6 @@ def test_disparity_is_the_weighted_mean_over_strata(frame):
         covered += len(part)
     (found,) = tndpq.metrics(rows, target="flag", protected="a", given="x").to_dict()["disparity"]
     assert found["groups"][0]["conditional"] == float(total / covered)
-
-
-@pytest.mark.parametrize("kept", [0, filing._KEPT])
-def test_slices_that_are_looked_up_equal_those_that_are_sifted(frame, monkeypatch, kept):
-    flags = {"target": "flag", "protected": "a", "outcome": "y", "by": "x", "exact": True}
-    monkeypatch.setattr(filing, "_KEPT", kept)
-    filed = tndpq.metrics(frame, **flags).to_dict()
-    monkeypatch.setattr(filing, "_MANY", 1000)
-    assert tndpq.metrics(frame, **flags).to_dict() == filed
 
 
 def test_slices_leave_summed_probabilities_summed(monkeypatch, tmp_path):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
-from typing import Any, cast
+from typing import TypedDict, cast
 
 from tndpq.auditing.adjusted.adjusting import skipped_graph_check
 from tndpq.auditing.adjusted.results import AfterControls
@@ -25,9 +25,19 @@ from tndpq.auditing.headlines import alike_in, overall, together, unknown_group
 from tndpq.auditing.order import require_no_lost_order, widest_cutoff
 from tndpq.auditing.phrases import cell_words, cutoff_words, with_flags
 from tndpq.auditing.request import Request
-from tndpq.auditing.results import CellPair, Finding, GraphAssumption, Side
+from tndpq.auditing.results import (
+    AverageGap,
+    CausalRoute,
+    CellPair,
+    Finding,
+    GraphAssumption,
+    MeanAbsoluteGap,
+    RatioBounds,
+    SearchResult,
+    Side,
+)
 from tndpq.kernel.adjustment import DependentAdjusted
-from tndpq.kernel.judgments import AtCutoffs, FairnessClaim
+from tndpq.kernel.judgments import AtCutoffs, Change, FairnessClaim
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.reservations import JointGap, RareValues
 from tndpq.kernel.table.reasons import SpellingsDiffer
@@ -44,6 +54,27 @@ from tndpq.text import listing, plain
 
 _BETWEEN_KNOWN_GROUPS = ("witness", "cutoffs", "mean", "ratio", "search")
 """The rules whose `unfair` never rests on the group of empty cells."""
+
+
+class Figures(TypedDict, total=False):
+    """The fields of a `Finding` that a kind of verdict fills in."""
+
+    question: Change
+    given: tuple[str, ...]
+    p_value: float | None
+    coverage: float
+    cells: Sequence[CellPair]
+    effect: AverageGap | None
+    rates: CellPair | None
+    cutoff: CellPair | None
+    assumption: GraphAssumption | None
+    only_unknown: Sequence[str]
+    binned: Sequence[str]
+    adjusted: AfterControls | None
+    average: MeanAbsoluteGap | None
+    ratio: RatioBounds
+    search: SearchResult
+    counterfactual: CausalRoute
 
 
 class Assessment:
@@ -99,7 +130,7 @@ class Assessment:
         figures, earlier = self.figures(), (part.finding for part in self.parts)
         return make(self.claim(), caveats=self.caveats, advice=self.advice(), earlier=earlier, **figures)
 
-    def figures(self) -> dict[str, Any]:
+    def figures(self) -> Figures:
         """Return the fields of the finding that describe its verdict."""
         return {
             "adjusted": self.adjusted,

@@ -159,10 +159,11 @@ class Analysis:
                 for entry in self._decided(self._asked[value, names], strata[names][value])
             ]
             worst = worst_of(criteria)
+            verdict = slicing.verdict(
+                self.auditor, value, event, worst.verdict, worst.sentence, worst.protected
+            )
             yield results.SlicedCriteria(
-                **slicing.fields(self.auditor, value, event, worst.protected),
-                verdict=worst.verdict,
-                summary=worst.sentence,
+                **vars(verdict),
                 criteria=criteria,
                 groups=[group for own in groups.values() for group in own],
                 impact=[

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
 
 from tndpq.auditing.adjusted.adjusting import after_controls, controls_in_words
 from tndpq.auditing.adjusted.results import AfterControls
-from tndpq.auditing.assessment import Assessment
+from tndpq.auditing.assessment import Assessment, Figures
 from tndpq.auditing.caveats import shared_columns
 from tndpq.auditing.headlines import overall
 from tndpq.auditing.phrases import with_flags
@@ -77,7 +76,7 @@ class AdjustedAssessment(Assessment):
             return []
         return [name for name in gap.higher if str(MISSING) in (gap.higher[name], gap.lower[name])]
 
-    def figures(self) -> dict[str, Any]:
+    def figures(self) -> Figures:
         figures = super().figures()
         if self.adjusted:
             gap = self.adjusted.gaps[0]

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
+from tndpq.auditing.assessment import Figures
 from tndpq.auditing.effects import COMPARED, labelled, telling, telling_cells
 from tndpq.auditing.headlines import alike_in, assuming, named, together
 from tndpq.auditing.kinds.gap import CELLS_SHOWN, MeasureAssessment
@@ -79,7 +79,7 @@ class AverageAssessment(MeasureAssessment):
         pair = [labelled(view.scope.groups, group, self.asked.protected) for group in seen.pair]
         return MeanAbsoluteGap(str(seen.value), pair, seen.size, at_least, at_most)
 
-    def figures(self) -> dict[str, Any]:
+    def figures(self) -> Figures:
         return super().figures() | {
             "average": self.average,
             "cells": self._clearest if self.verdict == "unfair" else [],

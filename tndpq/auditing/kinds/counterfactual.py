@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, cast
+from typing import cast
 
-from tndpq.auditing.assessment import Assessment
+from tndpq.auditing.assessment import Assessment, Figures
 from tndpq.auditing.caveats import narrowings, scrutinised
 from tndpq.auditing.headlines import alike_in, assumed_by, together
 from tndpq.auditing.kinds.gap import GapAssessment
@@ -101,8 +101,8 @@ class CounterfactualAssessment(Assessment):
             return scrutinised(on, scrutiny)
         return GraphAssumption(on, True, 0.0, 1.0, "untested: no table can show a hidden common cause")
 
-    def figures(self) -> dict[str, Any]:
-        figures: dict[str, Any] = {"counterfactual": self.route, "assumption": self.assumption}
+    def figures(self) -> Figures:
+        figures: Figures = {"counterfactual": self.route, "assumption": self.assumption}
         if seen := self.comparison:
             figures |= {"given": seen.asked.given, "p_value": seen.p_value, "coverage": seen.coverage}
         if seen and self.verdict == "unfair":

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
 
 from tndpq.auditing.adjusted.adjusting import graph_check
 from tndpq.auditing.adjusted.results import AfterControls
-from tndpq.auditing.assessment import Assessment
+from tndpq.auditing.assessment import Assessment, Figures
 from tndpq.auditing.effects import effect, lowest_ratio, telling_cells
 from tndpq.auditing.order import widest_cutoff
 from tndpq.auditing.request import Request
@@ -84,9 +83,10 @@ class GapAssessment(Assessment):
     def adjusted(self) -> AfterControls | None:
         return graph_check(self.auditor, self.asked, self.decision)
 
-    def figures(self) -> dict[str, Any]:
-        own = {"cells": self.cells, "effect": self.effect, "rates": self.rates, "cutoff": self.cutoff}
-        return super().figures() | own
+    def figures(self) -> Figures:
+        return super().figures() | Figures(
+            cells=self.cells, effect=self.effect, rates=self.rates, cutoff=self.cutoff
+        )
 
     def remarks(self) -> Iterator[Caveat]:
         yield from super().remarks()
@@ -97,7 +97,7 @@ class GapAssessment(Assessment):
 class MeasureAssessment(Assessment):
     """A verdict by another measure than the widest gap."""
 
-    def figures(self) -> dict[str, Any]:
+    def figures(self) -> Figures:
         return super().figures() | {"cutoff": self.cutoff}
 
     def claim(self) -> str:

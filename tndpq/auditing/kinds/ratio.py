@@ -4,8 +4,8 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
+from tndpq.auditing.assessment import Figures
 from tndpq.auditing.effects import effect, lowest_ratio
 from tndpq.auditing.headlines import alike_in, assuming, named, together
 from tndpq.auditing.kinds.gap import MeasureAssessment
@@ -81,9 +81,10 @@ class RatioAssessment(MeasureAssessment):
         at_least, below = steps[held - 1] if held else None, steps[failed] if failed < len(steps) else None
         return RatioBounds(ratio, str(self.favourable), at_least, below)
 
-    def figures(self) -> dict[str, Any]:
+    def figures(self) -> Figures:
         require_one_other_value(self.auditor.table, [self.target], [self.favourable], "favourable")
-        figures = super().figures() | {"ratio": self.bounds()}
+        figures = super().figures()
+        figures["ratio"] = self.bounds()
         if len(self.strata) > 1:
             level, order = self.theory.level, self.asked.protected
             figures["effect"] = effect(self.data, self.strata, level, order, [self.favourable])

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, cast
+from typing import cast
 
-from tndpq.auditing.assessment import Assessment, of_more_than
+from tndpq.auditing.assessment import Assessment, Figures, of_more_than
 from tndpq.auditing.caveats import only_unknown
 from tndpq.auditing.effects import effect, telling_cells
 from tndpq.auditing.headlines import named
@@ -81,7 +81,7 @@ class SearchAssessment(Assessment):
         ]
         return unknown[0] if unknown and all(unknown) else []
 
-    def figures(self) -> dict[str, Any]:
+    def figures(self) -> Figures:
         p_value = next((part.p_value for part in self.search.subgroups), None)
         return super().figures() | {"search": self.search, "p_value": p_value}
 

@@ -28,9 +28,9 @@ def sliced_findings(
     event = Context.one(request.target, values), f"{request.target} is {label}"
     return worst_slices_first(
         SlicedFindings(
-            **slicing.fields(auditor, value, event, speaker.protected),
-            verdict=speaker.verdict,
-            summary=speaker.summary,
+            **vars(
+                slicing.verdict(auditor, value, event, speaker.verdict, speaker.summary, speaker.protected)
+            ),
             findings=findings[value],
             value=value,
         )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from math import inf
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from tndpq import limits
 from tndpq.auditing.auditor import Auditor
@@ -129,21 +129,29 @@ class Slicing:
             interval = least, inf if most is None else most
         return SliceRates(protected, of, [*rates.values()], ratio, interval, (higher, lower))
 
-    def fields(
-        self, auditor: Auditor, value: Value, event: tuple[Context, str], speaking: Names
-    ) -> dict[str, Any]:
-        """Return the fields of a `SliceVerdict` but its verdict and summary. The rates are of `event`."""
+    def verdict(
+        self,
+        auditor: Auditor,
+        value: Value,
+        event: tuple[Context, str],
+        verdict: str,
+        summary: str,
+        speaking: Names,
+    ) -> SliceVerdict:
+        """Return a slice's verdict, which is about the `speaking` variables, with the rates of an `event`."""
         rates = {protected: self._rates(auditor, protected, *event, value) for protected in self._subsets}
-        return {
-            "slice": str(value),
-            "missing": not value,
-            "place": self._places.get(value),
-            "rows": plain(self._rows.get(value, 0)),
-            "lacks": [label for protected in self._subsets for label in self.lacks(protected, value)],
-            "ratio": rates[speaking].ratio,
-            "rates": [*rates.values()],
-            "speaking": rates[speaking],
-        }
+        return SliceVerdict(
+            slice=str(value),
+            verdict=verdict,
+            missing=not value,
+            place=self._places.get(value),
+            rows=plain(self._rows.get(value, 0)),
+            summary=summary,
+            lacks=[label for protected in self._subsets for label in self.lacks(protected, value)],
+            ratio=rates[speaking].ratio,
+            rates=[*rates.values()],
+            speaking=rates[speaking],
+        )
 
     def lack_words(self, protected: tuple[str, ...], value: Value) -> str:
         """Return why the slice cannot be fair, if it cannot."""

@@ -5,9 +5,9 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice, takewhile
-from typing import Any, cast
+from typing import cast
 
-from tndpq.auditing.assessment import Assessment
+from tndpq.auditing.assessment import Assessment, Figures
 from tndpq.auditing.auditor import Auditor
 from tndpq.auditing.effects import labelled, lowest_ratio
 from tndpq.auditing.headlines import together
@@ -115,7 +115,7 @@ class ShiftAssessment(Assessment):
             only_unknown=finding.only_unknown,
         )
 
-    def figures(self) -> dict[str, Any]:
+    def figures(self) -> Figures:
         return {"question": self.change, "only_unknown": self.only_unknown, "binned": self.binned}
 
     @property
