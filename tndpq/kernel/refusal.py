@@ -46,10 +46,6 @@ class Refusal(Exception):
     def __init__(self, *facts: object, **named: object) -> None:
         vars(self).update(zip(self._fields, facts, strict=False), **named)
 
-    @property
-    def facts(self) -> dict[str, object]:
-        return {name: getattr(self, name) for name in self._fields}
-
 
 class Inexact(Refusal, code="inexact", at="number"):
     message = "this needs an exact number"

@@ -8,13 +8,8 @@ from tndpq.kernel.evidence import Scope
 from tndpq.kernel.judgments import AtCutoffs, ByRatio, Fairness, OnAverage
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.rules import reapplied
-from tndpq.kernel.rules.conditions import (
-    favoured,
-    require_assumable,
-    require_within,
-    rows_of,
-    verdict_of,
-)
+from tndpq.kernel.rules.conditions import favoured, rows_of, verdict_of
+from tndpq.kernel.rules.fair_conditions import require_assumable, require_within
 from tndpq.kernel.rules.structural import require_separated
 from tndpq.kernel.step import Basis, Step, Theorem
 from tndpq.kernel.theory import Theory

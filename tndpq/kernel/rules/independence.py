@@ -10,7 +10,7 @@ from tndpq.kernel.evidence import Scope
 from tndpq.kernel.judgments import Fairness, Independence, Judgment, Sequent
 from tndpq.kernel.listed.reasons import NoRange, UnlistedGroup
 from tndpq.kernel.refusal import Refusal, require
-from tndpq.kernel.rules.conditions import (
+from tndpq.kernel.rules.fair_conditions import (
     require_assumable,
     require_inheritable,
     require_unrefuted_in_parts,

@@ -6,11 +6,7 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.evidence import Evidence
 from tndpq.kernel.judgments import Judgment, Sequent
 from tndpq.kernel.refusal import Refusal, require
-from tndpq.kernel.rules.conditions import (
-    compares,
-    verdict_of,
-)
-from tndpq.kernel.rules.positivity import require_possible
+from tndpq.kernel.rules.conditions import compares, verdict_of
 from tndpq.kernel.step import Basis, Step
 from tndpq.kernel.theory import Theory
 
@@ -57,6 +53,8 @@ def witness(step: Step, theory: Theory) -> Judgment:
         )
         # Lines that say nothing of who exists are a classifier's answers, which it gives for any input.
         if theory.lines and theory.lines.weighs(sequent.context):
+            from tndpq.kernel.rules.positivity import require_possible
+
             require_possible(step, theory, sequent.context)
     alike = low.context.only(claim.given) == high.context.only(claim.given)
     require(alike, no.PremiseShape("alike in what is given"))

@@ -148,7 +148,7 @@ def _worded(miss: Miss, line: Line, setting: Setting) -> Diagnostic:
     if not isinstance(refusal, NotFound):
         return setting.diagnose(refusal, Line(StepLine("", miss.claim, miss.rule), line.source))
     code, message, advice = _WORDS[refusal.lack]
-    shown = refusal.facts | {"needed": refusal.needed and printer.judgment(refusal.needed)}
+    shown = vars(refusal) | {"needed": refusal.needed and printer.judgment(refusal.needed)}
     if refusal.low is not None:
         shown |= {
             "low": figure(refusal.low),

@@ -11,7 +11,8 @@ from tndpq.kernel.evidence import Evidence, Scope
 from tndpq.kernel.judgments import Change, Copy, Fairness
 from tndpq.kernel.listed.reasons import NoRange, UnlistedGroup
 from tndpq.kernel.refusal import require
-from tndpq.kernel.rules.conditions import compares, require_carried, rows_of
+from tndpq.kernel.rules.conditions import compares, rows_of
+from tndpq.kernel.rules.fair_conditions import require_carried
 from tndpq.kernel.step import Step
 from tndpq.kernel.table.bounds import is_stark
 from tndpq.kernel.table.pairs import Paired
