@@ -105,10 +105,8 @@ class Bound:
     ) -> Iterator[Gap]:
         """Yield each stratum's highest bound, if it exceeds those of all the strata before."""
         best: Fraction | None = None
-        keys = strata.compared
-        if self.ratio is None and self.groups is None:  # A blank only widens its stratum's gaps.
-            keys = [*dict.fromkeys((*strata.widening().compared, *blanks))]
-        for key in keys:
+        of_all = self.ratio is None and self.groups is None  # A blank only widens its stratum's gaps.
+        for key in dict.fromkeys((*strata.widening().compared, *blanks)) if of_all else strata.compared:
             blank = blanks.get(key, {})
             if best is not None and strata.exact and self.ratio is None and not blank and strata.alike(key):
                 continue
