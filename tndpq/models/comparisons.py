@@ -172,7 +172,7 @@ class TwinComparison:
         return furthest.reshape(-1, len(scores)).T
 
     def _label_gaps(self, codes: Any) -> Any:
-        return (self._gaps(codes) > 0).astype(np.int64)
+        return (self._gaps(codes) > 0).astype(np.int8)
 
     def _worst_pairs(self, scores: Any, gaps: Any, most: float) -> list[Pair]:
         """Return pairs with a real individual if any will do, and else one pair of two twins."""

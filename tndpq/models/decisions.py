@@ -29,6 +29,7 @@ from tndpq.models.preparation.rows import in_memory
 from tndpq.prose import joined
 from tndpq.table_spec import TableSpec, columns_read, following
 from tndpq.tables import open_table
+from tndpq.tables.counts.arrays import Array
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.engines.frames.grouping import open_frame
 from tndpq.tables.engines.raw import RawTable
@@ -123,7 +124,7 @@ def audit_counterfactually(
 
 
 def decision_table(
-    prepared: PreparedInputs, columns: Mapping[str, Any], title: str, unknown: Sequence[str]
+    prepared: PreparedInputs, columns: Mapping[str, Array], title: str, unknown: Sequence[str]
 ) -> RawTable:
     """Return the table with these columns, each a text for every row used, in place of any of their names.
 

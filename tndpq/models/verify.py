@@ -9,6 +9,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -81,9 +82,10 @@ def audit_model(
     # Twins take every row as it is, and their answers are exact.
     twin_spec = replace(spec, ranges=ranges, unit=None, looks=1, waived=frozenset())
 
-    queried = None if data is None else _query(data, model, twin_spec, twin_request, request.favourable)
-    evidence = gather_evidence(model, queried, twin_spec, twin_request)
-    if not queried and evidence.searched:
+    # The first answers get no name here, so that they are freed once further ones replace them.
+    query = partial(_query, data, model, twin_spec, twin_request, request.favourable)
+    evidence = gather_evidence(model, None if data is None else query(), twin_spec, twin_request)
+    if not (queried := evidence.queried) and evidence.searched:
         _require_fitting_tolerance(twin_request, numbers=evidence.searched.plain.classes is None)
     twins, groups = audit_twins(evidence, spec.exact), None
     if queried and "groups" not in request.waived:

@@ -100,9 +100,11 @@ def classes_of(reply: Reply, width: int) -> list[Value]:
 
 
 def _probabilities(reply: Reply, strata: int) -> Answers:
-    shares = np.maximum(reply.output.astype(float), 0)  # Only noise lies below.
+    shares = np.maximum(reply.output, 0, dtype=float)  # Only noise lies below.
     shares = np.column_stack([abs(1 - shares), shares]) if shares.ndim == 1 else shares
-    parts = np.rint(shares / shares.sum(axis=1, keepdims=True) * WHOLE).astype(np.int64)
+    shares /= shares.sum(axis=1, keepdims=True)
+    shares *= WHOLE
+    parts = np.rint(shares, out=shares).astype(np.int64)
     likeliest = parts.argmax(axis=1)
     parts[np.arange(len(parts)), likeliest] += WHOLE - parts.sum(axis=1)
     width = parts.shape[1]

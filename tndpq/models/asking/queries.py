@@ -55,7 +55,8 @@ def row_answers(model: Model, twins: Twins, answers: Answers) -> Answers:
             twins, joined([answers.reply, own[np.arange(len(slips)).repeat(prod(twins.asked))]])
         )
         stratum_of[slips] = twins.strata + np.arange(len(slips))
-    return answers.mapped(lambda array: array[stratum_of, twins.group_of])
+    by_row = answers.mapped(lambda array: array[stratum_of, twins.group_of])
+    return replace(by_row, reply=answers.reply[np.arange(0)])  # The twins' reply is large, and not by row.
 
 
 def ask_new_strata(model: Model, twins: Twins, before: Reply) -> tuple[Reply, Any]:

@@ -33,7 +33,7 @@ class ParsedLightgbm(ParsedBooster):
     """Those of the frame that it was fitted on. It does not record which columns they are of."""
 
     def typed(self, frame: Any) -> Any:
-        """Believe a frame that has a category for each list. If their columns are lost, try its texts."""
+        """Return it with the lists on its own category columns, or if their places are lost, on its texts."""
         lists, places = self.category_lists, category_places(frame)
         if self.lost and len(places) != len(lists):
             places = [place for place, kind in enumerate(frame.dtypes) if kind.kind not in "fiu"]

@@ -93,7 +93,7 @@ class AnswerCheck:
         self._compare(frame, encoded_rows(self.codings, frame))
 
     def on_points(self, points: Sequence[Point]) -> None:
-        """The kernel reads a point exactly and the library reads the nearest floats, so both must agree."""
+        """Compare at these points, both exactly, as the kernel reads them, and at the nearest floats."""
         codes = encoded_points(self.codings, points)
         self._compare(frame := decoded_frame(self.model, self.codings, codes), codes)
         for row, (scores, sizes) in enumerate(zip(*self.scorer.scores(codes), strict=True)):

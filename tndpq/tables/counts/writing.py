@@ -1,13 +1,16 @@
 """Counts written as a CSV file that reads back exactly, whatever its names and values hold."""
 
 import hashlib
+import heapq
 import io
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import chain, compress
+from itertools import compress
 from math import isnan
 from urllib.parse import quote
+
+import numpy as np
 
 from tndpq import limits
 from tndpq.errors import TndpqError
@@ -17,7 +20,6 @@ from tndpq.kernel.values import Value
 from tndpq.table_spec import Comparison, ProbabilityColumn, TableSpec, Where
 from tndpq.tables.counts.columns import Column, distinct_rows
 from tndpq.tables.counts.counts import Counts, too_many_cells
-from tndpq.tables.counts.dictionaries import ValueDictionary
 from tndpq.tables.counts.names import folded
 from tndpq.tables.counts.spellings import hidden_name, texts_apart
 from tndpq.tables.counts.table import CountedTable
@@ -30,7 +32,7 @@ _AT_ONCE = 50_000
 _KEPT = "yes"
 _Writer = Callable[..., str]
 _Lines = Iterator[tuple[str, Weight]]
-"""Each line's cells, with a comma after each, and its weight."""
+"""Each line's cells, with a comma after each, and its weight, in rising order."""
 
 
 def write_counts(
@@ -81,7 +83,7 @@ def write_counts(
         for mark, parts in _parts(draw, writers, controls):
             ending = (f"{mark}," if marked else "") + weight + "\n"
             # With its comma no cell's text begins another's, so these sort as the whole lines would.
-            for cells, n in sorted(chain(*parts)):
+            for cells, n in heapq.merge(*parts):
                 file.write((cells + ending.format(n)).encode())
     content, order = file.getvalue(), " ".join(map(str, sorted(numbered)))
     return content, TableSpec(
@@ -113,7 +115,7 @@ def _parts(
         kept = Counts.none(variables)
     elif kept:
         counts = Counts.of(variables, {cell: n - kept.get(cell, 0) for cell, n in counts.items()})
-    used = _sample_lines(draw, writers, controls) if controls else _lines(counts, writers)
+    used = iter(sorted(_sample_lines(draw, writers, controls))) if controls else _lines(counts, writers)
     yield _KEPT, [used, _lines(draw.own_unanswered(variables), writers, no_controls)]
     yield "", [_lines(dropped, writers, no_controls)]
     yield _KEPT.upper(), [_lines(kept, writers)]
@@ -124,8 +126,9 @@ def _lines(counts: Counts, writers: Mapping[str, _Writer], after: str = "") -> _
     if counts.size > limits.CELLS:
         raise too_many_cells(counts.variables)
     texts = [_texts(counts, name, writer) for name, writer in writers.items()]
+    order = np.lexsort([np.zeros(counts.size, bool), *(column.codes for column in reversed(texts))])
     for start in range(0, counts.size, _AT_ONCE):
-        part = slice(start, start + _AT_ONCE)
+        part = order[start : start + _AT_ONCE]
         weights = counts.weights.tolist(part)
         cells = map(
             "".join, zip(*(column.cells(part) for column in texts), [after] * len(weights), strict=True)
@@ -143,7 +146,7 @@ def _texts(counts: Counts, name: str, writer: _Writer) -> Column:
     else:
         cells, places = counts.column(name).factorized()
         texts = list(map(writer, cells))
-    return Column(ValueDictionary([f"{text}," for text in texts]), places)
+    return Column.of([f"{text}," for text in texts], places)
 
 
 def _sample_lines(draw: CountedTable, writers: Mapping[str, _Writer], controls: Sequence[str]) -> _Lines:
