@@ -38,7 +38,7 @@ from tndpq.tables.counts.bands import raw_column
 from tndpq.text import listing
 
 _CLEAREST = 3
-_MANY, _DISTINCT = 100_000, Fraction(99, 100)
+_MANY, _DISTINCT = 100_000, 0.99
 _NO, _YES = Value("0"), Value("1")
 
 
@@ -189,7 +189,7 @@ class MergedControls:
 
     def _in_exact_strata(self, claim: FairnessClaim, columns: Names) -> bool:
         """Return whether it shows among people who are exactly alike in the columns."""
-        if isinstance(claim, Adjusted) or self._hardly_repeat(columns):
+        if isinstance(claim, Adjusted) or self._hardly_repeat(claim, columns):
             return False
         theory = replace(self._theory, source=self._data, graph=None, family=2 * self._theory.family)
         question = replace(claim, fair=True, given=(*claim.given, *columns))
@@ -199,12 +199,12 @@ class MergedControls:
         Decider(Proof(theory), frugal=True).seek_unfair(decision)
         return decision.theorem is not None
 
-    def _hardly_repeat(self, columns: Names) -> bool:
+    def _hardly_repeat(self, claim: FairnessClaim, columns: Names) -> bool:
         """Return whether a large sample has too few rows exactly alike to show what a fit does not."""
-        rows = self._table.rows.used
-        return (
-            self._data.sampled and rows > _MANY and len(self._table.whole.count(columns)) > _DISTINCT * rows
-        )
+        if self._data.exact or (rows := self._table.rows.used) <= _MANY:
+            return False
+        scope = self._scope(claim)[0]._replace(groups=tuple(sorted(self._theory.protected)))
+        return bool(self._data.compared(scope, columns).sample.profile.max() > _DISTINCT * rows)
 
     def _where_clearest(self, claim: FairnessClaim, columns: Names) -> bool:
         """Return whether it shows for two groups and one event: in the clearest strata, or in all."""

@@ -50,8 +50,9 @@ def starkness(cited: CitedRates) -> tuple[float, Fraction]:
 def cited_rates(study: Study, criterion: Criterion, gaps: Sequence[RateGap] = ()) -> CitedRates | None:
     """Return the kernel's witnesses, the lowest ratio beside a ratio or a tolerance, or the clearest gap."""
     if assessment := criterion.assessment:
-        pair = assessment.lowest if isinstance(assessment, RatioAssessment) else assessment.decision.witness
-        if pair:
+        witnessed = assessment.theorem and assessment.theorem.rule == "witness"
+        pair = assessment.decision.witness if witnessed else None
+        if pair := assessment.lowest if isinstance(assessment, RatioAssessment) else pair:
             groups = [pair.higher, pair.lower]
             return _Cells(study, criterion, assessment).between(pair.stratum, groups, pair.value)
         if assessment.verdict == "fair" and criterion.question.tolerance:
