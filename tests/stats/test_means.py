@@ -16,7 +16,7 @@ tallies = st.integers(0, 40).flatmap(lambda n: st.builds(Tally, st.just(n), st.i
 
 def mean_test(strata):
     """The p-value, from the weight of each row of probabilities in each group of each stratum."""
-    some = next(row for stratum in strata for cell in stratum.values() for row in cell)
+    some = next((row for stratum in strata for cell in stratum.values() for row in cell), (0, 1))
     places = range(1 if len(some) == 2 else len(some))
 
     def moments(cell, at):

@@ -12,6 +12,9 @@ T = TypeVar("T")
 N = TypeVar("N", float, Fraction)
 Weight = int | Fraction
 
+FAR = 50
+"""What is far beyond chance shows at α over this."""
+
 
 class Tally(NamedTuple):
     """n draws between 0 and 1 that add up to `total`. Without `squares`, each is 0 or 1."""

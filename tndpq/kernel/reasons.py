@@ -6,7 +6,7 @@ from fractions import Fraction
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Gap, Scope
 from tndpq.kernel.judgments import Judgment
-from tndpq.kernel.refusal import SEE_RULE, Refusal
+from tndpq.kernel.refusal import FILL_CELLS, SEE_RULE, Refusal
 from tndpq.kernel.values import Value, Values
 
 
@@ -126,3 +126,12 @@ class SmallGap(Refusal, code="no-evidence", at="premises"):
     help = "cite two that differ more, or lower `beyond`"
     size: Fraction
     tolerance: Fraction
+
+
+class BlankShare(Refusal, code="no-evidence", at="premises"):
+    message = "this share depends on what the empty cells of {variables} would hold"
+    note = "it could be anything from {low} to {high}"
+    help = FILL_CELLS
+    variables: Names
+    low: Fraction
+    high: Fraction

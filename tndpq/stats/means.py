@@ -60,8 +60,7 @@ class Noise(NamedTuple):
 def average_gap(pairs: Sequence[tuple[Tally, Tally]], level: Fraction) -> tuple[Fraction, Fraction, Fraction]:
     """Return the Mantel–Haenszel mean over strata of first minus second, and its limits, each at level/2."""
     require_level(level)
-    moments = ([Moments(tally.n, tally.total, tally.sum_of_squares) for tally in pair] for pair in pairs)
-    gaps = [_gap(first, second, 1) for first, second in moments if first.n and second.n]
+    gaps = [_gap(*_in_whole_numbers(first, second)) for first, second in pairs if first.n and second.n]
     if not gaps:
         return Fraction(0), Fraction(-1), Fraction(1)
     weight = math.fsum(gap.weight for gap in gaps)
@@ -69,6 +68,14 @@ def average_gap(pairs: Sequence[tuple[Tally, Tally]], level: Fraction) -> tuple[
     z = _quantile(float(level) / 2)
     down, up = (noise.margin(z) / weight for noise in _noise(gaps, estimate))
     return Fraction(estimate), Fraction(max(-1.0, estimate - down)), Fraction(min(1.0, estimate + up))
+
+
+def _in_whole_numbers(*tallies: Tally) -> tuple[Moments, Moments, int]:
+    """Return two tallies' moments in multiples of 1/unit, and that unit. Fractions would be far slower."""
+    sums = [(tally.n, tally.total, tally.sum_of_squares) for tally in tallies]
+    unit = math.lcm(*(part.denominator for _, *parts in sums for part in parts))
+    first, second = (Moments(n, int(total * unit), int(squares * unit**2)) for n, total, squares in sums)
+    return first, second, unit
 
 
 @lru_cache(maxsize=64)

@@ -7,7 +7,7 @@ from math import prod
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import EVERYONE, Context, Names
-from tndpq.kernel.evidence import Evidence, Scope, Scrutiny
+from tndpq.kernel.evidence import FAR, Evidence, Scope, Scrutiny
 from tndpq.kernel.graph import reachable
 from tndpq.kernel.judgments import CausalClaim, Counterfactual, Fairness, Intervened, Judgment, recast
 from tndpq.kernel.refusal import FILL_CELLS, FIX_GRAPH, Refusal, require
@@ -25,9 +25,6 @@ from tndpq.kernel.rules.positivity import require_possible
 from tndpq.kernel.rules.structural import require_nodes
 from tndpq.kernel.step import Basis, Step
 from tndpq.kernel.surgery import directed_path
-from tndpq.kernel.table.blanks import blank_variables, keeps_gap, keeps_within
-from tndpq.kernel.table.reasons import AbsentGroup
-from tndpq.kernel.table.source import FAR, Data
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import MISSING
 
@@ -143,6 +140,8 @@ def _require_overlap(step: Step, theory: Theory, scope: Scope) -> None:
     for key in strata.keys:
         for group in product(*known):
             if group not in strata.groups(key):
+                from tndpq.kernel.table.reasons import AbsentGroup
+
                 raise AbsentGroup(scope.stratum(key), Context.of(scope.groups, group))
 
 
@@ -154,6 +153,8 @@ def _require_within_despite_blanks(theory: Theory, scope: Scope, tolerance: Frac
     if data and (
         any(data.tells(name) and data.hides(name) for name in names) or data.table.unsettled(()).dropped
     ):
+        from tndpq.kernel.table.blanks import blank_variables, keeps_within
+
         within = keeps_within(data, scope, tolerance, theory.level, theory.alpha)
         require(within, BlanksMayHideGap(blank_variables(data, scope)))
 
@@ -163,6 +164,8 @@ def require_gap_despite_blanks(theory: Theory, scope: Scope, tolerance: Fraction
     if theory.lines:
         require(not (gappy := theory.lines.blank_variables(scope.variables)), BlanksMayMakeGap(gappy))
     if data := theory.rows:
+        from tndpq.kernel.table.blanks import blank_variables, keeps_gap
+
         data.require_even_blanks(scope, theory.alpha)
         if gappy := blank_variables(data, scope):
             require(keeps_gap(data, scope, tolerance, theory.level, in_order), BlanksMayMakeGap(gappy))
@@ -274,11 +277,16 @@ def assume(step: Step, theory: Theory) -> Intervened | Counterfactual:
         source.refute_fairness(scope, claim.tolerance, theory.alpha)
     elif not claim.fair and closed and askable and isinstance(claim, Intervened):
         # With a group absent from a stratum, or with blanks, the rows leave the effect open.
-        whole = not theory.rows or _speaks_for_all(theory.rows, scope)
+        whole = _speaks_for_all(theory, scope)
         require(not whole or may_differ(theory, scope, claim.tolerance), no.AgainstHypothesis(claim))
     return claim
 
 
-def _speaks_for_all(data: Data, scope: Scope) -> bool:
+def _speaks_for_all(theory: Theory, scope: Scope) -> bool:
+    """Return whether no group is absent from a stratum of a table, and no cell is empty."""
+    if (data := theory.rows) is None:
+        return True
+    from tndpq.kernel.table.blanks import blank_variables
+
     groups = prod(len(data.possible(name)) for name in scope.groups)
     return groups > 1 and not blank_variables(data, scope) and data.strata(scope).lacking(groups) is None

@@ -10,7 +10,6 @@ from tndpq.kernel.refusal import require, total
 from tndpq.kernel.rules.interventions import require_recorded
 from tndpq.kernel.rules.positivity import require_possible
 from tndpq.kernel.step import Step
-from tndpq.kernel.table.blanks import require_settled
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Values
 
@@ -132,6 +131,8 @@ def total_(step: Step, theory: Theory) -> Sequent:
     exhaustive = total(weight.p for weight in weights) == 1
     require(exhaustive, no.PremiseShape("cases whose probabilities sum to 1"))
     if context.imposed and theory.rows and step.rests("estimate"):
+        from tndpq.kernel.table.blanks import require_settled
+
         # Empty cells that are lost in the noise of each part add up, and the noise does not.
         require_settled(theory.rows, context.as_observed, event, theory.alpha)
     return Sequent(

@@ -7,6 +7,7 @@ from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import Graph, reachable
 from tndpq.kernel.judgments import Sequent
+from tndpq.kernel.reasons import BlankShare
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.rules.positivity import require_telling
 from tndpq.kernel.rules.structural import (
@@ -20,8 +21,6 @@ from tndpq.kernel.rules.structural import (
 )
 from tndpq.kernel.step import Step, Theorem, lineage
 from tndpq.kernel.surgery import directed_path, switch
-from tndpq.kernel.table.blanks import require_settled
-from tndpq.kernel.table.reasons import BlankShare
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Values
 
@@ -75,6 +74,8 @@ def require_recorded(theory: Theory, theorem: Theorem) -> None:
         raise BlankShare(gappy, Fraction(0), Fraction(1))
     if (data := theory.rows) is None:
         return
+    from tndpq.kernel.table.blanks import require_settled
+
     context, event = sequent.context, sequent.event
     require_settled(data, context, event, theory.alpha)
     if not (data.exact and data.answers(context, event) and data.tally(context, event)):

@@ -12,10 +12,11 @@ from typing import cast
 
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Scope, widest_pair
+from tndpq.kernel.reasons import BlankShare
 from tndpq.kernel.refusal import require
 from tndpq.kernel.table.cutoffs import FINE
 from tndpq.kernel.table.fillings import Completions, Filled, Pattern
-from tndpq.kernel.table.reasons import BlankShare, TooManyPairs
+from tndpq.kernel.table.reasons import TooManyPairs
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import PAIRS, Strata
 from tndpq.kernel.trusted import Tally, Weight

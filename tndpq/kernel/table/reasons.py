@@ -6,7 +6,7 @@ from fractions import Fraction
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Gap, Scope
 from tndpq.kernel.reasons import WideGap
-from tndpq.kernel.refusal import FILL_CELLS, FILL_TARGETS, FIX_GRAPH, MORE_ROWS, Refusal
+from tndpq.kernel.refusal import FILL_TARGETS, FIX_GRAPH, MORE_ROWS, Refusal
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import Value
 
@@ -32,15 +32,6 @@ class OnlyProbabilities(Refusal, code="not-ground", at="variable"):
 class NoCounts(Refusal, code="not-ground"):
     message = "probability columns and fractional weights give no counts of runs"
     help = "use `|~` and `ground`"
-
-
-class BlankShare(Refusal, code="no-evidence", at="premises"):
-    message = "this share depends on what the empty cells of {variables} would hold"
-    note = "it could be anything from {low} to {high}"
-    help = FILL_CELLS
-    variables: Names
-    low: Fraction
-    high: Fraction
 
 
 class AgainstTolerance(Refusal, code="refuted"):

@@ -7,7 +7,7 @@ from math import ceil
 from typing import TYPE_CHECKING, Any, cast
 
 from tndpq.kernel.context import EVERYONE, Context, Names
-from tndpq.kernel.evidence import Evidence, Gap, Scope, Scrutiny
+from tndpq.kernel.evidence import FAR, Evidence, Gap, Scope, Scrutiny
 from tndpq.kernel.judgments import Frequency, Sequent
 from tndpq.kernel.reasons import NoColumn, NoRows, OneGroup, TooManyRuns
 from tndpq.kernel.refusal import RUNS, require
@@ -21,9 +21,6 @@ from tndpq.kernel.values import MISSING, Key, Ranges, Value
 
 if TYPE_CHECKING:
     from tndpq.kernel.adjustment import Adjustment, PosedSample
-
-FAR = 50
-"""What is far beyond chance shows at α over this."""
 
 
 class Data(Population):

@@ -1,6 +1,6 @@
 """A table's counts by stratum and group."""
 
-from collections.abc import Callable, Hashable, Iterable, KeysView, Mapping
+from collections.abc import Callable, Container, Hashable, Iterable, KeysView, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -130,16 +130,19 @@ class Strata:
     def tally(self, key: Key, group: Key, value: Value) -> Tally:
         """Return one value's share of a cell."""
         if self.by_probability:
-            return self.share(key, group, Context.of(self.scope.about, [value]))
+            return self._mean(key, group, (value,))
         return Tally(self.rows(key, group), self.outcomes(key, group).get(value, 0))
+
+    def _mean(self, key: Key, group: Key, values: Container[Value]) -> Tally:
+        """Return a cell's probabilities of these values together."""
+        inside, unit = tuple(value in values for value in self._table.probability_values), self.counts.unit
+        n, total, squares = self.counts.moments(key, group, inside)
+        return Tally(n, Fraction(total, unit), Fraction(squares, unit**2))
 
     def share(self, key: Key, group: Key, event: Context) -> Tally:
         """Return an event's share of a cell. Its variables are those that the scope is about."""
         if self.by_probability:
-            ((_, values),), unit = event, self.counts.unit
-            marks = tuple(value in values for value in self._table.probability_values)
-            n, total, squares = self.counts.moments(key, group, marks)
-            return Tally(n, Fraction(total, unit), Fraction(squares, unit**2))
+            return self._mean(key, group, event[0][1])
         outcomes = self.outcomes(key, group)
         scale, parts = 0, [1] * len(outcomes)
         for at, (name, values) in enumerate(event):

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import cast
 
 from tndpq.kernel import reservations as doubt
-from tndpq.kernel.evidence import Gap, Scope
+from tndpq.kernel.evidence import FAR, Gap, Scope
 from tndpq.kernel.judgments import (
     AtCutoffs,
     ByRatio,
@@ -24,7 +24,7 @@ from tndpq.kernel.step import Theorem
 from tndpq.kernel.table.bounds import Bound
 from tndpq.kernel.table.guards.joint import joint_gap, reservations_of_change
 from tndpq.kernel.table.guards.omitted import tried
-from tndpq.kernel.table.source import FAR, Data
+from tndpq.kernel.table.source import Data
 from tndpq.kernel.theory import Theory
 
 _Observable = Fairness | AtCutoffs | OnAverage | ByRatio | Change

@@ -7,7 +7,7 @@ from itertools import product
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context
-from tndpq.kernel.evidence import Evidence, Scope
+from tndpq.kernel.evidence import FAR, Evidence, Scope
 from tndpq.kernel.judgments import Change, Copy, Fairness
 from tndpq.kernel.listed.reasons import NoRange, UnlistedGroup
 from tndpq.kernel.refusal import require
@@ -17,7 +17,6 @@ from tndpq.kernel.step import Step
 from tndpq.kernel.table.bounds import is_stark
 from tndpq.kernel.table.pairs import Paired
 from tndpq.kernel.table.reasons import MayHaveWidened, SmallBound, SpellingsDiffer, Unmatched
-from tndpq.kernel.table.source import FAR
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Key, Value
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from fractions import Fraction
 
-from tndpq.kernel.evidence import Evidence
+from tndpq.kernel.evidence import FAR, Evidence
 from tndpq.kernel.judgments import AtCutoffs, ByRatio, Fairness, OnAverage
 from tndpq.kernel.reasons import NoRows
 from tndpq.kernel.refusal import require
@@ -13,7 +13,7 @@ from tndpq.kernel.table import reasons as no
 from tndpq.kernel.table.bounds import Bound, Events, Limit
 from tndpq.kernel.table.cutoffs import FINE, Cumulative
 from tndpq.kernel.table.rules.bounding import require_gaps_within, require_within
-from tndpq.kernel.table.source import FAR, Data
+from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Value
