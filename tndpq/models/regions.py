@@ -18,7 +18,8 @@ from tndpq.models.translations.coding import plain_codings
 from tndpq.models.translations.scoring import Scorer
 from tndpq.prover.everywhere.entries import entry_in, value_of
 
-_RULES, _INPUTS = 3, 4
+_RULES, _CONDITIONS, _CONDITIONS_OFF_ROWS = 3, 4, 6
+"""A gap that no row shows is often narrow, and takes more conditions to place."""
 _GAIN, _PART = 1.05, 0.1
 """A condition must improve its rule by this factor, and a rule must cover this part of the whole effect."""
 _POINTS, _POINTS_AROUND, _PIECES = 50_000, 4_000, 60
@@ -114,7 +115,7 @@ def _regions(
 ) -> list[Region]:
     """Fit rules to the `effect` at some points. `measures` are their gaps and their flips, or None."""
     regions = []
-    for rule in _rules(features, codes, effect, weights):
+    for rule in _rules(features, codes, effect, weights, _CONDITIONS if on_rows else _CONDITIONS_OFF_ROWS):
         inside = weights * _covered(rule, codes, len(weights))
         gap, flipped = (m if m is None else round(float(np.average(m, weights=inside)), 12) for m in measures)
         known = rows and all(condition.name in rows.codes for condition in rule)
@@ -163,7 +164,7 @@ def _covered(rule: Sequence[_Condition], codes: Codes, count: int) -> Any:
 
 
 def _rules(
-    features: Mapping[str, _Feature], codes: Codes, effect: Any, weights: Any
+    features: Mapping[str, _Feature], codes: Codes, effect: Any, weights: Any, most: int
 ) -> Iterator[list[_Condition]]:
     """Yield rules, each for what the earlier ones left. A rule's merit is its mean effect times its total."""
     left, whole = weights.astype(float), (weights * effect).sum()
@@ -179,10 +180,9 @@ def _rules(
         if (left * effect).sum() < _PART * whole or not whole:
             return
         rule: list[_Condition] = []
-        while True:
-            held, named = inside(rule), dict.fromkeys(condition.name for condition in rule)
-            names = codes if len(named) < _INPUTS else named
-            options = (_best(name, features[name], codes[name], effect, held) for name in names)
+        while len(rule) < most:
+            held = inside(rule)
+            options = (_best(name, features[name], codes[name], effect, held) for name in codes)
             gain, condition = max(options, key=lambda option: option[0])
             if gain <= _GAIN * merit(rule):
                 break
