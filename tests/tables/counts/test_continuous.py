@@ -52,7 +52,7 @@ def test_a_single_is_what_numpy_writes():
 
 
 @pytest.mark.parametrize("heaviest", [2, 2**28, 2**52])
-@pytest.mark.parametrize("inside", [(True, False), (False, True), (True, True)])
+@pytest.mark.parametrize("inside", [(True, False), (False, False)])
 def test_sums_of_probabilities_are_exact(heaviest, inside):
     numbers, draw = np.unique(floats(60).clip(0, 1)), np.random.default_rng(0)
     weights, group = draw.integers(1, heaviest, len(numbers)), draw.integers(0, 5, len(numbers))

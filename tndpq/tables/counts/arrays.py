@@ -34,6 +34,9 @@ def combinations(codes: Iterable[Array], rows: int) -> tuple[Array, Array]:
         some[joined] = np.arange(rows, dtype=some.dtype)
         occurs = some >= 0
         return some[occurs], (occurs.cumsum() - 1).astype(index_type(size))[joined]
+    if (joined[1:] >= joined[:-1]).all():
+        fresh = run_starts(joined)
+        return fresh.nonzero()[0], fresh.cumsum(dtype=index_type(rows)) - 1
     order = joined.argsort()
     fresh = run_starts(joined[order])
     combination = np.empty(rows, index_type(rows))
@@ -69,16 +72,21 @@ def sums(group: Array, groups: int, *factors: Array) -> Array:
     """Return, for each group, the exact sum over its rows of the product of these whole numbers."""
     if any(factor.dtype == object for factor in factors):
         return _added(group, groups, [factor.astype(object, copy=False) for factor in factors])
-    factors = tuple(factor.astype(np.int64, copy=False) for factor in factors)
     sizes = [_magnitude(factor) for factor in factors]
-    if prod(sizes) * len(group) < _LARGEST or prod(sizes) * int(np.bincount(group).max()) < _LARGEST:
-        return _added(group, groups, factors)
-    # Long multiplication: the largest factor is split into its upper and lower bits.
-    at = sizes.index(max(sizes))
-    bits, others = sizes[at].bit_length() // 2, factors[:at] + factors[at + 1 :]
-    upper = sums(group, groups, factors[at] >> bits, *others)
-    lower = sums(group, groups, factors[at] & (2**bits - 1), *others)
-    return np.asarray(upper.astype(object) * 2**bits + lower.astype(object))
+    most_rows = len(group) if prod(sizes) * len(group) < _LARGEST else int(np.bincount(group).max())
+
+    def long_multiplication(factors: list[Array], sizes: list[int]) -> Array:
+        if prod(sizes) * most_rows < _LARGEST:
+            return _added(group, groups, factors)
+        at = sizes.index(max(sizes))  # That factor is split into its upper and its lower bits.
+        bits = (sizes[at].bit_length() + 1) // 2
+        upper, lower = (
+            long_multiplication([*factors[:at], half, *factors[at + 1 :]], [*sizes[:at], 2**bits, *sizes[at + 1 :]])
+            for half in (factors[at] >> bits, factors[at] & (2**bits - 1))
+        )
+        return np.asarray(upper.astype(object) * 2**bits + lower.astype(object))
+
+    return long_multiplication([factor.astype(np.int64, copy=False) for factor in factors], sizes)
 
 
 def _added(group: Array, groups: int, factors: Sequence[Array]) -> Array:

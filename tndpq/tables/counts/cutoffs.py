@@ -14,21 +14,22 @@ _STRIDE = 256
 
 
 class _SortedCell:
-    """A cell's sort keys in rising order, and the weight from each one up."""
+    """A cell's sort keys in rising order, with their weights."""
 
     def __init__(self, keys: Array, weights: Array) -> None:
-        if (weights == weights[0]).all():
+        self._total, self._before = int(weights.sum()), None
+        if self._total == len(keys):  # Every weight is 1, so the keys can be sorted alone.
             self.keys = np.sort(keys)
         else:
             order = keys.argsort()
-            self.keys, weights = keys[order], weights[order]
-        self._above = np.append(weights[::-1].cumsum()[::-1], 0)
+            self.keys, self._before = keys[order], np.append(0, weights[order].cumsum())
 
     def at_least(self, cutoffs: Array) -> Array:
-        return self._above[self.keys.searchsorted(cutoffs)]
+        below = self.keys.searchsorted(cutoffs)
+        return self._total - (below if self._before is None else self._before[below])
 
     def shares(self, cutoffs: Array) -> Array:
-        return np.asarray(self.at_least(cutoffs) / self._above[0], np.float64)
+        return np.asarray(self.at_least(cutoffs) / self._total, np.float64)
 
     def between(self, lows: Array, highs: Array) -> Array:
         """Return the keys from each low up to its high."""
@@ -61,9 +62,9 @@ def widest_probability_cutoff(cells: Sequence[Counts], at: int) -> tuple[Probabi
     cutoffs = np.unique(np.concatenate([*tried, grid[-1:]]))
     highest, lowest = ends(cutoffs)
     cutoff = cutoffs[(highest - lowest).round(12).argmax()]
-    rows = ((cell, np.flatnonzero(own == cutoff)) for cell, own in zip(cells, keys, strict=True))
-    (probabilities,) = next(cell.columns[0].cells(own[:1]) for cell, own in rows if len(own))
+    cell, own = next((cell, own) for cell, own in zip(cells, keys, strict=True) if cutoff in own)
+    (probabilities,) = cell.columns[0].cells(np.flatnonzero(own == cutoff)[:1])
     return probabilities, [
-        Tally(cell.weights.total(), cell.weights.weight(int(own.at_least(cutoff))))
+        Tally(cell.weights.total(), cell.weights.weight(int(own.at_least(cutoff[None])[0])))
         for cell, own in zip(cells, ordered, strict=True)
     ]

@@ -106,6 +106,8 @@ class ProbabilityDictionary(Dictionary):
 
     width: int
     unit: int
+    remainder = 0
+    """A place whose numerators are what the others leave."""
 
     @abstractmethod
     def part(self, entries: Array, at: int) -> Array:
@@ -119,7 +121,10 @@ class ProbabilityDictionary(Dictionary):
     def moments(
         self, entries: Array, weights: Array, group: Array, groups: int, inside: Sequence[bool]
     ) -> tuple[Array, Array]:
-        """Return each group's weighted sum of the numerator of the places `inside`, and of its square."""
+        """Return each group's weighted sum of the numerator of the places `inside`, and of its square.
+
+        The `remainder` is not among those.
+        """
 
     def ranks(self, entries: Array) -> Array:
         leading = (dense_ranks(self.sort_keys(entries, at)) for at in range(self.width - 1))
@@ -154,7 +159,12 @@ class FloatProbabilities(ProbabilityDictionary):
     width = 2
 
     def __init__(self, numbers: Array, at: int, places: int) -> None:
-        self._numbers, self._at, self._places, self.unit = numbers, at, places, 10**places
+        self._numbers, self._at, self._places = numbers, at, places
+        self.unit, self.remainder = 10**places, 1 - at
+
+    @cached_property
+    def _decimals(self) -> tuple[Array, Array]:
+        return floats.decimals(self._numbers)
 
     def cells(self, entries: Array) -> list[Any]:
         return list(zip(self.part(entries, 0).tolist(), self.part(entries, 1).tolist(), strict=True))
@@ -169,7 +179,7 @@ class FloatProbabilities(ProbabilityDictionary):
     def moments(
         self, entries: Array, weights: Array, group: Array, groups: int, inside: Sequence[bool]
     ) -> tuple[Array, Array]:
-        digits, powers = floats.decimals(self._numbers[entries])
+        digits, powers = self._decimals[0][entries] * inside[self._at], self._decimals[1][entries]
         # Numbers of one decade are added before they are scaled, so that few become Python integers.
         some, decade = combinations([group, powers], len(entries))
         finest = int(powers.max(initial=self._places))
@@ -177,10 +187,4 @@ class FloatProbabilities(ProbabilityDictionary):
         spare = 10 ** (finest - self._places)
         total = sums(group[some], groups, sums(decade, len(some), weights, digits), scales) // spare
         squares = sums(group[some], groups, sums(decade, len(some), weights, digits, digits), scales, scales)
-        # The event's numerator is start + slope × the number's.
-        start, slope = self.unit * inside[1 - self._at], inside[self._at] - inside[1 - self._at]
-        rows = sums(group, groups, weights).astype(object)
-        return (
-            rows * start + slope * total,
-            rows * start**2 + 2 * start * slope * total + slope**2 * (squares // spare**2),
-        )
+        return total, squares // spare**2

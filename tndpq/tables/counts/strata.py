@@ -9,12 +9,12 @@ import numpy as np
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.trusted import CellWeights, Moments, StratifiedCounts, Weight
 from tndpq.kernel.values import Key
-from tndpq.tables.counts.arrays import Array, Mask, combinations, dense_ranks, run_starts
+from tndpq.tables.counts.arrays import Array, Mask, combinations, index_type, run_starts
 from tndpq.tables.counts.counts import Counts
 from tndpq.tables.counts.dictionaries import ProbabilityDictionary
 
-_AT_ONCE = 2**20
-"""So many probabilities are summed at a time, to bound the memory that takes."""
+_AT_ONCE = 2**15
+"""So many probabilities, and their products, stay in a processor's cache."""
 
 
 def stratified(
@@ -129,38 +129,30 @@ class ArrayStrata(StratifiedCounts):
         return not (self._outcomes[0].weights.numerators.astype(object) % denominator).any()
 
     @cached_property
-    def _signatures(self) -> Array:
-        """For each outcome of each cell, a number for it with its weight."""
-        outcomes = self._outcomes[0]
-        kinds = [*(column.codes for column in outcomes.columns), dense_ranks(outcomes.weights.numerators)]
-        return combinations(kinds, outcomes.size)[1]
-
-    @cached_property
     def _alike(self) -> Mask:
-        edges = self._outcomes[1]
+        outcomes, edges = self._outcomes
         lengths, first = np.diff(edges), self._edges[self._stratum_of]
         cell = np.repeat(np.arange(len(lengths)), lengths)
         # Each outcome is held against the one at the same place in its stratum's first cell.
         twin = np.arange(len(cell)) - (edges[:-1] - edges[first])[cell]
         differs = lengths != lengths[first]
-        differs[cell[self._signatures != self._signatures[twin]]] = True
+        for array in (outcomes.weights.numerators, *(column.codes for column in outcomes.columns)):
+            differs[cell[array != array[twin]]] = True
         return np.asarray(np.bincount(self._stratum_of[differs], minlength=len(self)) == 0)
 
     def alike(self, key: Key) -> bool:
         # Unequal sizes settle it without putting the outcomes in order.
         return len(set(self[key].values())) == 1 and bool(self._alike[self._number(key)])
 
-    @cached_property
-    def _patterns(self) -> tuple[Array, list[int]]:
-        edges = self._outcomes[1]
-        groups = np.repeat(self._group_of, np.diff(edges))
-        return combinations([groups, self._signatures], len(groups))[1], edges[self._edges].tolist()
-
     def pattern(self, key: Key) -> Hashable:
         if any(column.continuous for column in self._rows.columns):  # Such strata are seldom the same.
             return key
-        (kinds, edges), stratum = self._patterns, self._number(key)
-        return kinds[edges[stratum] : edges[stratum + 1]].tobytes()
+        (outcomes, edges), stratum = self._outcomes, self._number(key)
+        first, last = self._edges[stratum : stratum + 2].tolist()
+        starts = edges[first : last + 1]
+        rows = slice(starts[0], starts[-1])
+        arrays = [self._group_of[first:last], starts - starts[0], *(own.codes[rows] for own in outcomes.columns)]
+        return *(array.tobytes() for array in arrays), *outcomes.weights.numerators[rows].tolist()
 
     def widening(self) -> "ArrayStrata":
         if self._rows.size != self._cells.size or len(self._rows.columns) != 1 or not len(self):
@@ -188,6 +180,9 @@ class ArrayStrata(StratifiedCounts):
         return self._probabilities.unit if self._rows else 1
 
     def moments(self, key: Key, group: Key, inside: tuple[bool, ...]) -> Moments:
+        if inside[self._probabilities.remainder]:
+            n, total, squares = self.moments(key, group, tuple(not own for own in inside))
+            return Moments(n, n * self.unit - total, n * self.unit**2 - 2 * self.unit * total + squares)
         # The cells of the strata that are compared are summed together, and the others only if need be.
         batch = inside, len(self[key]) > 1
         if batch not in self._moments:
@@ -199,8 +194,8 @@ class ArrayStrata(StratifiedCounts):
         if not cells.all():
             rows, cell_of = rows.take(cells[cell_of]), (cells.cumsum() - 1)[cell_of[cells[cell_of]]]
         sums = np.zeros((2, count), object)
-        for start in range(0, rows.size, _AT_ONCE):
-            part = slice(start, start + _AT_ONCE)
+        for start in range(0, rows.size, step := max(_AT_ONCE, 64 * count)):
+            part = slice(start, start + step)
             entries, weights = rows.columns[0].entries[part], rows.weights.numerators[part]
             sums += np.array(
                 self._probabilities.moments(entries, weights, cell_of[part], count, inside), object
@@ -211,8 +206,8 @@ class ArrayStrata(StratifiedCounts):
 
     @cached_property
     def _by_cell(self) -> tuple[Array, Array]:
-        edges = np.append(0, np.bincount(self._cell_of).cumsum())
-        return self._cell_of.argsort(kind="stable"), edges
+        order = self._cell_of.argsort(kind="stable").astype(index_type(self._rows.size))
+        return order, _edges(self._cell_of[order])
 
     def cell_rows(self, key: Key, group: Key) -> Counts:
         """Return the rows of one cell, over the variables that the scope is about."""
@@ -222,7 +217,7 @@ class ArrayStrata(StratifiedCounts):
 
 def _edges(runs: Array) -> Array:
     """Return where each run of equal numbers begins, and where the last ends."""
-    return np.append(np.flatnonzero(run_starts(runs)), len(runs))
+    return np.append(np.flatnonzero(run_starts(runs)), len(runs)).astype(index_type(len(runs) + 1))
 
 
 def _by_outcome(counts: Counts, rows: slice) -> dict[Any, Weight]:
