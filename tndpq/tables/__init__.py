@@ -7,9 +7,8 @@
 from tndpq.tables.counts.columns import Column
 from tndpq.tables.counts.counting import RowAccount
 from tndpq.tables.counts.counts import Counts, Weights
-from tndpq.tables.counts.rows import scan_rows
 from tndpq.tables.counts.table import CountedTable
-from tndpq.tables.opening import open_table, table_of_counts
+from tndpq.tables.opening import open_table, scan_rows, table_of_counts
 
 __all__ = [
     "Column",

@@ -1,4 +1,4 @@
-"""The two ways to a counted table."""
+"""The two ways to a counted table, and the way back to its rows."""
 
 import os
 import re
@@ -17,8 +17,9 @@ from tndpq.tables.counts import conditions, counting
 from tndpq.tables.counts.counting import Counted, RowAccount
 from tndpq.tables.counts.counts import Counts, too_many_cells
 from tndpq.tables.counts.names import Names
-from tndpq.tables.counts.scanning import Scanner
+from tndpq.tables.counts.scanning import Scan, Scanner
 from tndpq.tables.counts.table import CountedTable
+from tndpq.tables.counts.unsettled import unsettled_rows
 from tndpq.tables.engines.raw import RawTable
 from tndpq.tables.notes import Remark, SkippedTitles
 from tndpq.tables.option_resolution import decimal_marks, open_file
@@ -134,3 +135,24 @@ def table_of_counts(
     counting.require_ranges(spec, counts)
     table.hold(Counted(counts, blanks, rows or RowAccount(counts.weights.total(), 0, blanks.weights.total())))
     return table
+
+
+def scan_rows(
+    table: CountedTable, names: Sequence[str], with_unsettled: bool = False
+) -> tuple[Scanner, Scan]:
+    """Return a scan of the source's own rows, in which every cell of these names has its `raw` text.
+
+    `with_unsettled` keeps those rows too that `where` drops and cannot settle.
+    """
+    scanner = table.scanner
+    if scanner is None or table.probability_variable in names:
+        raise TndpqError("data", f"{table.name} has counts or probabilities here, not single rows")
+    table.bind(names)
+    columns, _ = scanner.names.needed([*names, *scanner.filters])
+    scan = scanner.by_row([*names, *columns], as_text=True)
+    if not scan.kept.any():
+        advice = "loosen `where`" if len(scan.kept) else ""
+        raise TndpqError("no-rows", f"no rows of {table.name} are left to query the model on", advice)
+    if with_unsettled and (unsettled := unsettled_rows(scanner, scan)):
+        scan = replace(scan, kept=scan.kept | unsettled.dropped)
+    return scanner, scan

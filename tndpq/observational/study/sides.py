@@ -11,7 +11,7 @@ from tndpq.observational.study.request import Role
 from tndpq.syntax import printer
 from tndpq.table_spec import And, Condition, Membership, Not, Or
 from tndpq.tables import CountedTable
-from tndpq.tables.counts.strays import stray_value
+from tndpq.tables.counts.matches import stray_value
 from tndpq.text import name_listing, suggest, value_order
 
 TRUE, FALSE = Value("true"), Value("false")

@@ -1,20 +1,23 @@
 """A decision or an outcome may not be made by a test that matches no row, or passes over a stray value."""
 
+import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
-from tndpq.table_spec import Atom, Bins, Comparison, Let, Period, atoms, dates_named, named, orders
+from tndpq.table_spec import Atom, Bins, Comparison, Let, Period, TableSpec, atoms, dates_named, named, orders
 from tndpq.tables.counts import conditions
 from tndpq.tables.counts.scanning import Scanner
-from tndpq.tables.counts.strays import stray_value
 from tndpq.tables.counts.table import CountedTable
 from tndpq.tables.engines.raw import TooManyCells
+from tndpq.tables.read.cells import NO_NUMBER, how_to_drop
 from tndpq.text import name_listing, value_order
 
 _SHOWN = 8
+_SHORT = {"y": "yes", "n": "no", "t": "true", "f": "false"}
+_JOINTS = re.compile(r"(?<=[^\W\d_])[ _.-]+(?=[^\W\d_])")
 
 
 def require_matches(table: CountedTable, variables: Iterable[str]) -> None:
@@ -81,3 +84,33 @@ def _require_match(table: CountedTable, let: Let, atom: Atom, cells: list[Value]
         held = f"holds {name_listing(values, _SHOWN)}" if values else "is empty"
     message = f"{fault}, so the test for that in `{let.name}` decides nothing"
     raise TndpqError("unknown-value", message, f"`{column}` {held}{way}", about=let)
+
+
+def _bare(value: Value) -> str:
+    """Without the marks that carry no meaning. Those of `A-` and `>50K` do."""
+    word = _JOINTS.sub("", value.strip(" .,;:!'\"`"))
+    return _SHORT.get(word, word)
+
+
+def stray_value(
+    spec: TableSpec, column: str, named: Collection[Value], found: Iterable[Value], about: object = None
+) -> TndpqError | None:
+    """The error, if a decision that tests for the `named` values passes over one. A declared one is meant."""
+    if column in spec.ranges:
+        return None
+    words = {_bare(value): value for value in named if value and value.number is None}
+    for value in sorted({each for each in found if each and each.number is None}.difference(named)):
+        if value in NO_NUMBER:
+            meaning, way = "an empty cell", how_to_drop(value.spelling)
+        elif _bare(value) in words and column not in spec.distinct:
+            meaning, way = f"`{words[_bare(value)]}`", "if it does, name both in the test"
+        else:
+            continue
+        declared = f"--values {shlex.quote(f'{column} = …')}"
+        return TndpqError(
+            "no-positive",
+            f"`{column}` holds `{value}`, which may mean {meaning}, but would count as any other value",
+            f"{way}; if it is a value of its own, declare them all with {declared}",
+            about=about,
+        )
+    return None

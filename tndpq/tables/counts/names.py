@@ -54,10 +54,6 @@ class Names:
         self.bind(spec.distinct, "distinct")
         self._own = self._bound
 
-    @property
-    def bound(self) -> frozenset[str]:
-        return frozenset(self._bound.values())
-
     def renewed(self) -> "Names":
         """A copy in which only the spec's own names are bound."""
         twin = copy(self)

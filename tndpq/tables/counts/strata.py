@@ -9,7 +9,7 @@ import numpy as np
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.trusted import CellWeights, Moments, StratifiedCounts, Weight
 from tndpq.kernel.values import Key
-from tndpq.tables.counts.arrays import Array, Mask, combinations, index_type, run_starts
+from tndpq.tables.counts.arrays import Array, Mask, combinations, dense_ranks, index_type, run_starts
 from tndpq.tables.counts.counts import Counts
 from tndpq.tables.counts.dictionaries import ProbabilityDictionary
 
@@ -37,6 +37,7 @@ class ArrayStrata(StratifiedCounts):
         self._groups, self._group_of = self._cells.over(groups).grouped()
         self._edges = _edges(self._stratum_of)
         self._widths = np.diff(self._edges)
+        self._continuous = any(column.continuous for column in self._rows.columns)
         self._numbers: dict[Key, int] = {}
         self._sizes: dict[Key, dict[Key, Weight]] = {}
         self._places: dict[Key, dict[Key, int]] = {}
@@ -144,15 +145,19 @@ class ArrayStrata(StratifiedCounts):
         # Unequal sizes settle it without putting the outcomes in order.
         return len(set(self[key].values())) == 1 and bool(self._alike[self._number(key)])
 
+    @cached_property
+    def _records(self) -> tuple[Array, list[int]]:
+        """Each cell's outcomes as rows of numbers, with the group and the weight, and where strata begin."""
+        outcomes, edges = self._outcomes
+        weights = outcomes.weights.numerators
+        parts = [np.repeat(self._group_of, np.diff(edges)), dense_ranks(weights) if weights.dtype == object else weights]
+        return np.column_stack([*parts, *(own.codes for own in outcomes.columns)]), edges[self._edges].tolist()
+
     def pattern(self, key: Key) -> Hashable:
-        if any(column.continuous for column in self._rows.columns):  # Such strata are seldom the same.
+        if self._continuous:  # Such strata are seldom the same.
             return key
-        (outcomes, edges), stratum = self._outcomes, self._number(key)
-        first, last = self._edges[stratum : stratum + 2].tolist()
-        starts = edges[first : last + 1]
-        rows = slice(starts[0], starts[-1])
-        arrays = [self._group_of[first:last], starts - starts[0], *(own.codes[rows] for own in outcomes.columns)]
-        return *(array.tobytes() for array in arrays), *outcomes.weights.numerators[rows].tolist()
+        (records, edges), stratum = self._records, self._number(key)
+        return records[edges[stratum] : edges[stratum + 1]].tobytes()
 
     def widening(self) -> "ArrayStrata":
         if self._rows.size != self._cells.size or len(self._rows.columns) != 1 or not len(self):
@@ -171,11 +176,11 @@ class ArrayStrata(StratifiedCounts):
 
     # The rest is for a scope that is about the probability variable alone.
 
-    @property
+    @cached_property
     def _probabilities(self) -> ProbabilityDictionary:
         return cast(ProbabilityDictionary, self._rows.columns[0].dictionary)
 
-    @property
+    @cached_property
     def unit(self) -> int:
         return self._probabilities.unit if self._rows else 1
 

@@ -1,8 +1,7 @@
 """The table of weighted counts that everything else works from."""
 
-import gc
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Mapping, Sequence, Set
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -10,7 +9,6 @@ from math import isclose
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.adjustment import Sample
 from tndpq.kernel.reservations import DependentRows, Reservation
@@ -37,18 +35,7 @@ if TYPE_CHECKING:
     from tndpq.tables.counts.units import UnitScanner
 
 _Variables = tuple[str, ...]
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Counting makes up to millions of objects and no cycles; collecting among them doubles its time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
+_FEW_ROWS, _MOST_LARGE = 1_000, 12
 
 
 class CountedTable:
@@ -66,7 +53,6 @@ class CountedTable:
         self._rows: RowAccount | None = None
         self._passes: dict[_Variables, Counted] = {}
         self._marginals: dict[_Variables, Counts] = {}
-        self._marginal_rows = 0
         self._hidden: set[str] = set()
         self._found: dict[str, Set[Value]] = {}
         self._unsettled: dict[_Variables, Unsettled] = {}
@@ -120,7 +106,7 @@ class CountedTable:
         return self._under(replace(self.spec, unit=None, by=None, ranges=ranges))
 
     def _under(self, spec: TableSpec) -> "CountedTable":
-        """The same source under a spec with no `unit`."""
+        """Return the same source under a spec with no `unit`."""
         own = cast(Scanner, self.scanner)
         names = Names(own.source.header, spec, self.name)
         return CountedTable(self.name, spec, names, Scanner(own.source, names, spec, own.marks))
@@ -149,10 +135,6 @@ class CountedTable:
     def whole(self) -> "CountedTable":
         """The same rows, in a table that can count every column of the source."""
         return self
-
-    @property
-    def bound(self) -> Set[str]:
-        return self._names.bound
 
     def renewed(self) -> "CountedTable":
         """Return a copy with the counts so far, in which only the spec's own names are bound."""
@@ -185,7 +167,7 @@ class CountedTable:
         return self.draw_for(variables).own_count(variables)
 
     def own_count(self, variables: Sequence[str]) -> Counts:
-        """Count this table's rows, whether or not the slices have draws of their own. So do the others."""
+        """Count this table's own rows, never the draws in slices, as every method named `own_…` does."""
         if (key := tuple(variables)) not in self._marginals:
             self.use(key)
             held = [*(counted.counts for counted in self._passes.values()), *self._marginals.values()]
@@ -197,11 +179,12 @@ class CountedTable:
         return self._marginals[key]
 
     def _keep(self, marginal: Counts) -> None:
-        """Keep a marginal, and forget the oldest if there are too many rows in all."""
-        while self._marginals and self._marginal_rows + _cost(marginal) > limits.CELLS:
-            self._marginal_rows -= _cost(self._marginals.pop(next(iter(self._marginals))))
+        """Keep a marginal, and forget the oldest large one if there are too many."""
         self._marginals[marginal.variables] = marginal
-        self._marginal_rows += _cost(marginal)
+        if marginal.size > _FEW_ROWS:
+            large = [variables for variables, counts in self._marginals.items() if counts.size > _FEW_ROWS]
+            for variables in large[:-_MOST_LARGE]:
+                del self._marginals[variables]
 
     def is_continuous(self, variable: str) -> bool:
         """Return whether its values are dear to go through. They are then nearly all numbers."""
@@ -220,7 +203,7 @@ class CountedTable:
                 sample = counted_sample(self.count([*variables, *controls]), variables, controls)
             else:
                 used = self.rows.used
-                with working(f"reading {self.name}"), collector_paused():
+                with working(f"reading {self.name}"):
                     sample = scanned_sample(self.scanner, variables, controls)
                 if not isclose(sample.weights.sum(), used, rel_tol=1e-12):  # Exact weights may be fractions.
                     raise counting.changed(self.name)
@@ -276,7 +259,7 @@ class CountedTable:
             self.use(wanted)
             widest = max((order for order in self._passes if set(wanted).issubset(order)), key=len)
             order = tuple(dict.fromkeys(map(plain_name, widest)))
-            with working(f"counting {self.name}"), collector_paused():
+            with working(f"counting {self.name}"):
                 self._unsettled[order] = counting.count_unsettled(self.scanner, order)
         unsettled = self._unsettled[order]
         dropped, kept = (Counts.of(order, cells).over(wanted) for cells in unsettled[:2])
@@ -304,9 +287,7 @@ class CountedTable:
         self._found.update(counted.found)
         self._notes += notes
         few = tuple(name for name in variables if not counts.column(name).continuous)
-        if (
-            few != variables and few not in self._marginals
-        ):  # Most questions are of these, and need not go through every row.
+        if few != variables:  # Most questions are of these, and need not go through every row.
             self._keep(counts.over(few).added())
 
     def _own(self) -> list[str]:
@@ -322,17 +303,8 @@ class CountedTable:
             raise TndpqError("unknown-column", message, "spell each name exactly")
         plain = (plain_name(name) if name in self._hidden else name for name in names)
         variables = tuple(dict.fromkeys([*plain, *self._own()]))
-        with working(f"counting {self.name}"), collector_paused():
+        with working(f"counting {self.name}"):
             counted = counting.count(self.scanner, variables, f"`{self.name}`" if self.path else self.name)
         if self._rows and (self._rows.used, self._rows.read) != (counted.rows.used, counted.rows.read):
             raise counting.changed(self.name)
         self.hold(counted)
-
-
-def _cost(counts: Counts) -> int:
-    """Return how many rows a marginal counts as. A continuous one shares its arrays with its pass."""
-    return (
-        min(counts.size, limits.CELLS // 8)
-        if any(column.continuous for column in counts.columns)
-        else counts.size
-    )

@@ -204,7 +204,9 @@ class Duck:
     def sampled_rows(self, most: int) -> SampledRows:
         first = f"SELECT *, row_number() OVER () AS place FROM {self.relation} LIMIT {100 * most}"
         cells = ", ".join(as_text(f"c{n}", kind) for n, kind in enumerate(self.types))
-        chosen = f"SELECT {cells}, place FROM (FROM ({first}) ORDER BY hash(place) LIMIT {most})"
+        # The lowest hashes are chosen. Those far too high for that are dropped before their rows are copied.
+        likely = f"FROM ({first}) WHERE hash(place) < {2.0**64 * (1.1 * most + 100)} / place"
+        chosen = f"SELECT {cells}, place FROM ({likely} ORDER BY hash(place) LIMIT {most})"
         *texts, places = self._columns(chosen, len(self.types) + 1)
         return SampledRows(texts, max(places, default=0))
 
