@@ -189,3 +189,7 @@ def following(spec: TableSpec, names: Iterable[str]) -> frozenset[str]:
         for column in columns_read(let.definition):
             readers.setdefault(column, []).append(let.name)
     return frozenset(reachable(readers, names))
+
+
+def values_named(*statements: Let | Where) -> set[Value]:
+    return {value for statement in statements for atom in atoms(statement) for value in named(atom)}

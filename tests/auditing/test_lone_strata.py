@@ -1,4 +1,4 @@
-"""Given a nearly continuous column, strata of one cell share their counts. None may take another's rows."""
+"""Given a nearly continuous column, most strata hold one cell. None may be lost, or take another's rows."""
 
 from collections import Counter
 from fractions import Fraction
@@ -38,4 +38,4 @@ def test_the_strata_are_those_of_the_rows(tmp_path, kind, among):
     compared = {key for key, groups in expected.items() if len(groups) > 1}
     assert set(strata.compared) == compared and 0 < len(compared) < len(expected)
     assert strata.coverage == Fraction(sum(map(sizes.get, compared)), sum(sizes.values()))
-    assert strata.pairs == sum(map(len, strata.paired().values()))
+    assert strata.pairs == sum(len(groups) * (len(groups) - 1) // 2 for groups in expected.values())

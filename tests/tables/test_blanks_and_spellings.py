@@ -15,6 +15,7 @@ from tndpq.kernel.values import Value
 from tndpq.observational.study.extended import CountedColumns, ExtendedTable
 from tndpq.table_spec import Membership
 from tndpq.tables import open_table
+from tndpq.tables.counts.writing import write_counts
 
 CELLS = {
     "g": ["AA", "aa", " aa", "b", "", "m", "f"],
@@ -83,7 +84,7 @@ def test_every_source_and_its_counts_agree_with_a_recount(tmp_path, seed):
     blank = [row for row in kept if row not in used]
     agrees(table, used, blank, NAMES if chances else [*NAMES, "t"])
 
-    content, spec = table.counts_file(NAMES)
+    content, spec = write_counts(table, NAMES)
     (tmp_path / "counts.csv").write_bytes(content)
     agrees(open_table(tmp_path / "counts.csv", spec), used, blank, NAMES if chances else [*NAMES, "t"])
 
@@ -91,7 +92,7 @@ def test_every_source_and_its_counts_agree_with_a_recount(tmp_path, seed):
     columns.let("flag", Membership("g", (Value("aa"),)))
     extended = ExtendedTable(columns, table.spec.target)
     agrees(extended, used, blank, ["flag", "x"])
-    content, spec = extended.counts_file(["flag", "x"])
+    content, spec = write_counts(extended, ["flag", "x"])
     (tmp_path / "more.csv").write_bytes(content)
     agrees(open_table(tmp_path / "more.csv", spec), used, blank, ["flag", "x"])
 

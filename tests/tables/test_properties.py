@@ -24,6 +24,7 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
 from tndpq.table_spec import And, Let, Not, Or, TableSpec, Where
 from tndpq.tables import open_table, table_of_counts
+from tndpq.tables.counts.writing import write_counts
 
 HEADER = ["group", "score", "age", "n"]
 GROUPS = ["Métis", "a, b", "c; d", 'say "hi"', "two\nlines", "x|y", ""]
@@ -206,7 +207,7 @@ def test_a_counts_file_reads_back(scratch, names, data):
             cell, st.integers(1, 10**20) | st.fractions(Fraction(1, 9), 9), min_size=1, max_size=5
         )
     )
-    content, spec = table_of_counts("counts", names, cells, TableSpec(exact=True)).counts_file(names)
+    content, spec = write_counts(table_of_counts("counts", names, cells, TableSpec(exact=True)), names)
     scratch.write_bytes(content)
     assert open_table(scratch, spec).count(names) == cells
     for field in re.split("[,;\t\n]", content.decode()):

@@ -26,6 +26,7 @@ from tndpq.syntax.statements import (
     Version,
 )
 from tndpq.syntax.versions import lowest_version
+from tndpq.tables.counts.writing import write_counts
 from tndpq.text import printable
 
 
@@ -96,7 +97,7 @@ def certificate_files(
         stepped = (variable for claim in claims for variable in counted_variables(claim))
         variables = list(dict.fromkeys([*auditor.protected, *stepped, *_tested_beside(auditor)]))
         controls = {name: None for claim in claims for name in claim.variables if name not in variables}
-        files[counts_path(path)], spec = table.counts_file(variables, list(controls))
+        files[counts_path(path)], spec = write_counts(table, variables, list(controls))
         source = spec_statements(counts_path(path).name, spec)
         ordered &= {*variables, theory.target}
         applied = [*map(printer.statement, table.spec.lets), *map(printer.statement, table.spec.wheres)]

@@ -1,7 +1,6 @@
 """What the kernel takes on trust from outside: counting and statistics."""
 
-from abc import abstractmethod
-from collections.abc import Hashable, Mapping, Sequence, Set
+from collections.abc import Hashable, KeysView, Mapping, Sequence, Set
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
@@ -29,67 +28,60 @@ class Moments(NamedTuple):
     squares: Weight
 
 
-class StratifiedCounts(Mapping[Key, Mapping[Key, Weight]]):
+class StratifiedCounts(Protocol):
     """For each stratum that has a row, the rows of each of its groups. Both are in rising order.
 
     Given a continuous variable, it is dear to go through all the strata, but not to ask for some.
     """
 
     @property
-    @abstractmethod
     def compared(self) -> list[Key]:
         """The strata with at least two groups."""
 
     @property
-    @abstractmethod
-    def compared_rows(self) -> Weight:
-        """The rows in those."""
+    def compared_rows(self) -> Weight: ...
 
     @property
-    @abstractmethod
     def group_rows(self) -> Mapping[Key, Weight]:
         """Each group's rows in all the strata."""
 
     @property
-    @abstractmethod
     def pooled(self) -> Mapping[Any, Weight]:
         """Each outcome's rows in all the strata."""
 
     @property
-    @abstractmethod
     def whole(self) -> bool:
         """Whether every outcome of every cell has a whole weight."""
 
     @property
-    @abstractmethod
     def unit(self) -> int:
         """If the outcomes are `Probabilities`, what each one's numerators add up to."""
 
-    @abstractmethod
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, key: Key) -> Mapping[Key, Weight]: ...
+
+    def get(self, key: Key, default: Mapping[Key, Weight], /) -> Mapping[Key, Weight]: ...
+
+    def keys(self) -> KeysView[Key]: ...
+
     def moments(self, key: Key, group: Key, inside: tuple[bool, ...]) -> Moments:
         """Return, over a cell's `Probabilities`, the moments of the sum of the numerators `inside`."""
 
-    @abstractmethod
     def outcomes(self, key: Key, group: Key) -> Mapping[Any, Weight]:
         """Return the weight of each outcome in a cell. Of several variables, an outcome is a tuple."""
 
-    @abstractmethod
     def alike(self, key: Key) -> bool:
         """Return whether all the groups of a stratum have the very same outcomes and weights."""
 
-    @abstractmethod
     def pattern(self, key: Key) -> Hashable:
         """Return something that two strata share only if all their counts are the same."""
 
-    @abstractmethod
     def lacking(self, groups: int) -> Key | None:
         """Return the first stratum that holds fewer groups than this."""
 
-    @abstractmethod
-    def only(self, keys: Sequence[Key]) -> "StratifiedCounts":
-        """Return just these strata."""
+    def only(self, keys: Sequence[Key]) -> "StratifiedCounts": ...
 
-    @abstractmethod
     def widening(self) -> "StratifiedCounts":
         """Return at least each stratum with a wider gap in some value's share than all before it."""
 

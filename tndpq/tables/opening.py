@@ -13,13 +13,12 @@ from tndpq.files import STANDARD_INPUT, other_hash
 from tndpq.kernel.trusted import Cell, Weight
 from tndpq.prose import prose, quoted
 from tndpq.table_spec import Let, TableSpec, Where
-from tndpq.tables.counts import conditions, counting
+from tndpq.tables.counts import counting
 from tndpq.tables.counts.counting import Counted, RowAccount
 from tndpq.tables.counts.counts import Counts, too_many_cells
 from tndpq.tables.counts.names import Names
 from tndpq.tables.counts.scanning import Scan, Scanner
 from tndpq.tables.counts.table import CountedTable
-from tndpq.tables.counts.unsettled import unsettled_rows
 from tndpq.tables.engines.raw import RawTable
 from tndpq.tables.notes import Remark, SkippedTitles
 from tndpq.tables.option_resolution import decimal_marks, open_file
@@ -32,7 +31,9 @@ def open_table(source: object, spec: TableSpec) -> CountedTable:
     """Read the header of a path, of standard input (the str "-") or of a frame, and check the spec."""
     options = parse_options(spec.options, spec.before_version_3)
     for statement in chain[Let | Where](spec.lets, spec.wheres):
-        conditions.require_sensible(statement)
+        from tndpq.tables.counts.conditions import require_sensible
+
+        require_sensible(statement)
     opened = _open(source, spec, options)
     hints = [*map(str, opened.notes), *_hints(opened)]
     return table_over(opened, spec, decimal_marks(opened, options), hints)
@@ -49,8 +50,11 @@ def table_over(
         from tndpq.tables.counts.units import UnitScanner
 
         scanner = UnitScanner(opened, names, spec, marks)
-    if names.chance is not None and names.columns(names.chance):
-        remark = prose(quoted(names.chance), " stands for its probabilities, not for the column of that name")
+    if names.probability_variable is not None and names.columns(names.probability_variable):
+        remark = prose(
+            quoted(names.probability_variable),
+            " stands for its probabilities, not for the column of that name",
+        )
         scanner.note([Remark(remark)])
     return CountedTable(opened.name, spec, names, scanner)
 
@@ -121,12 +125,12 @@ def table_of_counts(
         raise too_many_cells(variables)
     roles = TableSpec(target=spec.target, ranges=spec.ranges)
     names = Names(list(variables), roles, name)
-    names.chance = spec.probabilities[0].variable if spec.probabilities else None
+    names.probability_variable = spec.probabilities[0].variable if spec.probabilities else None
     table = CountedTable(name, replace(spec, sha256=None, options={}), names, None)
     blanks = Counts.none(variables)
     if (
         spec.target in variables
-        and spec.target != names.chance
+        and spec.target != names.probability_variable
         and (blank := counts.column(str(spec.target)).blank).any()
     ):
         counts, blanks = counts.take(~blank), counts.take(blank)
@@ -153,6 +157,6 @@ def scan_rows(
     if not scan.kept.any():
         advice = "loosen `where`" if len(scan.kept) else ""
         raise TndpqError("no-rows", f"no rows of {table.name} are left to query the model on", advice)
-    if with_unsettled and (unsettled := unsettled_rows(scanner, scan)):
+    if with_unsettled and (unsettled := scanner.unsettled(scan)):
         scan = replace(scan, kept=scan.kept | unsettled.dropped)
     return scanner, scan

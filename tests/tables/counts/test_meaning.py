@@ -20,6 +20,7 @@ from tndpq.kernel.values import MISSING, Value
 from tndpq.serialisation import as_json
 from tndpq.table_spec import And, Let, Not, Or, ProbabilityColumn, TableSpec, Where
 from tndpq.tables import RowAccount, open_table, table_of_counts
+from tndpq.tables.counts.writing import write_counts
 from tndpq.tables.engines.duck import Duck
 
 
@@ -217,7 +218,7 @@ def test_counts_in_memory_and_their_file(file):
         set(values("=1+1", "NA")),
         None,
     )
-    content, again = table.counts_file(["n"])
+    content, again = write_counts(table, ["n"])
     assert content == b"n,p_yes,n_\n%3D1+1,0.500,1/3\nNA,0.000,2\n"
     assert open_table(file(content), again).count(["n", "t"]) == cells
 

@@ -46,7 +46,7 @@ class ExtendedTable(CountedTable):
     def __init__(self, cells: CountedColumns, target: str) -> None:
         self.base = base = cells.table
         names = Names(cells.counts.variables, TableSpec(), base.name)
-        names.chance = base.probability_variable
+        names.probability_variable = base.probability_variable
         spec = replace(base.spec, target=target, lets=(*base.spec.lets, *cells.lets))
         super().__init__(base.name, spec, names, None)
         self.path = base.path
@@ -64,12 +64,6 @@ class ExtendedTable(CountedTable):
 
     def sample(self, variables: Sequence[str], controls: Sequence[str]) -> Sample:
         return self.whole.sample(variables, controls)
-
-    def counts_file(self, variables: Sequence[str], controls: Sequence[str] = ()) -> tuple[bytes, TableSpec]:
-        """Only the source has the controls, and the draws in slices."""
-        if controls or self.spec.by is not None:
-            return self.whole.counts_file(variables, controls)
-        return super().counts_file(variables)
 
     @property
     def reservations(self) -> Sequence[Reservation]:

@@ -81,7 +81,9 @@ def sums(group: Array, groups: int, *factors: Array) -> Array:
         at = sizes.index(max(sizes))  # That factor is split into its upper and its lower bits.
         bits = (sizes[at].bit_length() + 1) // 2
         upper, lower = (
-            long_multiplication([*factors[:at], half, *factors[at + 1 :]], [*sizes[:at], 2**bits, *sizes[at + 1 :]])
+            long_multiplication(
+                [*factors[:at], half, *factors[at + 1 :]], [*sizes[:at], 2**bits, *sizes[at + 1 :]]
+            )
             for half in (factors[at] >> bits, factors[at] & (2**bits - 1))
         )
         return np.asarray(upper.astype(object) * 2**bits + lower.astype(object))

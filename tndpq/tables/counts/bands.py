@@ -21,7 +21,7 @@ _Span = tuple[float, float, str]
 
 
 def raw_column(table: CountedTable, name: str) -> str | None:
-    """The column whose numbers the values of this one part into runs, if its name or labels say so too.
+    """Return the column whose numbers this one parts into runs, if its name or labels say so too.
 
     Runs alone would not do: a state's zip codes are one, and are no finer measure of the state.
     """
@@ -53,18 +53,18 @@ def _share_a_word(one: str, other: str) -> bool:
 
 
 def _spans(bands: Sequence[str], texts: Sequence[str]) -> list[_Span]:
-    """In order, if they do not overlap and some band holds several numbers. Rounding may make two touch."""
+    """Return the bands in order, if they at most touch and one of them holds several numbers."""
     numbers: dict[str, set[float]] = {}
     for band, text in set(zip(bands, texts, strict=True)):
         if band.strip() and (number := Value(text).number) is not None:
             numbers.setdefault(band, set()).add(float(number))
-    spans = sorted((min(each), max(each), band) for band, each in numbers.items())
+    spans = sorted((min(own), max(own), band) for band, own in numbers.items())
     apart = all(lower[1] <= upper[0] for lower, upper in pairwise(spans))
     return spans if apart and len(spans) > 1 and any(low < high for low, high, _ in spans) else []
 
 
 def _name_their_cuts(spans: Sequence[_Span]) -> bool:
-    """Whether a number in the labels lies between each two bands. `50k` and `50%` may mean other units."""
+    """Return whether the labels have a number between each two bands, in any unit: `50k`, `50%`."""
     for (_, end, lower), (start, _, upper) in pairwise(spans):
         named = [float(number.replace(",", "")) for number in _NUMBER.findall(f"{lower} {upper}")]
         if not any(end <= number * unit <= start for number in named for unit in (1, -1, 1000, 0.01)):

@@ -2,7 +2,7 @@
 
 import operator
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from decimal import Decimal
 from itertools import pairwise
 
@@ -24,6 +24,7 @@ from tndpq.table_spec import (
     dates_named,
     named,
     orders,
+    values_named,
 )
 from tndpq.tables.counts import dated
 from tndpq.tables.counts.arrays import Array
@@ -36,7 +37,7 @@ from tndpq.text import name_listing, nearest
 
 FALSE, UNKNOWN, TRUE = range(3)
 """In this order `and` is the least of its parts, and `or` the greatest."""
-_AS_VALUE = (Value("false"), MISSING, Value("true"))
+AS_VALUE = (Value("false"), MISSING, Value("true"))
 _ORDER: dict[str, Callable[[Decimal, Decimal], bool]] = {
     "<": operator.lt,
     "<=": operator.le,
@@ -59,15 +60,11 @@ def require_sensible(statement: Let | Where) -> None:
             raise TndpqError("let", message, "write: bins age at 25, 45", about=statement)
 
 
-def values_named(statements: Iterable[Let | Where]) -> set[Value]:
-    return {value for statement in statements for atom in atoms(statement) for value in named(atom)}
-
-
 def distinct_inputs(
     statement: Let | Where, columns: Mapping[str, Column]
 ) -> tuple[dict[str, list[Value]], Array]:
     """Return the rows that a statement can tell apart, by column, and each row's place among them."""
-    cuts = values_named([statement])
+    cuts = values_named(statement)
     read = dict.fromkeys(atom.column for atom in atoms(statement))
     return distinct_rows({name: columns[name].coarsened(cuts) for name in read})
 
@@ -83,7 +80,7 @@ def derive(let: Let, columns: Columns, dates_as_text: bool = False) -> list[Valu
     if isinstance(defined, Period):
         return dated.periods(defined, columns[defined.column], let)
     if not isinstance(defined, Bins):
-        return [_AS_VALUE[each] for each in truth(defined, columns, let, dates_as_text)]
+        return [AS_VALUE[outcome] for outcome in truth(defined, columns, let, dates_as_text)]
     cuts, cells = defined.cuts, columns[defined.column]
     labels = [f"<{cuts[0]}", *(f"[{low},{high})" for low, high in pairwise(cuts)), f">={cuts[-1]}"]
     bins = [Value(label) for label in labels]
@@ -96,15 +93,15 @@ def derive(let: Let, columns: Columns, dates_as_text: bool = False) -> list[Valu
         }
     else:
         numbers = [cut.number for cut in cuts if cut.number is not None]
-        found = _numbers(defined.column, cells, let)
-        binned = {value: bins[bisect_right(numbers, number)] for value, number in found.items()}
+        numbered = _numbers(defined.column, cells, let)
+        binned = {value: bins[bisect_right(numbers, number)] for value, number in numbered.items()}
     return [binned.get(cell, MISSING) for cell in cells]
 
 
 def truth(condition: Condition, columns: Columns, about: object, dates_as_text: bool = False) -> list[int]:
     match condition:
         case Not(part):
-            return [TRUE - each for each in truth(part, columns, about, dates_as_text)]
+            return [TRUE - outcome for outcome in truth(part, columns, about, dates_as_text)]
         case And(parts) | Or(parts):
             join = min if isinstance(condition, And) else max
             result = truth(parts[0], columns, about, dates_as_text)
@@ -112,8 +109,10 @@ def truth(condition: Condition, columns: Columns, about: object, dates_as_text: 
                 result = list(map(join, result, truth(part, columns, about, dates_as_text)))
             return result
         case Comparison(column, symbol, Value(number=Decimal() as cut)) if symbol in _ORDER:
-            found = _numbers(column, columns[column], about)
-            known = {value: TRUE if _ORDER[symbol](number, cut) else FALSE for value, number in found.items()}
+            numbers = _numbers(column, columns[column], about)
+            known = {
+                value: TRUE if _ORDER[symbol](number, cut) else FALSE for value, number in numbers.items()
+            }
             return [known.get(cell, UNKNOWN) for cell in columns[column]]
         case Comparison(column, symbol) if symbol in _ORDER:
             (date,) = dates_named(condition)
@@ -151,7 +150,7 @@ def _numbers(column: str, cells: Sequence[Value], about: object) -> dict[Value, 
 def absent_values(
     statement: Let | Where, columns: Columns, allowed: Mapping[str, Set[Value]], dates_as_text: bool = False
 ) -> list[Remark]:
-    """Notes on the values tested for that never occur. One that looks misspelt is an error."""
+    """Return notes on the values tested for that never occur. One that looks misspelt is an error."""
     tested: dict[str, dict[Value, None]] = {}
     notes: list[Remark] = []
     for atom in atoms(statement):
@@ -159,18 +158,20 @@ def absent_values(
             continue
         cells = columns[atom.column]
         dates = {} if dates_as_text else dated.matches(atom, cells, statement)
-        if unmatched := [date for date, found in dates.items() if not found]:
+        if unmatched := [date for date, occurring in dates.items() if not occurring]:
             notes.append(Remark(f"no row has {name_listing(unmatched, 5)}", atom.column))
         if not dates:
             notes += dated.times_left_out(atom, cells, dates_as_text, statement)
-        tested.setdefault(atom.column, {}).update({each: None for each in named(atom) if each not in dates})
+        tested.setdefault(atom.column, {}).update(
+            {listed_value: None for listed_value in named(atom) if listed_value not in dates}
+        )
     for column, listed in tested.items():
-        found = set(columns[column])
-        known = found.union(allowed.get(column, ()))
+        occurring = set(columns[column])
+        known = occurring.union(allowed.get(column, ()))
         absent = [value for value in listed if value and value not in known]
         others = sorted(
             value.spelling
-            for value in found.difference(listed)
+            for value in occurring.difference(listed)
             if value and (value.number is None or isinstance(value, Numbered))
         )
         if not dates_as_text:
@@ -192,11 +193,15 @@ def absent_values(
 
 
 def _near_miss(word: str, candidates: Sequence[str]) -> str | None:
-    """A slip of the keys, as against another word or another code of the same family."""
+    """Return the candidate that a slip of the keys gives, but no other word or code of the same family."""
     from difflib import SequenceMatcher
 
     digits = [char for char in word if char.isdigit()]
-    kin = (each for each in candidates[:20_000] if [char for char in each if char.isdigit()] == digits)
+    kin = (
+        candidate
+        for candidate in candidates[:20_000]
+        if [char for char in candidate if char.isdigit()] == digits
+    )
     close = nearest(word, kin)
     if close is None:
         return None

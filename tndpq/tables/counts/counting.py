@@ -16,7 +16,6 @@ from tndpq.tables.counts.counts import Counts, ValueSet, Weights, simplified, to
 from tndpq.tables.counts.probabilities import read_probabilities
 from tndpq.tables.counts.scanning import Scan, Scanner
 from tndpq.tables.counts.spellings import written_columns
-from tndpq.tables.counts.unsettled import unsettled_rows
 from tndpq.tables.engines.raw import Box, TooManyCells
 from tndpq.text import counted, name_listing, suggest
 
@@ -75,11 +74,11 @@ def count(scanner: Scanner, variables: Sequence[str], label: str) -> Counted:
 
     The hidden variable of each that has merged spellings is counted with them.
     """
-    spec, labels = scanner.spec, [name for name in variables if name != scanner.names.chance]
+    spec, labels = scanner.spec, [name for name in variables if name != scanner.names.probability_variable]
     whole, scan = _scans(scanner, variables)
     used = with_target(scanner, scan)
     kept, total = scan.weights.total(scan.kept), scan.weights.total(used)
-    unsettled = unsettled_rows(scanner, whole)
+    unsettled = scanner.unsettled(whole)
     rows = RowAccount(
         used=total,
         filtered=simplified(whole.weights.total() - kept),
@@ -106,8 +105,8 @@ def count(scanner: Scanner, variables: Sequence[str], label: str) -> Counted:
 def count_unsettled(scanner: Scanner, variables: Sequence[str]) -> Unsettled:
     """Count the rows that `where` cannot settle. Those dropped have no probabilities."""
     _, scan = _scans(scanner, variables, with_unsettled=True)
-    labels = [name for name in variables if name != scanner.names.chance]
-    if (rows := unsettled_rows(scanner, scan)) is None:
+    labels = [name for name in variables if name != scanner.names.probability_variable]
+    if (rows := scanner.unsettled(scan)) is None:
         return Unsettled({}, {})
     weights = scan.if_kept() if scan.if_kept else scan.weights
     dropped = _left_out(scan, variables, labels, rows.dropped & (weights.numerators > 0), weights)
@@ -129,25 +128,27 @@ def with_target(scanner: Scanner, scan: Scan) -> Mask:
 
 def _target_columns(scanner: Scanner) -> list[str]:
     target, lines = scanner.spec.target, scanner.spec.probabilities
-    own = [] if target is None or target == scanner.names.chance else [target]
+    own = [] if target is None or target == scanner.names.probability_variable else [target]
     return [*own, *(line.column for line in lines)]
 
 
 def scanned_names(scanner: Scanner, variables: Iterable[str]) -> list[str]:
     """Return what a scan needs in order to count these variables."""
-    labels = (name for name in variables if name != scanner.names.chance)
+    labels = (name for name in variables if name != scanner.names.probability_variable)
     return list(dict.fromkeys([*labels, *_target_columns(scanner)]))
 
 
 def used_counts(scanner: Scanner, scan: Scan, variables: Sequence[str], used: Mask) -> Counts:
     """Return these variables in the rows used, in the scan's order."""
     spec, rows = scanner.spec, slice(None) if used.all() else used
-    columns = {name: scan.values[name].take(rows) for name in variables if name != scanner.names.chance}
-    if scanner.names.chance is not None:
+    columns = {
+        name: scan.values[name].take(rows) for name in variables if name != scanner.names.probability_variable
+    }
+    if scanner.names.probability_variable is not None:
         shares = [scan.values[line.column].take(rows).compact() for line in spec.probabilities]
         places = {place for line in spec.probabilities for place in scanner.names.columns(line.column)}
         padded = max(key.padded for key in scan.raw if key.column in places)
-        columns[scanner.names.chance], notes = read_probabilities(spec, shares, padded)
+        columns[scanner.names.probability_variable], notes = read_probabilities(spec, shares, padded)
         scanner.note(notes)
     return Counts(variables, [columns[name] for name in variables], scan.weights.take(rows))
 
@@ -182,7 +183,7 @@ def _filtered_scans(scanner: Scanner, wanted: Sequence[str], with_unsettled: boo
         raise TooManyCells
     if not whole.kept.any():
         raise _no_rows(RowAccount(0, whole.weights.total()), scanner.spec, scanner.source.name)
-    unsettled = unsettled_rows(scanner, whole) if with_unsettled else None
+    unsettled = scanner.unsettled(whole) if with_unsettled else None
     chosen = whole.kept | unsettled.dropped if unsettled else whole.kept
     scan = scanner.grouped(wanted, within=_boxes(scanner, whole, chosen))
     if scan.weights.total(scan.kept) != whole.weights.total(whole.kept):

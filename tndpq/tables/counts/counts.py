@@ -51,7 +51,7 @@ class Weights:
         for own in {weight.denominator for weight in weights}:
             if (denominator := lcm(denominator, own)).bit_length() > _DENOMINATOR_BITS:
                 raise TndpqError("limit", "the weights have too many denominators", "round them")
-        numerators = integers([each.numerator * (denominator // each.denominator) for each in weights])
+        numerators = integers([weight.numerator * (denominator // weight.denominator) for weight in weights])
         return Weights(numerators if places is None else integers(numerators[places]), denominator)
 
     def __len__(self) -> int:
@@ -174,7 +174,7 @@ class Counts(Mapping[tuple[Cell, ...], Weight]):
         entries[known] = entries[known[some]][bands.searchsorted(bands)][places]
         lowered = Column(column.dictionary, entries).compact()
         return Counts(
-            self.variables, (lowered if each is column else each for each in self.columns), self.weights
+            self.variables, (lowered if own is column else own for own in self.columns), self.weights
         )
 
     @cached_property

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
 
 from tndpq.dates import DAY, Times, period_text, span_of
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
 from tndpq.prose import filled
-from tndpq.table_spec import Atom, Let, Period, TableSpec, Where, atoms, dates_named, named, needs_dates
+from tndpq.table_spec import Atom, Period, dates_named, named, needs_dates
 from tndpq.tables.engines.clocks import Clock
 from tndpq.tables.engines.raw import RawTable
 from tndpq.tables.notes import Remark
@@ -18,13 +17,6 @@ from tndpq.tables.read.times import holds_days
 HOW_TO_WRITE = "write a date as 2024-06-01, and a time as 2024-06-01T09:30"
 _MOST_CUTS = 40
 _LIKE_A_DATE = re.compile(r"(?i).*[0-9].*|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}")
-
-
-def dated_atoms(spec: TableSpec, column: str) -> list[Atom]:
-    """All that test this column, if any of them names a date or takes a period."""
-    statements = () if spec.dates_as_text else chain[Let | Where](spec.lets, spec.wheres)
-    found = [atom for statement in statements for atom in atoms(statement) if atom.column == column]
-    return found if any(needs_dates(atom) or dates_named(atom) for atom in found) else []
 
 
 def require_dates_only(tests: Sequence[Atom]) -> None:
@@ -37,7 +29,7 @@ def require_dates_only(tests: Sequence[Atom]) -> None:
 
 
 def clock_for(tests: Sequence[Atom], missing: Sequence[Value]) -> Clock | None:
-    """How the times may be shortened with no change to these tests, or to what is missing."""
+    """Return how the times may be shortened with no change to these tests, or to what is missing."""
     spans = [span for atom in tests for span in dates_named(atom)]
     spans += filter(None, (span_of(value.spelling) for value in missing))
     cuts = sorted({span.start for span in spans if span.end - span.start < DAY})
@@ -47,7 +39,7 @@ def clock_for(tests: Sequence[Atom], missing: Sequence[Value]) -> Clock | None:
 
 
 def spans_in(atom: Atom, cells: Sequence[Value], about: object) -> dict[Value, Times]:
-    """The times that each cell stands for. A day in a cell is its midnight, as a frame would hold it."""
+    """Return the times that each cell stands for. A day is its midnight, as a frame would hold it."""
     spans = {}
     for cell in sorted(set(cells) - {MISSING}):
         if span := span_of(cell.spelling):
@@ -59,9 +51,9 @@ def spans_in(atom: Atom, cells: Sequence[Value], about: object) -> dict[Value, T
 
 
 def settle_zones(source: RawTable, column: int, name: str, cells: Iterable[Value]) -> None:
-    """For dates that are kept as they are spelt, and so cannot be moved to UTC."""
+    """Pin the zones of dates that keep their spellings, or refuse to move them to UTC."""
     if cell := min(
-        (each for each in cells if (span := span_of(each.spelling)) and span.offset), default=None
+        (value for value in cells if (span := span_of(value.spelling)) and span.offset), default=None
     ):
         if not source.keeps_zone(column):
             message = f"`{name}` keeps its spellings, so `{cell}` cannot be read in UTC"
@@ -81,18 +73,18 @@ def is_before(cell: Value, span: Times, cut: int, atom: Atom, about: object) -> 
 
 
 def matches(atom: Atom, cells: Sequence[Value], about: object) -> dict[Value, set[Value]]:
-    """For each date that is tested for, the cells that lie in it."""
-    found: dict[Value, set[Value]] = {}
+    """Return, for each date that is tested for, the cells that lie in it."""
+    matching: dict[Value, set[Value]] = {}
     spans = spans_in(atom, cells, about) if dates_named(atom) else {}
     for value in named(atom) if spans else ():
         if date := span_of(value.spelling):
-            found[value] = {
+            matching[value] = {
                 cell
                 for cell, span in spans.items()
                 if is_before(cell, span.beside(date), date.end, atom, about)
                 and not is_before(cell, span.beside(date), date.start, atom, about)
             }
-    return found
+    return matching
 
 
 def periods(period: Period, cells: Sequence[Value], about: object) -> list[Value]:
@@ -112,8 +104,8 @@ def _too_long(atom: Atom, cell: Value, about: object) -> TndpqError:
 def require_no_other_spelling(
     column: str, absent: Sequence[Value], cells: Sequence[str], about: object
 ) -> None:
-    """Among dates, a test for `3/6/2024`, `2024` or `June` that matches no cell was meant to."""
-    value = next((each for each in absent if _LIKE_A_DATE.fullmatch(each.spelling)), None)
+    """Refuse a test for `3/6/2024`, `2024` or `June` that matches no cell in a column of dates."""
+    value = next((tested for tested in absent if _LIKE_A_DATE.fullmatch(tested.spelling)), None)
     if value and cells and (holds_days(cells[:20]) or all(map(span_of, cells))):
         fault = "is a number" if value.number is not None else "matches none as it is written"
         message = f"`{column}` holds dates such as `{cells[0][:80]}`, and `{value}` {fault}"
@@ -122,7 +114,7 @@ def require_no_other_spelling(
 
 
 def times_left_out(atom: Atom, cells: Sequence[Value], as_text: bool, about: object) -> Iterator[Remark]:
-    """A day that is tested for as text does not match its times. Only version 1 lets that pass."""
+    """Refuse a day that is tested for as text and so misses its times. Version 1 gets only a note."""
     for day in (value for value in named(atom) if type(value) is Value and holds_days([value.spelling])):
         later = (cell for cell in set(cells) if cell.startswith((day + " ", day + "t")) and ":" in cell)
         if time := min(later, default=None):

@@ -62,7 +62,7 @@ class Dependence:
         self._weights: dict[frozenset[int], SurveyWeights | None] = {}
 
     def doubts(self, groups: Sequence[str], about: Sequence[str], held: Sequence[str]) -> list[DependentRows]:
-        """At most one id, and the weights. Behind these variables, only a person's id is taken for one."""
+        """Return at most one id, and the weights. Behind these variables, only a person's id counts."""
         spec = self._spec
         if "escape" in spec.options and _OWN_WEIGHT.fullmatch(spec.weight or ""):
             return []
@@ -70,13 +70,13 @@ class Dependence:
         asked = [*groups, *results, *held, *filter(None, [spec.weight, spec.unit])]
         named = {place for name in asked for place in self._scanner.names.columns(name)}
         taken = named | {place for place in self._places(asked) if not self._is_persons_id(place)}
-        found = next(filter(None, self._repeated_ids(groups, results, taken)), None)
+        repeated_id = next(filter(None, self._repeated_ids(groups, results, taken)), None)
         weights = None
         if spec.weight is not None and spec.unit is None:  # A drawn row weighs 1.
             if (compared := frozenset(self._places([*groups, *results]))) not in self._weights:
                 self._weights[compared] = self._survey_weights(spec.weight, compared)
             weights = self._weights[compared]
-        return [each for each in (found, weights) if each]
+        return [doubt for doubt in (repeated_id, weights) if doubt]
 
     def _places(self, names: Iterable[str]) -> set[int]:
         columns = (column for name in names for column in source_columns(self._spec, name))
@@ -90,7 +90,7 @@ class Dependence:
             return SampledRows([[] for _ in self._header], 0)
 
     def _joined(self, places: Iterable[int]) -> list[tuple[str, ...]]:
-        """Each sampled row's cells in these columns."""
+        """Return each sampled row's cells in these columns."""
         columns = [self._sample.texts[place] for place in sorted(places)]
         return list(zip(*columns, strict=True)) if columns else [()] * len(self._sample.texts[0])
 
@@ -117,7 +117,7 @@ class Dependence:
                 yield self._ids[place, group]
 
     def _constant_in_sample(self, group: str) -> list[int]:
-        """The columns in whose repeated values the group may be constant, the likeliest ids first."""
+        """Return the columns in whose repeated values the group may be constant, the likeliest ids first."""
         if group not in self._candidates:
             groups, ranked = self._joined(self._places([group])), []
             rows = list(map(all, groups))  # A blank is no change of group.
@@ -143,7 +143,7 @@ class Dependence:
         return self._candidates[group]
 
     def _kept(self, names: Sequence[str]) -> Counter[tuple[Value, ...]]:
-        """The rows that `where` keeps, and `unit` draws, and that have all of these variables."""
+        """Return the rows that `where` keeps, and `unit` draws, and that have all of these variables."""
         scanner = copy(self._scanner)
         scanner.notes = {}  # How an unused column is read concerns nobody.
         scan = scanner.scan(names)
@@ -156,7 +156,7 @@ class Dependence:
         return Counter(dict(zip(counts.cells(), map(int, counts.weights.tolist()), strict=True)))
 
     def _repeated_id(self, place: int, group: str | None, results: Sequence[str]) -> RepeatedId | None:
-        """Without a `group`, the column is named like a person's id, and need only repeat."""
+        """Return the doubt if a column is an id. Without a `group`, one of that name need only repeat."""
         column, spec = self._header[place], self._spec
         rows, people = self._scanner.source.variety(place)
         if people < _FEWEST_NAMED or rows < _REPEATS * people:
@@ -170,11 +170,11 @@ class Dependence:
         sizes = Counter[Value]()
         for cell, weight in counts.items():
             sizes[cell[0]] += weight
-        found = RepeatedId(column, sizes.total(), len(sizes))
-        if found.people < _FEWEST_NAMED or found.rows < _REPEATS * found.people:
+        repeated = RepeatedId(column, sizes.total(), len(sizes))
+        if repeated.people < _FEWEST_NAMED or repeated.rows < _REPEATS * repeated.people:
             return None
         if group is None:
-            return found
+            return repeated
         seen, by_probability = _variation({(value, held): n for (value, held), n in counts.items()})
         group_of = {value: held for (value, held), _ in reversed(counts.most_common())}
         # Where one group alone has several values, the column is something that only it can have.
@@ -185,17 +185,18 @@ class Dependence:
         ):
             return None
         if self._names[place] == "id":
-            sure = found.people >= _FEWEST_UNNAMED
+            sure = repeated.people >= _FEWEST_UNNAMED
         elif (
-            found.people < _FEWEST_UNNAMED or sum(n * n for n in sizes.values()) < _MUCH_REPEATED * found.rows
+            repeated.people < _FEWEST_UNNAMED
+            or sum(n * n for n in sizes.values()) < _MUCH_REPEATED * repeated.rows
         ):
             return None
         else:
-            sure = found.people > _MANY_VALUES and not _bins(group_of)
-        return found if sure or self._results_cluster(column, group_of, results) else None
+            sure = repeated.people > _MANY_VALUES and not _bins(group_of)
+        return repeated if sure or self._results_cluster(column, group_of, results) else None
 
     def _results_cluster(self, column: str, group_of: Mapping[Value, Value], results: Sequence[str]) -> bool:
-        """Whether values of one group fare unlike their neighbours, as people do and as ages do not."""
+        """Return whether values of one group fare unlike their neighbours, as people do and ages do not."""
         if not results:
             return False
         try:
@@ -215,7 +216,7 @@ class Dependence:
             rows[value] += weight
             hits[value] += weight * (result in lower)
         rate = hits.total() / (rows.total() or 1)
-        ordered = sorted(rows.keys() & group_of.keys(), key=lambda each: (group_of[each], value_order(each)))
+        ordered = sorted(rows.keys() & group_of.keys(), key=lambda one: (group_of[one], value_order(one)))
         # A smooth trend moves a rate by a few points at each step, and a cutoff makes one jump.
         squares = [
             min(
@@ -229,20 +230,20 @@ class Dependence:
         return bool(squares) and sum(squares) / len(squares) > 1 + max(0.15, 5 / sqrt(len(squares)))
 
     def _survey_weights(self, name: str, compared: Set[int]) -> SurveyWeights | None:
-        """A table of counts has each combination once, and most have a twin of another group or result."""
+        """Return the doubt unless the table is one of counts, with each line once and most with a twin."""
         places, among = self._scanner.names.columns(name), self._sample.among
         numbers = (Value(text.replace(",", "")).number for text in self._sample.texts[places[0]])
         weights = [float(number or 0) for number in numbers]
         if not (lines := sum(map(bool, weights))) or (mean := sum(weights) / lines) <= 1:
             return None
-        found, words = SurveyWeights(name, mean), name_words(name)
+        doubt, words = SurveyWeights(name, mean), name_words(name)
         if _SURVEY.search(words) and not _COUNTS.fullmatch(words):
-            return found
+            return doubt
         if lines < _FEWEST_LINES or mean < _MUCH_REPEATED:
             return None
 
         def alike(columns: Set[int]) -> float:
-            """How many other lines of the table a line agrees with in these columns, on average."""
+            """Return how many other lines of the table a line agrees with in these columns, on average."""
             counts = Counter(compress(self._joined(columns), weights))
             return sum(n * (n - 1) for n in counts.values()) / lines * among / len(weights)
 
@@ -251,22 +252,22 @@ class Dependence:
         if _COUNTS.fullmatch(words):  # Counts may be split by a column that was then dropped.
             light = sum(0 < weight <= 2 for weight in weights)
             return (
-                found
+                doubt
                 if repeated and lines >= _MANY_LINES and mean >= _HEAVY and 100 * light < lines
                 else None
             )
         sparse = 2 * weights.count(1) >= lines
-        return found if repeated or not (sparse or alike(others - compared) >= 0.5) else None
+        return doubt if repeated or not (sparse or alike(others - compared) >= 0.5) else None
 
 
 def _are_measurements(texts: Sequence[str]) -> bool:
-    """Whether the first cells hold fractions or dates."""
+    """Return whether the first cells hold fractions or dates."""
     first = list(filter(None, texts[:50]))
     return 2 * sum(bool(_FRACTION.fullmatch(text)) for text in first) > len(first) or holds_days(first[:3])
 
 
 def _variation(counts: Mapping[tuple[V, G], int]) -> tuple[float, float]:
-    """Of counts by value and group: how much the group varies within values, and how much chance gives."""
+    """Return how much the group varies within values, and how much chance gives."""
     sizes, squares, groups = Counter[V](), Counter[V](), Counter[G]()
     for (value, group), n in counts.items():
         sizes[value] += n
@@ -278,7 +279,7 @@ def _variation(counts: Mapping[tuple[V, G], int]) -> tuple[float, float]:
 
 
 def _bins(group_of: Mapping[Value, Value]) -> bool:
-    """Whether the groups are runs of the values in their order, as age bands are of ages."""
+    """Return whether the groups are runs of the values in their order, as age bands are of ages."""
     groups = [group_of[value] for value in sorted(group_of, key=value_order)]
     by_probability = len(groups) - sum(n * n for n in Counter(groups).values()) / len(groups)
     return 4 * sum(one != other for one, other in pairwise(groups)) <= by_probability

@@ -62,7 +62,9 @@ class ValueDictionary(Dictionary):
         distinct, which = np.unique(self.numbers, return_inverse=True)
         order = _order_as_values(distinct)
         rising = distinct[order]
-        places = [bisect_left(rising, cell, key=lambda each: value_of(float(each))) for cell in self.listed]
+        places = [
+            bisect_left(rising, cell, key=lambda number: value_of(float(number))) for cell in self.listed
+        ]
         steps = np.arange(len(order))
         ranks = np.empty(len(order), np.intp)
         ranks[order] = steps + np.searchsorted(places, steps, "right")

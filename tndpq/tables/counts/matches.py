@@ -21,7 +21,7 @@ _JOINTS = re.compile(r"(?<=[^\W\d_])[ _.-]+(?=[^\W\d_])")
 
 
 def require_matches(table: CountedTable, variables: Iterable[str]) -> None:
-    """Every test behind these variables, which are already counted, could have come out either way."""
+    """Refuse a test behind these variables, which are already counted, that could come out only one way."""
     if (scanner := table.scanner) is None:
         return
     for variable in variables:
@@ -38,11 +38,11 @@ def require_matches(table: CountedTable, variables: Iterable[str]) -> None:
 def _require_no_stray(
     scanner: Scanner, lets: Sequence[Let], let: Let, atom: Atom, cells: list[Value]
 ) -> None:
-    """Any of the `lets` may name a value. One that `where` leaves out counts nowhere."""
+    """Refuse a stray value that none of the `lets` names, unless `where` leaves it out."""
     if isinstance(atom, Period) or orders(atom) or dates_named(atom):
         return
     column, spec = atom.column, scanner.spec
-    tests = (test for each in lets for test in atoms(each) if test.column == column)
+    tests = (test for other in lets for test in atoms(other) if test.column == column)
     tested = {value for test in tests for value in named(test)}
     if (error := stray_value(spec, column, tested, cells, let)) and spec.wheres:
         scan = scanner.scan([column])
@@ -54,7 +54,7 @@ def _require_no_stray(
 
 
 def _require_match(table: CountedTable, let: Let, atom: Atom, cells: list[Value]) -> None:
-    """`cells` are the column's values, or stand-ins that the test cannot tell from them."""
+    """Refuse a test that decides nothing. `cells` are the column's values, or stand-ins for them."""
     if isinstance(atom, Period):
         return
     column, as_text, only = atom.column, table.spec.dates_as_text, len([*atoms(let)]) == 1
@@ -87,19 +87,19 @@ def _require_match(table: CountedTable, let: Let, atom: Atom, cells: list[Value]
 
 
 def _bare(value: Value) -> str:
-    """Without the marks that carry no meaning. Those of `A-` and `>50K` do."""
+    """Return a value without the marks that carry no meaning. Those of `A-` and `>50K` do."""
     word = _JOINTS.sub("", value.strip(" .,;:!'\"`"))
     return _SHORT.get(word, word)
 
 
 def stray_value(
-    spec: TableSpec, column: str, named: Collection[Value], found: Iterable[Value], about: object = None
+    spec: TableSpec, column: str, named: Collection[Value], occurring: Iterable[Value], about: object = None
 ) -> TndpqError | None:
-    """The error, if a decision that tests for the `named` values passes over one. A declared one is meant."""
+    """Return the error if a test for the `named` values passes over one that is not declared."""
     if column in spec.ranges:
         return None
     words = {_bare(value): value for value in named if value and value.number is None}
-    for value in sorted({each for each in found if each and each.number is None}.difference(named)):
+    for value in sorted({cell for cell in occurring if cell and cell.number is None}.difference(named)):
         if value in NO_NUMBER:
             meaning, way = "an empty cell", how_to_drop(value.spelling)
         elif _bare(value) in words and column not in spec.distinct:

@@ -20,7 +20,7 @@ class Names:
 
     def __init__(self, header: Sequence[str], spec: TableSpec, label: str, notes: Sequence[str] = ()) -> None:
         self.header, self._label, self._notes = header, label, tuple(notes)
-        self.chance = spec.probabilities[0].variable if spec.probabilities else None
+        self.probability_variable = spec.probabilities[0].variable if spec.probabilities else None
         self.lets: dict[str, Let] = {}
         self._bound: dict[int, str] = {}
         self._alike: dict[str, list[int]] = {}
@@ -44,7 +44,7 @@ class Names:
         if spec.target is not None:
             self.bind([spec.target], "target")
         self.bind(spec.ranges, "values")
-        numbers = {spec.weight, self.chance, *(line.column for line in spec.probabilities)}
+        numbers = {spec.weight, self.probability_variable, *(line.column for line in spec.probabilities)}
         for name in spec.distinct:
             if name in self.lets or name in numbers:
                 kind = "is a `let`" if name in self.lets else "stands for weights or probabilities"
@@ -55,34 +55,34 @@ class Names:
         self._own = self._bound
 
     def renewed(self) -> "Names":
-        """A copy in which only the spec's own names are bound."""
+        """Return a copy in which only the spec's own names are bound."""
         twin = copy(self)
         twin._bound = self._own
         return twin
 
     @property
     def variables(self) -> list[str]:
-        chance = [] if self.chance is None else [self.chance]
+        chance = [] if self.probability_variable is None else [self.probability_variable]
         return list(dict.fromkeys([*filter(None, self.header), *self.lets, *chance]))
 
     def has(self, name: str) -> bool:
-        return name == self.chance or name in self.lets or bool(self.columns(name))
+        return name == self.probability_variable or name in self.lets or bool(self.columns(name))
 
     def columns(self, name: str) -> list[int]:
-        """The copies of the column of this name: spelt just so, or else the only one spelt alike."""
+        """Return the copies of the column of this name: spelt just so, or else the only one spelt alike."""
         alike = self._alike.get(folded(name), [])
         exact = [place for place in alike if self.header[place] == name]
         trimmed = [place for place in alike if self.header[place] == name.strip()]
         return exact or trimmed or (alike if len({self.header[place] for place in alike}) == 1 else [])
 
     def spelling(self, name: str) -> str:
-        """The name under which this one's column is already in use, if it is."""
+        """Return the name under which this one's column is already in use, if it is."""
         return next((self._bound.get(place, name) for place in self.columns(name)), name)
 
     def bind(self, names: Iterable[str], role: str = "variable") -> None:
         bound = dict(self._bound)
         for name in names:
-            if name != self.chance and name not in self.lets:
+            if name != self.probability_variable and name not in self.lets:
                 self._claim(name, (role, name), bound)
         self._bound = bound
 
@@ -97,7 +97,7 @@ class Names:
             raise
 
     def needed(self, names: Sequence[str]) -> tuple[list[str], list[Let]]:
-        """The columns that these names come from, and the `let`s between, each after those it reads."""
+        """Return the columns that these names come from, and the `let`s between, in their order."""
         seen, waiting = dict.fromkeys(names), list(names)
         while waiting:
             if let := self.lets.get(waiting.pop()):
@@ -110,7 +110,7 @@ class Names:
     def _add(self, let: Let) -> None:
         if let.name in self.lets:
             raise TndpqError("let", f"`{let.name}` is defined twice", "rename or remove one", about=let)
-        if let.name == self.chance:
+        if let.name == self.probability_variable:
             message = f"`{let.name}` is both a `let` and the variable of a `probability` line"
             raise TndpqError("let", message, "give it another name", about=let)
         if alike := self._alike.get(folded(let.name)):
@@ -121,12 +121,12 @@ class Names:
     def _depth(self, let: Let, above: tuple[str, ...]) -> int:
         if let.name in above:
             loop = above[above.index(let.name) :]
-            last = next(each for each in reversed(self.lets.values()) if each.name in loop)
+            last = next(other for other in reversed(self.lets.values()) if other.name in loop)
             message = f"`{let.name}` depends on itself: {' -> '.join((*loop, let.name))}"
             raise TndpqError("let", message, "define it from columns", about=last)
         if let.name not in self._depths and len(above) < limits.NESTING:
             read = (self.lets[name] for name in columns_read(let.definition) if name in self.lets)
-            below = max((self._depth(each, (*above, let.name)) for each in read), default=0)
+            below = max((self._depth(other, (*above, let.name)) for other in read), default=0)
             self._depths[let.name] = 1 + below
         if self._depths.get(let.name, limits.NESTING + 1) > limits.NESTING:
             message = f"`let`s read one another deeper than the limit of {limits.NESTING}"
@@ -135,7 +135,7 @@ class Names:
 
     def _bind_read(self, names: Iterable[str], about: object) -> None:
         for name in names:
-            if name == self.chance and not self.columns(name):
+            if name == self.probability_variable and not self.columns(name):
                 fault = "has probabilities, not one value in each row, so a condition cannot read it"
                 advice = "compare its probability column instead"
                 raise TndpqError("unknown-column", f"`{name}` {fault}", advice, about=about)
@@ -155,7 +155,7 @@ class Names:
             message = f"`{name}` could be any of the columns {spellings}"
             raise TndpqError("ambiguous-column", message, "write it exactly as the header does", about=about)
         if not columns:
-            advice = suggest(name, [each for each in self.variables if each != name], "columns")
+            advice = suggest(name, [other for other in self.variables if other != name], "columns")
             message = f"{self._label} has no column `{name}`"
             raise TndpqError("unknown-column", message, advice, notes=self._notes, about=about)
         if (first := bound.setdefault(columns[0], name)) != name:

@@ -1,6 +1,6 @@
 """Gives amounts, dates and labels the numbers that put them in order, and leaves their spellings."""
 
-from collections.abc import Collection, Set
+from collections.abc import Collection, Mapping, Set
 from decimal import Decimal
 from functools import partial
 from itertools import chain
@@ -12,7 +12,6 @@ from tndpq.table_spec import Atom, Let, TableSpec, Where, atoms, named, orders
 from tndpq.tables.engines.raw import RawTable
 from tndpq.tables.notes import Remark
 from tndpq.tables.options import date_style
-from tndpq.tables.read import magnitudes, times
 from tndpq.tables.read.cells import NO_NUMBER, DecimalMarks, Numbered, Reading, read_column
 
 _MOST_CATEGORIES = 100
@@ -20,7 +19,7 @@ _MOST_CATEGORIES = 100
 
 
 def by_number(atom: Atom) -> bool:
-    """Whether it puts its column in order beside a number."""
+    """Return whether it puts its column in order beside a number."""
     return orders(atom) and any(value.number is not None for value in named(atom))
 
 
@@ -29,16 +28,18 @@ class Ordering:
         self._source, self._spec, self._marks = source, spec, marks
         source.numbered.update(int(column) - 1 for column in spec.options.get("order", "").split())
         statements = chain[Let | Where](spec.lets, spec.wheres)
-        self._compared = {atom.column for each in statements for atom in atoms(each) if by_number(atom)}
+        self._compared = {
+            atom.column for statement in statements for atom in atoms(statement) if by_number(atom)
+        }
         self._results = {spec.target, *spec.scores}
 
     def applies(self, name: str, column: int) -> bool:
-        """Whether the column is given numbers, if it has an order."""
+        """Return whether the column is given numbers, if it has an order."""
         asked = name in self._results or name in self._compared or name in self._spec.controls
         return (asked and not self._spec.before_version_3) or column in self._source.numbered
 
     def numbered(self, name: str, column: int, reading: Reading, missing: Set[Value]) -> Reading:
-        """As among numbers, `NA` and the like are then missing."""
+        """Return the reading with numbers for its values, if they have an order. `NA` is then missing."""
         values, settled = set(filter(None, reading.values.values())), column in self._source.numbered
         if not (settled or self._needs_order(name, column, len(values))):
             return reading
@@ -50,16 +51,16 @@ class Ordering:
             else {v for v in values if v in NO_NUMBER or v == "nat"}
         )
         try:
-            found = self._numbers(name, column, values - absent, settled)
+            order = self._numbers(name, column, values - absent, settled)
         except TndpqError:
             if settled or name in self._compared or name in self._spec.scores:
                 raise
             return reading  # Of a target, the audit says so if it would otherwise pass.
-        if found is None:
+        if order is None:
             return reading
-        how, numbers = found
+        how, numbers = order
         self._source.numbered.add(column)
-        self._source.pins["order"] = " ".join(str(each + 1) for each in sorted(self._source.numbered))
+        self._source.pins["order"] = " ".join(str(item + 1) for item in sorted(self._source.numbered))
         remarks = [f"the values are put in order {how}"]
         if absent:
             mark_of = partial(self._marks.of, column, name)
@@ -67,7 +68,7 @@ class Ordering:
             remarks.append(prose(quoted(min(absent)), " is read as missing"))
         given = {value: Numbered.of(value.spelling, number) for value, number in numbers.items()}
         read = {text: given.get(value, value) for text, value in reading.values.items()}
-        return Reading(read, [*reading.notes, *(Remark(each, name) for each in remarks)], reading.spellings)
+        return Reading(read, [*reading.notes, *(Remark(item, name) for item in remarks)], reading.spellings)
 
     def _needs_order(self, name: str, column: int, values: int) -> bool:
         if name in self._spec.scores or (name == self._spec.target and values > 2):
@@ -78,8 +79,10 @@ class Ordering:
 
     def _numbers(
         self, name: str, column: int, values: Collection[Value], settled: bool
-    ) -> tuple[str, magnitudes.Numbers] | None:
-        """Words for the order, and the numbers."""
+    ) -> tuple[str, Mapping[Value, Decimal]] | None:
+        """Return words for the order, and the numbers."""
+        from tndpq.tables.read import magnitudes
+
         codes = self._source.codes(column)
         if not values or (codes is None and not all(any(map(str.isdigit, value)) for value in values)):
             return None
@@ -87,18 +90,18 @@ class Ordering:
             own = {value: codes.get(value, value.number) for value in values}
             known = {value: number for value, number in own.items() if number is not None}
             return ("by the codes of their labels", known) if len(known) == len(own) else None
-        if codes is None and (found := magnitudes.amounts(values, partial(self._marks.of, column, name))):
-            return "as amounts", found
+        if codes is None and (numbers := magnitudes.amounts(values, partial(self._marks.of, column, name))):
+            return "as amounts", numbers
         # The numbers from here on are our own. A condition that names a number cannot have meant them.
         if not settled and name in self._compared:
             return None
         if codes is not None:
             fits = all(value in codes for value in values)
             return ("as their categories are, from 1", {v: codes[v] for v in values}) if fits else None
-        if found := magnitudes.seconds(values):
-            return "as seconds", found
-        if found := magnitudes.lower_ends(values):
-            return "by their lower ends", found
+        if numbers := magnitudes.seconds(values):
+            return "as seconds", numbers
+        if numbers := magnitudes.lower_ends(values):
+            return "by their lower ends", numbers
         return (
             ("as days since 1970", self._days(name, column, values))
             if magnitudes.may_be_dates(values)
@@ -106,6 +109,8 @@ class Ordering:
         )
 
     def _days(self, name: str, column: int, values: Collection[Value]) -> dict[Value, Decimal]:
+        from tndpq.tables.read import magnitudes, times
+
         style = date_style(self._spec.options, column)
         dates = times.read_dates(name, [value.spelling for value in values], set(), style, keep_zones=True)
         if dates.order:

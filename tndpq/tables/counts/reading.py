@@ -4,26 +4,29 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Set
 from fractions import Fraction
 from functools import partial
+from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Value
-from tndpq.table_spec import TableSpec, needs_dates
-from tndpq.tables.counts import dated
+from tndpq.table_spec import Atom, Let, TableSpec, Where, atoms, dates_named, needs_dates
 from tndpq.tables.counts.arrays import integers, product
 from tndpq.tables.counts.columns import Column, distinct_rows
 from tndpq.tables.counts.counts import Weights, simplified
 from tndpq.tables.counts.dictionaries import ValueDictionary, value_of
 from tndpq.tables.counts.names import Names
 from tndpq.tables.counts.ordering import Ordering, by_number
-from tndpq.tables.engines.clocks import Clock
 from tndpq.tables.engines.raw import AS_NUMBER, Key, RawColumn, RawTable
 from tndpq.tables.notes import Note
 from tndpq.tables.options import date_style
-from tndpq.tables.read import cells, times
+from tndpq.tables.read import cells
 from tndpq.tables.read.labels import require_labels
+
+if TYPE_CHECKING:
+    from tndpq.tables.engines.clocks import Clock
 
 _STAND_IN = "7e-77"
 """For the numbers that the engine has read, while the other cells of their column are."""
@@ -41,13 +44,27 @@ class ColumnReader:
         self._escaped = "escape" in spec.options
         self._ordering = Ordering(source, spec, marks)
 
-    def clock(self, name: str) -> Clock | None:
+    def date_tests(self, name: str) -> list[Atom]:
+        """Return all the tests of a column, if any of them names a date or takes a period."""
+        statements = (
+            () if self._spec.dates_as_text else chain[Let | Where](self._spec.lets, self._spec.wheres)
+        )
+        tests = [atom for statement in statements for atom in atoms(statement) if atom.column == name]
+        return tests if any(needs_dates(atom) or dates_named(atom) for atom in tests) else []
+
+    def clock(self, name: str) -> "Clock | None":
         """Return how the times of a column may be shortened, if only conditions and periods read it."""
-        tests, (place, *copies) = dated.dated_atoms(self._spec, name), self._names.columns(name)
-        if not tests or name in self._spec.distinct or self._escaped or copies:
+        tests, (place, *copies) = self.date_tests(name), self._names.columns(name)
+        if (
+            not tests
+            or name in self._spec.distinct
+            or self._escaped
+            or copies
+            or self._ordering.applies(name, place)
+        ):
             return None
-        if self._ordering.applies(name, place):
-            return None
+        from tndpq.tables.counts import dated
+
         return dated.clock_for(tests, self._spec.missing)
 
     def takes_numbers(self, key: Key, column: RawColumn) -> bool:
@@ -112,7 +129,10 @@ class ColumnReader:
             )
         if labels := source.labels.get(place):
             require_labels(name, labels, spec)
-        tests, numbered = dated.dated_atoms(spec, name), place in source.numbered
+        tests, numbered = self.date_tests(name), place in source.numbered
+        if tests:
+            from tndpq.tables.counts import dated
+            from tndpq.tables.read import times
         mark_of = partial(self._marks.of, place, name)
         if self._escaped:
             reading = cells.read_escaped(name, texts, missing, name in spec.distinct, numbered)
@@ -129,7 +149,8 @@ class ColumnReader:
         else:
             reading = cells.read_column(name, texts, missing, mark_of)
         if self._escaped or name in spec.distinct:
-            dated.settle_zones(source, place, name, reading.values.values() if tests else ())
+            if tests:
+                dated.settle_zones(source, place, name, reading.values.values())
         elif self._ordering.applies(name, place):
             reading = self._ordering.numbered(name, place, reading, missing)
         return reading

@@ -45,7 +45,7 @@ def _is_number(value: Value) -> bool:
 
 
 def _sample(counts: Counts, controls: dict[str, Control]) -> Sample:
-    """Rows go by a hash of their controls, which is quicker than sorting by each and as sure an order."""
+    """Return the rows in the order of a hash of their controls, which is quicker than sorting by each."""
     cells, cell = counts.grouped()
     bits = [_bits(control.numbers) for control in controls.values()]
     order = np.lexsort((cell, _hashed(bits, len(cell))))

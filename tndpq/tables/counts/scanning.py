@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from tndpq import limits
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Value
 from tndpq.table_spec import Let, TableSpec, Where, atoms, columns_read, named
-from tndpq.tables.counts import conditions, dated
 from tndpq.tables.counts.arrays import Array, Mask, integers, product
 from tndpq.tables.counts.columns import Column
 from tndpq.tables.counts.counts import Weights
@@ -30,6 +30,9 @@ from tndpq.tables.engines.raw import (
 )
 from tndpq.tables.notes import Note
 from tndpq.tables.read import cells
+
+if TYPE_CHECKING:
+    from tndpq.tables.counts.unsettled import UnsettledRows
 
 _MOST_CUTS = 200
 CONTINUOUS = {20_000: 4_000, 200_000: 15_000}
@@ -161,7 +164,7 @@ class Scanner:
         """Return whether an engine may read the column's plain numbers by itself."""
         place, *copies = self.names.columns(name)
         as_text = name in self.spec.distinct or place in self.source.numbered
-        return not (copies or as_text or dated.dated_atoms(self.spec, name))
+        return not (copies or as_text or self._reader.date_tests(name))
 
     def _padded(self, column: int) -> int:
         """Return to how many places a column's first numbers are filled with zeros."""
@@ -214,7 +217,7 @@ class Scanner:
         """Give meaning to rows that each stand for an amount. `partial` ones are not all of the table's."""
         amounts, empty = self._without_empty_rows(fetched, amounts, in_place)
         occurs = amounts > 0
-        weights = Weights(_only(amounts, occurs))
+        weights = Weights(amounts if occurs.all() else amounts[occurs])
         if self.spec.weight is not None:
             own = self.names.columns(self.spec.weight)
             raw = {key: column.take(occurs) for key, column in fetched.items() if key.column in own}
@@ -224,15 +227,22 @@ class Scanner:
             weights = Weights(numerators[numerators > 0], units.denominator)
         if not occurs.all():
             fetched = {key: column.take(occurs) for key, column in fetched.items()}
-        wheres, as_text = self.spec.wheres if filtered else (), self.spec.dates_as_text
         columns, lets = self.names.needed([*wanted, *(self.filters if filtered else ())])
         values, spellings = dict[str, Column](), dict[str, Column]()
         for name in columns:
             elsewhere = self._elsewhere(name) if partial else {}
             values[name], spelt = self._reader.column(name, fetched, self.note, elsewhere)
             spellings |= {} if spelt is None else {name: spelt}
-        kept, read = np.ones(len(weights), bool), []
-        for statement in chain[Let | Where](lets, wheres):
+        statements: list[Let | Where] = [*lets, *(self.spec.wheres if filtered else ())]
+        kept = self._apply(statements, values, partial) if statements else np.ones(len(weights), bool)
+        return Scan(values, spellings, weights, kept, fetched, occurs, empty, int(amounts[~occurs].sum()))
+
+    def _apply(self, statements: Sequence[Let | Where], values: dict[str, Column], partial: bool) -> Mask:
+        """Add each `let` to the values, and return which rows pass each `where`."""
+        from tndpq.tables.counts import conditions
+
+        kept, as_text, read = np.ones(len(next(iter(values.values()))), bool), self.spec.dates_as_text, []
+        for statement in statements:
             distinct, places = conditions.distinct_inputs(statement, values)
             read.append((statement, distinct))
             if isinstance(statement, Let):
@@ -241,11 +251,21 @@ class Scanner:
                 truths = conditions.truth(statement.condition, distinct, statement, as_text)
                 kept &= (np.array(truths) == conditions.TRUE)[places]
         declared = {name: set(listed) for name, listed in self.spec.ranges.items()}
-        for statement, distinct in read if len(weights) and not partial else ():
+        for statement, distinct in read if len(kept) and not partial else ():
             if isinstance(statement, Let):
                 self.tested.setdefault(statement.name, {name: [*{*own}] for name, own in distinct.items()})
             self.note(conditions.absent_values(statement, distinct, declared, as_text))
-        return Scan(values, spellings, weights, kept, fetched, occurs, empty, int(amounts[~occurs].sum()))
+        return kept
+
+    def unsettled(self, scan: Scan) -> "UnsettledRows | None":
+        """Return the rows that `where` settles only through an empty cell or a merged spelling, if any."""
+        if not self.spec.wheres:
+            return None
+        from tndpq.tables.counts.unsettled import unsettled_rows
+
+        columns, lets = self.names.needed(self.filters)
+        read = {name: scan.values[name] for name in (*columns, *(let.name for let in lets))}
+        return unsettled_rows(self.spec, lets, read, scan.spellings)
 
     def note(self, notes: Iterable[Note]) -> None:
         self.notes.update(dict.fromkeys(notes))
@@ -274,18 +294,14 @@ class Scanner:
         """Return enough of a whole column's texts to tell whether it holds numbers, or its dates' order."""
         texts = {}
         for place in self.names.columns(name):
-            if dated.dated_atoms(self.spec, name):
-                texts[place] = set(
-                    self.source.group(Query((Key(place, clock=self._reader.clock(name)),))).texts[0]
-                )
-                continue
-            try:
+            if dates := self._reader.date_tests(name):
+                key = Key(place, clock=self._reader.clock(name))
+            else:
                 key = Key(place, self._cuts(()), self.marks.plain(place))
+            try:
                 texts[place] = set(self.source.group(Query((key,))).texts[0])
             except TooManyCells:
+                if dates:
+                    raise
                 texts[place] = {"some text"}
         return texts
-
-
-def _only(array: Array, rows: Mask) -> Array:
-    return array if rows.all() else array[rows]

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from tndpq.kernel.names import Internal
 from tndpq.kernel.values import MISSING, Value, Verbatim
-from tndpq.table_spec import Let, atoms, named, orders
-from tndpq.tables.counts import conditions
+from tndpq.table_spec import Let, atoms, named, orders, values_named
 from tndpq.tables.counts.columns import Column, distinct_rows
 
 _SUFFIX = "\0as written"
@@ -21,7 +20,7 @@ def plain_name(variable: str) -> str:
 
 
 def texts_apart(pairs: Iterable[tuple[Value, Value]]) -> dict[tuple[Value, Value], str]:
-    """For each value and hidden value, a text of its own that reads as the value.
+    """Return, for each value and hidden value, a text of its own that reads as the value.
 
     It is the original spelling if that does, and else the usual one with spaces added.
     """
@@ -49,7 +48,7 @@ def written_columns(
     A `let` takes over the spellings of the values that it names, or with `every_value` of all that it
     tests for equality. To one that puts numbers in order, their form means nothing.
     """
-    cuts, names = conditions.values_named(lets), [*spellings, *(let.name for let in lets)]
+    cuts, names = values_named(*lets), [*spellings, *(let.name for let in lets)]
     distinct, places = distinct_rows(
         {("value", name): columns[name].coarsened(cuts) for name in names}
         | {("spelling", name): column.coarsened(cuts) for name, column in spellings.items()}
@@ -65,8 +64,8 @@ def written_columns(
             whole = atom.column in derived or (every_value and equality)
             cells = zip(values[atom.column], marks[atom.column], strict=True)
             parts.append([mark if whole or value in listed else "" for value, mark in cells])
-        if parts and (found := _telling(values[let.name], list(map(repr, zip(*parts, strict=True))))):
-            marks[let.name] = found
+        if parts and (telling := _telling(values[let.name], list(map(repr, zip(*parts, strict=True))))):
+            marks[let.name] = telling
         derived.add(let.name)
     written = {}
     for name in (name for name in variables if name in marks):
@@ -80,7 +79,7 @@ def written_columns(
 
 
 def _telling(values: Sequence[Value], texts: Sequence[str]) -> list[str]:
-    """The texts of the values that have several, and "" for the others. Empty if no value has."""
+    """Return the texts of the values that have several, and "" for the others. Empty if no value has."""
     ways = Counter(value for value, _ in set(zip(values, texts, strict=True)))
     if max(ways.values(), default=1) == 1:
         return []

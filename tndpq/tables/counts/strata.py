@@ -7,7 +7,7 @@ from typing import Any, cast
 import numpy as np
 
 from tndpq.kernel.context import Context, Names
-from tndpq.kernel.trusted import CellWeights, Moments, StratifiedCounts, Weight
+from tndpq.kernel.trusted import CellWeights, Moments, Weight
 from tndpq.kernel.values import Key
 from tndpq.tables.counts.arrays import Array, Mask, combinations, dense_ranks, index_type, run_starts
 from tndpq.tables.counts.counts import Counts
@@ -27,14 +27,18 @@ def stratified(
     return ArrayStrata(counts, given, groups, about)
 
 
-class ArrayStrata(StratifiedCounts):
-    """Strata, their cells and each cell's outcomes are numbered in rising order, so each holds a run."""
+class ArrayStrata(Mapping[Key, Mapping[Key, Weight]]):
+    """The kernel's `StratifiedCounts`.
+
+    Strata, their cells and each cell's outcomes are numbered in rising order, so that each holds a run.
+    """
 
     def __init__(self, counts: Counts, given: Names, groups: Names, about: Names) -> None:
         self._counts, self._roles, self._rows = counts, (given, groups, about), counts.over(about)
-        self._cells, self._cell_of = counts.over((*given, *groups)).grouped()
-        self._strata, self._stratum_of = self._cells.over(given).grouped()
-        self._groups, self._group_of = self._cells.over(groups).grouped()
+        cells, self._cell_of = counts.over((*given, *groups)).grouped()
+        self._strata, self._stratum_of = cells.over(given).grouped()
+        self._groups, self._group_of = cells.over(groups).grouped()
+        self._cell_rows = cells.weights
         self._edges = _edges(self._stratum_of)
         self._widths = np.diff(self._edges)
         self._continuous = any(column.continuous for column in self._rows.columns)
@@ -56,7 +60,7 @@ class ArrayStrata(StratifiedCounts):
             stratum = self._number(key)
             cells = slice(*self._edges[stratum : stratum + 2].tolist())
             groups = map(self._group_keys.__getitem__, self._group_of[cells].tolist())
-            sizes = self._sizes[key] = dict(zip(groups, self._cells.weights.tolist(cells), strict=True))
+            sizes = self._sizes[key] = dict(zip(groups, self._cell_rows.tolist(cells), strict=True))
         return sizes
 
     def _number(self, key: Key) -> int:
@@ -150,8 +154,13 @@ class ArrayStrata(StratifiedCounts):
         """Each cell's outcomes as rows of numbers, with the group and the weight, and where strata begin."""
         outcomes, edges = self._outcomes
         weights = outcomes.weights.numerators
-        parts = [np.repeat(self._group_of, np.diff(edges)), dense_ranks(weights) if weights.dtype == object else weights]
-        return np.column_stack([*parts, *(own.codes for own in outcomes.columns)]), edges[self._edges].tolist()
+        parts = [
+            np.repeat(self._group_of, np.diff(edges)),
+            dense_ranks(weights) if weights.dtype == object else weights,
+        ]
+        return np.column_stack([*parts, *(own.codes for own in outcomes.columns)]), edges[
+            self._edges
+        ].tolist()
 
     def pattern(self, key: Key) -> Hashable:
         if self._continuous:  # Such strata are seldom the same.
@@ -160,7 +169,7 @@ class ArrayStrata(StratifiedCounts):
         return records[edges[stratum] : edges[stratum + 1]].tobytes()
 
     def widening(self) -> "ArrayStrata":
-        if self._rows.size != self._cells.size or len(self._rows.columns) != 1 or not len(self):
+        if self._rows.size != len(self._cell_rows) or len(self._rows.columns) != 1 or not len(self):
             return self
         column, kept = self._rows.columns[0].take(self._cell_of.argsort()), np.zeros(len(self), bool)
         if isinstance(chances := column.dictionary, ProbabilityDictionary):
@@ -206,7 +215,7 @@ class ArrayStrata(StratifiedCounts):
                 self._probabilities.moments(entries, weights, cell_of[part], count, inside), object
             )
         totals, squares = (map(rows.weights.weight, own) for own in sums.tolist())
-        moments = map(Moments, self._cells.weights.tolist(cells), totals, squares)
+        moments = map(Moments, self._cell_rows.tolist(cells), totals, squares)
         return dict(zip(np.flatnonzero(cells).tolist(), moments, strict=True))
 
     @cached_property

@@ -47,7 +47,7 @@ class CountedTable:
         self.name, self.spec, self.scanner, self._names = name, spec, scanner, names
         self.path: Path | None = scanner.source.path if scanner else None
         self.variables = names.variables
-        self.probability_variable = names.chance
+        self.probability_variable = names.probability_variable
         self.probability_values = probability_values(spec)
         self._notes: list[Note] = []
         self._rows: RowAccount | None = None
@@ -271,12 +271,6 @@ class CountedTable:
         self.use([variable])
         return hidden_name(variable) if hidden_name(variable) in self._hidden else None
 
-    def counts_file(self, variables: Sequence[str], controls: Sequence[str] = ()) -> tuple[bytes, TableSpec]:
-        """Return a CSV of the counts over these variables and the spec's own, and a spec to read it."""
-        from tndpq.tables.counts.writing import write_counts
-
-        return write_counts(self, list(dict.fromkeys([*variables, *self._own()])), controls)
-
     def hold(self, counted: Counted, notes: Iterable[Note] = ()) -> None:
         """Keep a pass, from which all counts of its variables are then made."""
         counts, variables = counted.counts, counted.counts.variables
@@ -290,7 +284,9 @@ class CountedTable:
         if few != variables:  # Most questions are of these, and need not go through every row.
             self._keep(counts.over(few).added())
 
-    def _own(self) -> list[str]:
+    @property
+    def spec_variables(self) -> list[str]:
+        """Those that the spec itself names, which every pass counts."""
         own = (self.spec.target, *self.spec.ranges, self.probability_variable)
         return [name for name in own if name is not None]
 
@@ -302,7 +298,7 @@ class CountedTable:
             message = f"{self.name} has no counts of {name_listing(names)}"
             raise TndpqError("unknown-column", message, "spell each name exactly")
         plain = (plain_name(name) if name in self._hidden else name for name in names)
-        variables = tuple(dict.fromkeys([*plain, *self._own()]))
+        variables = tuple(dict.fromkeys([*plain, *self.spec_variables]))
         with working(f"counting {self.name}"):
             counted = counting.count(self.scanner, variables, f"`{self.name}`" if self.path else self.name)
         if self._rows and (self._rows.used, self._rows.read) != (counted.rows.used, counted.rows.read):

@@ -19,7 +19,6 @@ from tndpq.tables.counts.counting import changed
 from tndpq.tables.counts.counts import Weights, simplified
 from tndpq.tables.counts.names import folded
 from tndpq.tables.counts.scanning import Scan, Scanner
-from tndpq.tables.counts.unsettled import unsettled_rows
 from tndpq.tables.engines import floats
 from tndpq.tables.engines.raw import AS_NUMBER, RawColumn, TooManyRows, too_many_to_hold
 
@@ -87,7 +86,7 @@ class UnitScanner(Scanner):
             raise TndpqError("unit", message, advice, about=("unit", unit))
         if scan.weights.total() > limits.SAMPLE_ROWS:
             raise TndpqError("limit", f"the weights add up to more than {limits.SAMPLE_ROWS:.0e} rows")
-        unsettled = unsettled_rows(self, scan) if with_unsettled else None
+        unsettled = self.unsettled(scan) if with_unsettled else None
         kept = scan.kept | unsettled.dropped if unsettled else scan.kept
         rows, weights = scan.occurs.nonzero()[0][kept], scan.weights.take(kept).floats()
         people = scan.values[unit].take(kept)
@@ -132,7 +131,7 @@ def _keys(column: Column) -> list[str]:
 def _rank(column: RawColumn) -> Array:
     """Return each row's place: numbers in their order and then texts in theirs, in whatever format."""
     values = [Value(text) for text in column.texts]
-    words = {word: n for n, word in enumerate(sorted({each for each in values if each.number is None}), 1)}
+    words = {word: n for n, word in enumerate(sorted({cell for cell in values if cell.number is None}), 1)}
     word = np.array([*(words.get(value, 0) for value in values), 0], np.intp)[column.codes]
     number = np.array([*(float(value.number or 0) for value in values), 0.0])
     if column.numbers is None:

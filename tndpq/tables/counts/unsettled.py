@@ -16,19 +16,18 @@ from tndpq.table_spec import (
     Not,
     Or,
     Period,
+    TableSpec,
     Where,
     atoms,
     dates_named,
     named,
     orders,
+    values_named,
 )
 from tndpq.tables.counts import conditions
 from tndpq.tables.counts.arrays import Mask
-from tndpq.tables.counts.columns import distinct_rows
-from tndpq.tables.counts.conditions import FALSE, TRUE, UNKNOWN
-from tndpq.tables.counts.scanning import Scan, Scanner
-
-_AS_VALUE = {FALSE: Value("false"), UNKNOWN: MISSING, TRUE: Value("true")}
+from tndpq.tables.counts.columns import Column, distinct_rows
+from tndpq.tables.counts.conditions import AS_VALUE, TRUE, UNKNOWN
 
 
 class UnsettledRows(NamedTuple):
@@ -40,27 +39,28 @@ class UnsettledRows(NamedTuple):
     merged: tuple[str, ...]
 
 
-def unsettled_rows(scanner: Scanner, scan: Scan) -> UnsettledRows | None:
-    """Return None if there are none."""
-    columns, lets = scanner.names.needed(scanner.filters)
-    gappy = [name for name in columns if scan.values[name].blank.any()]
-    spelt = [name for name in columns if name in scan.spellings]
+def unsettled_rows(
+    spec: TableSpec, lets: Sequence[Let], read: Mapping[str, Column], spellings: Mapping[str, Column]
+) -> UnsettledRows | None:
+    """Return None if there are none. `read` has the `lets` and the columns that the filters read."""
+    derived = {let.name for let in lets}
+    gappy = [name for name, column in read.items() if name not in derived and column.blank.any()]
+    spelt = [name for name in read if name in spellings]
     if not gappy and not spelt:
         return None
-    cuts = conditions.values_named([*lets, *scanner.spec.wheres])
-    names = [*columns, *(let.name for let in lets)]
+    cuts = values_named(*lets, *spec.wheres)
     distinct, places = distinct_rows(
-        {("value", name): scan.values[name].coarsened(cuts) for name in names}
-        | {("spelling", name): scan.spellings[name] for name in spelt}
+        {("value", name): column.coarsened(cuts) for name, column in read.items()}
+        | {("spelling", name): spellings[name] for name in spelt}
     )
-    values = {name: distinct["value", name] for name in names}
-    plain = _Reading(scanner, values, {})
-    strict = _Reading(scanner, values, {name: distinct["spelling", name] for name in spelt})
+    values = {name: distinct["value", name] for name in read}
+    plain = _Reading(spec, lets, values, {})
+    strict = _Reading(spec, lets, values, {name: distinct["spelling", name] for name in spelt})
     truths = doubted = plain.of_filters()
     if strict.spellings:
         for let in lets:
             if not isinstance(let.definition, Bins | Period):
-                strict.values[let.name] = [_AS_VALUE[each] for each in strict.truth(let.definition, let)]
+                strict.values[let.name] = [AS_VALUE[outcome] for outcome in strict.truth(let.definition, let)]
         doubted = strict.of_filters()
     unknown = [truth == UNKNOWN for truth in truths]
     unsure = (np.array(truths) != doubted) | unknown
@@ -73,15 +73,19 @@ def unsettled_rows(scanner: Scanner, scan: Scan) -> UnsettledRows | None:
 
 
 class _Reading:
-    """Works out conditions. A test is neither true nor false of one of `spellings` that no filter names."""
+    """An evaluator in which a test is neither true nor false of one of `spellings` that no filter names."""
 
     def __init__(
-        self, scanner: Scanner, values: Mapping[str, list[Value]], spellings: Mapping[str, Sequence[str]]
+        self,
+        spec: TableSpec,
+        lets: Sequence[Let],
+        values: Mapping[str, list[Value]],
+        spellings: Mapping[str, Sequence[str]],
     ) -> None:
-        self._spec, self.values, self.spellings = scanner.spec, dict(values), spellings
+        self._spec, self.values, self.spellings = spec, dict(values), spellings
         self.merged: dict[str, None] = {}
         self._written: dict[str, set[str]] = {}
-        for statement in chain[Let | Where](scanner.names.needed(scanner.filters)[1], self._spec.wheres):
+        for statement in chain[Let | Where](lets, spec.wheres):
             for atom in atoms(statement):
                 self._written.setdefault(atom.column, set()).update(value.spelling for value in named(atom))
 
@@ -92,13 +96,13 @@ class _Reading:
     def truth(self, condition: Condition, about: object) -> list[int]:
         match condition:
             case Not(part):
-                return [TRUE - each for each in self.truth(part, about)]
+                return [TRUE - outcome for outcome in self.truth(part, about)]
             case And(parts) | Or(parts):
                 join = min if isinstance(condition, And) else max
                 return list(map(join, zip(*(self.truth(part, about) for part in parts), strict=True)))
-        found = conditions.truth(condition, self.values, about, self._spec.dates_as_text)
+        outcomes = conditions.truth(condition, self.values, about, self._spec.dates_as_text)
         if condition.column not in self.spellings or orders(condition) or dates_named(condition):
-            return found
+            return outcomes
         cells = list(zip(self.values[condition.column], self.spellings[condition.column], strict=True))
         ways = Counter(value for value, _ in set(cells))
         several = {value for value in named(condition) if value and ways[value] > 1}
@@ -106,4 +110,4 @@ class _Reading:
         lumped = [value in several and spelling not in written for value, spelling in cells]
         if any(lumped):
             self.merged[condition.column] = None
-        return [UNKNOWN if lump else each for lump, each in zip(lumped, found, strict=True)]
+        return [UNKNOWN if lump else outcome for lump, outcome in zip(lumped, outcomes, strict=True)]

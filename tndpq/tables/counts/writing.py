@@ -36,24 +36,27 @@ _Lines = Iterator[tuple[str, Weight]]
 
 
 def write_counts(
-    table: CountedTable, variables: Sequence[str], controls: Sequence[str]
+    table: CountedTable, variables: Sequence[str], controls: Sequence[str] = ()
 ) -> tuple[bytes, TableSpec]:
-    """Return the file and its spec. The rows that `unit` drew in slices have a weight column of their own.
+    """Return a CSV of the counts over these variables and the spec's own, and a spec to read it.
 
     Rows without a target are written too, and unsettled rows stay so under a new `where`: its column is
-    empty in those dropped, and spelt another way in those kept.
+    empty in those dropped, and spelt another way in those kept. The rows that `unit` drew in slices have a
+    weight column of their own.
     """
-    table.use(variables)
+    if controls or table.spec.by is not None:  # Only the source has the controls, and the draws in slices.
+        table = table.whole
+    table.use(variables := list(dict.fromkeys([*variables, *table.spec_variables])))
     controls = [name for name in controls if name not in variables]
     if controls and any(map(table.as_written, variables)):  # Only counts keep spellings apart.
         return write_counts(table, [*variables, *controls], ())
-    spec, chance, values = table.spec, table.probability_variable, table.probability_values
+    spec, probability, values = table.spec, table.probability_variable, table.probability_values
     controls = sorted(controls)
     taken = [*variables, *controls]
     lines = tuple(
-        ProbabilityColumn(chance, value, _new_column(f"p_{value.spelling}", taken))
+        ProbabilityColumn(probability, value, _new_column(f"p_{value.spelling}", taken))
         for value in values
-        if chance is not None and value
+        if probability is not None and value
     )
     draws = list(dict.fromkeys([table, table.draw_for(variables)]))
     sliced = len(draws) > 1
@@ -62,7 +65,7 @@ def write_counts(
     )
     weights = [_new_column(name, taken) for name in ("n", "n_in_slice")[: len(draws)]]
     shares = [line.column for line in lines]
-    header = [heading for name in variables for heading in (shares if name == chance else [name])]
+    header = [heading for name in variables for heading in (shares if name == probability else [name])]
     numbered = set[int]()
 
     def spelling(name: str, value: Value, text: str | None = None) -> str:
@@ -75,8 +78,8 @@ def write_counts(
         return f'{cell[:-1]}{after}"' if cell.endswith('"') else cell + after
 
     writers: dict[str, _Writer] = {name: partial(spelling, name) for name in variables}
-    if chance in writers:
-        writers[chance] = partial(_probability_cells, values=values)
+    if probability in writers:
+        writers[probability] = partial(_probability_cells, values=values)
     file = io.BytesIO()
     file.write((",".join(map(_escape, [*header, *controls, *marked, *weights])) + "\n").encode())
     for draw, weight in zip(draws, ("{},0", "0,{}") if sliced else ("{}",), strict=True):

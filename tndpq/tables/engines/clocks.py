@@ -53,7 +53,7 @@ class Clock:
     def days(self) -> list[date]:
         """Those on which, in some zone, a cut falls."""
         near = {cut + shift for cut in self.cuts for shift in (-DAY, 0, DAY)}
-        return sorted({day_of(each) for each in near if 0 <= each < date.max.toordinal() * DAY})
+        return sorted({day_of(time) for time in near if 0 <= time < date.max.toordinal() * DAY})
 
     @cached_property
     def near(self) -> str | None:

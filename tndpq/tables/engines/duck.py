@@ -69,7 +69,7 @@ class Duck:
         return self._fetch(sql, lambda result: list(result.fetchall()))
 
     def _fetch(self, sql: str, take: Callable[[Any], T], relation: bool = False) -> T:
-        """DuckDB does not heed Ctrl-C while it works, so it works in another thread."""
+        """Run a query in another thread, since DuckDB does not heed Ctrl-C while it works."""
         import duckdb
 
         with ThreadPoolExecutor(1) as pool:
@@ -105,7 +105,7 @@ class Duck:
         return Grouped(texts, amounts)
 
     def _allow(self, mebibytes: int, spilling: bool = False) -> None:
-        """So much memory beyond the usual. Setting it also hands what was freed back to the system."""
+        """Allow so much memory beyond the usual. That also hands what was freed back to the system."""
         disk = "SET max_temp_directory_size = '16GiB'" if spilling else ""
         self.run(f"SET memory_limit = '{self._memory + mebibytes}MiB'; {disk}")
 
@@ -236,7 +236,7 @@ class Duck:
 
 
 def _parts(stored: Stored) -> list[Path]:
-    """Through a link, since DuckDB would take a `key=value` above the folder for a partition too."""
+    """Return the parts' paths through a link: DuckDB would take a `key=value` above for a partition too."""
     alias = stored.folder / "alias"
     if not alias.exists():
         alias.symlink_to(stored.content, target_is_directory=True)
@@ -244,7 +244,7 @@ def _parts(stored: Stored) -> list[Path]:
 
 
 def _plainly_named(file: Path, stored: Stored) -> Path:
-    """DuckDB reads `*`, `?` and brackets as a pattern, so such a file is reached by another name."""
+    """Return a path without `*`, `?` or brackets, which DuckDB would read as a pattern."""
     real = Path(os.path.realpath(file))
     if not re.search(r"[*?\[\]{}\ud800-\udfff]", str(real)) and (os.sep == "\\" or "\\" not in str(real)):
         return real

@@ -89,7 +89,7 @@ def decimals(numbers: Numbers) -> tuple[Wholes, Powers]:
 
 
 def as_doubles(numbers: NDArray[Any]) -> Numbers:
-    """A single-precision number means what it is written as, which is not its binary value."""
+    """Return the numbers as doubles. One of single precision means what it is written as."""
     if numbers.dtype != np.float32:
         return numbers.astype(np.float64, copy=False)
     doubles = np.empty(len(numbers))
@@ -107,7 +107,7 @@ def as_doubles(numbers: NDArray[Any]) -> Numbers:
 
 
 def _scaled(size: Numbers, digits: int, bits: int) -> tuple[Numbers, Any, Numbers, Marks]:
-    """The power of ten that gives each size so many whole digits, and then half the way to the next float.
+    """Return the power of ten that gives each size so many digits, and half the way to the next float.
 
     Sizes with no such power in `_SCALES` are in doubt, and replaced. So are the powers of two, below which
     floats lie closer than above.
@@ -122,18 +122,18 @@ def _scaled(size: Numbers, digits: int, bits: int) -> tuple[Numbers, Any, Number
 
 
 def _shortest(exact: Numbers, reach: Numbers, steps: Sequence[int]) -> tuple[Numbers, Marks]:
-    """The nearest multiple of the first step that has one within reach, and where that is too close to call.
+    """Return the nearest multiple of the first step with one in reach, and where that is a close call.
 
     The last step always has one.
     """
-    found, doubt = exact, np.zeros(len(exact), bool)
+    shortest, doubt = exact, np.zeros(len(exact), bool)
     for step in reversed(steps):
         nearest = np.rint(exact / step) * step
         away = np.abs(exact - nearest)
         close = away < reach
         doubt = (doubt & ~close) | (close & (away > step / 2 - _DOUBT)) | (np.abs(away - reach) < _DOUBT)
-        found = np.where(close, nearest, found)
-    return found, doubt
+        shortest = np.where(close, nearest, shortest)
+    return shortest, doubt
 
 
 def _written(number: float) -> tuple[int, int]:
@@ -144,7 +144,7 @@ def _written(number: float) -> tuple[int, int]:
 
 
 def _product(one: Numbers, other: Numbers) -> tuple[Numbers, Numbers]:
-    """Dekker's: the rounded product and exactly what the rounding lost."""
+    """Return the rounded product and exactly what the rounding lost, by Dekker's method."""
 
     def halves(number: Numbers) -> tuple[Numbers, Numbers]:
         spread = number * (2**27 + 1)

@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import compress
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -17,9 +17,11 @@ from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.values import Value
-from tndpq.tables.engines.clocks import Clock
 from tndpq.tables.notes import Note
 from tndpq.tables.read.cells import BLANK
+
+if TYPE_CHECKING:
+    from tndpq.tables.engines.clocks import Clock
 
 AS_IT_IS = -1
 """An engine gives a plain number the slot of its stand-in, and any other cell this one."""
@@ -44,7 +46,7 @@ class Key:
     numbers: Literal["rounded", "exact"] | None = None
     padded: int = 0
     """In a column of text, to how many places exact numbers are filled with zeros: `5`, `5.0` or `5.00`."""
-    clock: Clock | None = None
+    clock: "Clock | None" = None
     """In a column of dates, how times may be shortened."""
 
     def spelling(self, number: float) -> str:
@@ -60,7 +62,7 @@ class Key:
         return f" *-?(?:0|[1-9][0-9]{{0,40}}){part} *"
 
     def bands(self, single: bool = False) -> list[tuple[float, float]]:
-        """Disjoint, rising ranges around the cuts, in which floats are too coarse to tell the side."""
+        """Return disjoint, rising ranges around the cuts, in which floats are too coarse to tell the side."""
         bands: list[tuple[float, float]] = []
         for cut in sorted(map(float, self.cuts)):
             margin = abs(cut) * 1e-6 + 1e-37 if single else abs(cut) * 1e-14 + 1e-300
@@ -69,7 +71,7 @@ class Key:
         return bands
 
     def stand_ins(self, single: bool = False) -> list[str]:
-        """A number for below the first band and one for above each, written with no decimal mark."""
+        """Return a number for below the first band and one for above each, written with no decimal mark."""
         bands = self.bands(single)
         edges = (Decimal(repr(edge)).as_tuple() for edge in (bands[0][0], *(high for _, high in bands)))
         return [f"{'-' * sign}{''.join(map(str, digits))}e{power}" for sign, digits, power in edges]
@@ -129,7 +131,7 @@ class RawColumn(NamedTuple):
         places = np.append(used[:AS_NUMBER].cumsum() - 1, AS_NUMBER).astype(self.codes.dtype)
         return RawColumn(list(compress(self.texts, used)), places[self.codes], numbers)
 
-    def shortened(self, clock: Clock | None) -> "RawColumn":
+    def shortened(self, clock: "Clock | None") -> "RawColumn":
         if clock is None:
             return self
         texts, places, _ = RawColumn.of([clock.shortened(text) for text in self.texts])
@@ -208,11 +210,11 @@ class RawTable(ABC):
         return set()
 
     def codes(self, column: int) -> Mapping[Value, Decimal] | None:
-        """The code behind each label of a column, or the place from 1 of each of its ordered categories."""
+        """Return the code behind each label of a column, or each ordered category's place from 1."""
         return None
 
     def keeps_zone(self, column: int) -> bool:
-        """Whether the times in a column stay in the zones that they are written in."""
+        """Return whether the times in a column stay in the zones that they are written in."""
         return not self.in_utc
 
     @cached_property
@@ -225,7 +227,7 @@ class RawTable(ABC):
 
     @abstractmethod
     def empty_rows(self) -> int:
-        """How many rows are blank in every column."""
+        """Return how many rows are blank in every column."""
 
     def texts(self, columns: Sequence[int]) -> list[list[str]]:
         """Return these columns as lists, for a model."""
@@ -241,22 +243,22 @@ class RawTable(ABC):
 
     @abstractmethod
     def variety(self, column: int) -> tuple[int, int]:
-        """How many cells of a column are filled, and how many different ones there are."""
+        """Return how many cells of a column are filled, and how many different ones there are."""
 
     @abstractmethod
     def sampled_rows(self, most: int) -> SampledRows:
-        """All rows, if there are no more than this. Each call takes the same.
+        """Return all rows, if there are no more than this. Each call takes the same.
 
         A file's come from its first 100 times as many, since to read every column of all would take long.
         """
 
     @abstractmethod
     def first_variety(self, column: int, rows: int) -> int:
-        """How many different cells a column has in its first rows, or 0 if it is not worth fetching."""
+        """Return how many different cells a column has in its first rows, or 0 if that is dear to tell."""
 
     def hold_rows(self) -> None:  # noqa: B027
         """From now on, `arrays` gives the rows in one order. A file's always come in its own."""
 
     def native(self, column: int) -> Any:
-        """A column as a pandas series, if the table has types of its own."""
+        """Return a column as a pandas series, if the table has types of its own."""
         return None

@@ -1,10 +1,9 @@
 """A grouping as DuckDB's SQL, over the columns c0, c1, … Users' column names never appear in it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from tndpq.tables.engines.clocks import Clock, Rule
 from tndpq.tables.engines.raw import AS_IT_IS, LARGEST_EXACT, Box, Key, Query
 
 _NUMERIC = re.compile(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\([0-9, ]*\)")
@@ -20,17 +19,17 @@ class Grouping(NamedTuple):
 
 
 def literal(text: str) -> str:
-    """Text as SQL. Binding it as a parameter would make DuckDB import pandas."""
+    """Return text as SQL. Binding it as a parameter would make DuckDB import pandas."""
     return " || chr(0) || ".join("'" + part.replace("'", "''") + "'" for part in text.split("\0"))
 
 
 def grouping(query: Query, relation: str, types: Sequence[str], repetitive: bool) -> Grouping:
-    """A `repetitive` table is grouped as it is first, so that each distinct number is parsed once."""
+    """Return the SQL of a query. A `repetitive` table is grouped first, to parse each number once."""
     asked = query.asked
     columns = [f"c{key.column}" for key in asked]
     times = "count(*)" if repetitive else "1"
-    if clocks := {key.column: key.clock for key in asked if key.clock}:
-        relation = _shortened(relation, clocks, types)
+    if clocks := {key.column for key in asked if key.clock}:
+        relation = _shortened(relation, asked, types)
         types = ["VARCHAR" if column in clocks else kind for column, kind in enumerate(types)]
     relation = _filtered(relation, query.within, types) if query.within else relation
     rows = f"SELECT {', '.join([*columns, times])} AS times FROM {relation}"
@@ -57,14 +56,14 @@ def grouping(query: Query, relation: str, types: Sequence[str], repetitive: bool
     return Grouping(keys, amount, rows, texts)
 
 
-def _shortened(relation: str, clocks: Mapping[int, Clock], types: Sequence[str]) -> str:
-    def replaced(cell: str, rules: Sequence[Rule]) -> str:
+def _shortened(relation: str, keys: Sequence[Key], types: Sequence[str]) -> str:
+    def replaced(cell: str, rules: Sequence[tuple[str, str]]) -> str:
         for pattern, replacement in rules:
             cell = f"regexp_replace({cell}, {literal(pattern)}, {literal(replacement)})"
         return cell
 
     texts, short = [], []
-    for column, clock in clocks.items():
+    for column, clock in ((key.column, key.clock) for key in keys if key.clock):
         cell = f"c{column}"
         cases = [f"WHEN NOT contains({cell}, ':') THEN {cell}"]
         cases += [f"WHEN starts_with({cell}, {literal(text)}) THEN {cell}" for text in clock.kept]
@@ -114,7 +113,7 @@ def _text_or_stand_in(text: str, slot: str, stand_ins: list[str]) -> str:
 
 
 def _plain_number(key: Key, kind: str) -> str:
-    """The cell as a float if it is a plain number, and else null."""
+    """Return the cell as a float if it is a plain number, and else null."""
     cell = f"c{key.column}"
     if kind == "VARCHAR":
         digits = f"replace({cell}, ',', '.')" if key.mark == "," else cell
@@ -124,7 +123,7 @@ def _plain_number(key: Key, kind: str) -> str:
 
 
 def _number_as_written(key: Key, kind: str) -> str:
-    """A single-precision number means what it is written as, which is not its binary value."""
+    """Return the cell as a float. One of single precision means what it is written as."""
     cell, number = f"c{key.column}", _plain_number(key, kind)
     if kind == "DOUBLE":
         return number
@@ -153,7 +152,7 @@ def _exact_number(key: Key, kind: str) -> str:
 
 
 def _reduced(key: Key, kind: str) -> str:
-    """The cell's slot: how many bands lie below its number, unless it is in one or has no number."""
+    """Return the cell's slot: how many bands lie below its number, unless it is in one or has no number."""
     number, bands = f"number{key.column}", key.bands(kind == "FLOAT")
     cases = [f"WHEN {number} > '{bands[-1][1]!r}'::DOUBLE THEN {len(bands)}"]
     for slot, (low, high) in enumerate(bands):
@@ -163,7 +162,7 @@ def _reduced(key: Key, kind: str) -> str:
 
 
 def _summed(key: Key, kind: str, fractions: bool) -> tuple[str, list[str], str]:
-    """A weight's slot, the unit that each slot stands for, and how many of its unit a row weighs."""
+    """Return a weight's slot, the unit that each slot stands for, and how many of its unit a row weighs."""
     cell = f"c{key.column}"
     text = as_text(cell, kind)
     if _NUMERIC.fullmatch(kind):
@@ -182,7 +181,7 @@ def _summed(key: Key, kind: str, fractions: bool) -> tuple[str, list[str], str]:
 
 
 def as_text(cell: str, kind: str) -> str:
-    """The SQL counterpart of `cells.text_of`."""
+    """Return the SQL counterpart of `cells.text_of`."""
     text = cell if kind == "VARCHAR" else f"CAST({cell} AS VARCHAR)"
     if kind in ("FLOAT", "DOUBLE") or (_NUMERIC.fullmatch(kind) and kind.startswith("DECIMAL")):
         text = rf"regexp_replace({text}, '^(-?[1-9][0-9]{{0,2}}[.][0-9]{{3}})$', '\10')"

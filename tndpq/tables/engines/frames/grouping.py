@@ -42,7 +42,7 @@ def open_frame(frame: object) -> RawTable:
 
 @contextmanager
 def _engine(name: str) -> Iterator[None]:
-    """Each engine has errors of its own, and a lazy frame may fail in any step that its author gave it."""
+    """Turn an engine's errors into ours. A lazy frame may fail in any step that its author gave it."""
     try:
         with working(f"counting {name}"):
             yield
@@ -121,14 +121,14 @@ class Frame(RawTable):
         return list(map({native: spell(native) for native in dict.fromkeys(natives)}.__getitem__, natives))
 
     def _among(self, key: Key, texts: Set[str], types: Any) -> nw.Expr:
-        """True of every row whose key had one of these texts in the last grouping."""
+        """Return a test that is true of every row whose key had one of these texts in the last grouping."""
         seen, slots, natives = self._seen[key]
         cell, kind = nw.col(f"c{key.column}"), types[f"c{key.column}"]
         places = [n for n, text in enumerate(seen) if text in texts]
         test = cell.is_null() | ~cell.is_null()
         if kind.is_float() or kind.is_integer() or kind in (nw.String, nw.Boolean, nw.Date):
             as_they_are = (natives[n] for n in places if not slots or slots[n] == AS_IT_IS)
-            listed = [each for each in set(as_they_are) if isinstance(each, str) or text_of(each)]
+            listed = [native for native in set(as_they_are) if isinstance(native, str) or text_of(native)]
             test = cell.is_null() if "" in texts else ~test
             if kind.is_float():
                 cell = cell.cast(nw.Float64)
@@ -223,7 +223,7 @@ def _blank(cell: nw.Expr, kind: Any) -> nw.Expr:
 
 
 def _plain_numbers(key: Key, kind: Any) -> tuple[nw.Expr, nw.Expr, nw.Expr] | None:
-    """Whether a cell is a plain number, that number as a float, and a cell to stand where it is replaced."""
+    """Return whether a cell is a plain number, its float, and a cell to stand in its place."""
     cell = nw.col(f"c{key.column}")
     if kind == nw.String:
         plain = cell.fill_null("").str.contains(f"^{key.plain}$")
@@ -240,10 +240,10 @@ def _plain_numbers(key: Key, kind: Any) -> tuple[nw.Expr, nw.Expr, nw.Expr] | No
 
 
 def _reduced(key: Key, kind: Any) -> dict[str, nw.Expr]:
-    """The slot of each plain number that is clear of the cuts, and every other cell as it is."""
-    if (found := _plain_numbers(key, kind)) is None:
+    """Return the slot of each plain number that is clear of the cuts, and every other cell as it is."""
+    if (parsed := _plain_numbers(key, kind)) is None:
         return {}
-    plain, number, filler = found
+    plain, number, filler = parsed
     bands = key.bands(kind == nw.Float32)
     started = nw.sum_horizontal(*((number >= low).cast(nw.Int32) for low, _ in bands))
     passed = nw.sum_horizontal(*((number > high).cast(nw.Int32) for _, high in bands))

@@ -44,15 +44,15 @@ def _ids(header: Sequence[object]) -> list[str]:
 
 
 def arrow_categories(cells: Any) -> list[object]:
-    """Those of a dictionary. Each chunk has its own, and together they must leave only one order."""
+    """Return a dictionary's categories, if those of its chunks together leave only one order."""
     lists = {tuple(chunk.dictionary.to_pylist()) for chunk in cells.chunks}
     longest = max(lists, key=len, default=())
-    agree = all(each == tuple(filter(set(each).__contains__, longest)) for each in lists)
+    agree = all(own == tuple(filter(set(own).__contains__, longest)) for own in lists)
     return list(longest) if agree else []
 
 
 def _float_texts(numbers: Any) -> list[str]:
-    """A NumPy array of floats that Python has no type for, each as its shortest decimal."""
+    """Return a NumPy array of floats that Python has no type for, each as its shortest decimal."""
     distinct, places = np.unique(numbers, return_inverse=True)
     return list(np.array([*map(text_of, distinct)], object)[places])
 
@@ -71,7 +71,7 @@ class Columns:
 
     def __init__(self, name: str, header: Iterable[object], frame: Any) -> None:
         self.name, self._frame = name, frame
-        self.header = [str(each).strip() for each in header]
+        self.header = [str(heading).strip() for heading in header]
         self.labels: dict[int, list[str]] = {}
         """The texts of each column that `select` gives as codes."""
         if not self.header:
@@ -108,11 +108,11 @@ class Columns:
         return frame
 
     def _times_as_text(self, frame: Any, name: str, zoned: bool) -> Any:
-        """The engine's own frame, with this column in ISO 8601."""
+        """Return the engine's own frame, with this column in ISO 8601."""
         raise NotImplementedError
 
     def sampled(self, most: int) -> tuple[list[list[Any]], int]:
-        """The cells of some rows by column, with None for a null, and how many rows they were taken from."""
+        """Return some rows' cells by column, with None for a null, and of how many rows they are."""
         frame = nw.from_native(self._frame)
         usual = [name for name, kind in frame.collect_schema().items() if _may_be_id(kind)]
         if isinstance(frame := frame.select(usual), nw.LazyFrame):
@@ -130,11 +130,11 @@ class Columns:
         return int(frame.filter(*tests).select(nw.len()).lazy().collect().item())
 
     def has_own_zone(self, column: int) -> bool:
-        """Whether the engine writes a column's times in the data's zone, and not in the machine's."""
+        """Return whether the engine writes a column's times in the data's zone, and not in the machine's."""
         return True
 
     def ordered_categories(self, column: int) -> Sequence[object]:
-        """The lowest first, if the column's type puts them in order."""
+        """Return the categories from the lowest, if the column's type puts them in order."""
         return ()
 
     def series(self, column: int) -> Any:
@@ -219,9 +219,10 @@ class ArrowColumns(Columns):
         places = pa.array(_some_of(rows := len(columns[0]), most), pa.int64())
         # Arrow cannot take from views.
         plain = (
-            each.cast(pa.large_string()) if str(each.type) == "string_view" else each for each in columns
+            column.cast(pa.large_string()) if str(column.type) == "string_view" else column
+            for column in columns
         )
-        return [each.take(places).to_pylist() for each in plain], rows
+        return [column.take(places).to_pylist() for column in plain], rows
 
     def select(self, columns: Sequence[int]) -> Any:
         import pyarrow as pa
