@@ -163,7 +163,8 @@ class ArrayStrata(Mapping[Key, Mapping[Key, Weight]]):
         ].tolist()
 
     def pattern(self, key: Key) -> Hashable:
-        if self._continuous:  # Such strata are seldom the same.
+        # Such outcomes are seldom the same, and for a few strata the records of all would not pay.
+        if self._continuous or 20 * len(self.compared) < len(self):
             return key
         (records, edges), stratum = self._records, self._number(key)
         return records[edges[stratum] : edges[stratum + 1]].tobytes()
