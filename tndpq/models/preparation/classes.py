@@ -6,6 +6,7 @@ from typing import cast
 
 import numpy as np
 
+from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.values import Value
@@ -95,7 +96,9 @@ def _predicted_columns(
     keys = [Key(place) for place, name in enumerate(scanner.names.header) if name and place not in used]
     labels = answers.labels[twins.stratum_of, twins.group_of]
     decided = np.array([float(value.number or 0) for value in answers.label_values])[labels]
-    for key, raw in zip(keys, scanner.source.arrays(keys) if keys else (), strict=True):
+    for key, raw in zip(
+        keys, scanner.source.arrays(keys, limits.ROWS_IN_MEMORY) if keys else (), strict=True
+    ):
         texts, codes, _ = raw.compact()
         read = list(map(Value, texts)) if len(texts) < 4 * len(numbers) else []
         values = sorted({value for value in read if value.number is not None}, key=value_order)

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, cast
 import numpy as np
 import pandas
 
+from tndpq import limits
 from tndpq.models.preparation.cells import first_places, joint_codes
 from tndpq.models.preparation.coding import is_named_as_dummy, looks_like_code, raised_flags
 from tndpq.models.preparation.dependence import (
@@ -179,7 +180,9 @@ def _numeric_columns(prepared: PreparedInputs, sample: np.ndarray) -> dict[str, 
     """Return the table's columns of plain numbers, in these of the rows used."""
     source, columns = cast(Scanner, prepared.source.scanner).source, {}
     places, names = prepared.twins.rows.places[sample], source.header[:_FACTORS]
-    for name, every in zip(names, source.arrays([Key(at) for at in range(len(names))]), strict=True):
+    for name, every in zip(
+        names, source.arrays([Key(at) for at in range(len(names))], limits.ROWS_IN_MEMORY), strict=True
+    ):
         raw = every.take(places).compact()
         numbers = np.array(pandas.to_numeric(raw.texts, errors="coerce"), float)[raw.codes]
         numbers[~(abs(numbers) < 1e100)] = np.nan

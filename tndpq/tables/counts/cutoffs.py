@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 
 from tndpq.kernel.trusted import Probabilities, Tally
-from tndpq.tables.counts.arrays import Array, dense_ranks
+from tndpq.tables.counts.arrays import Array, dense_ranks, run_starts
 from tndpq.tables.counts.counts import Counts
 from tndpq.tables.counts.dictionaries import ProbabilityDictionary
 
@@ -53,13 +53,13 @@ def widest_probability_cutoff(cells: Sequence[Counts], at: int) -> tuple[Probabi
         return highest, lowest
 
     # Shares only fall, so a grid bounds the gap between its points, and rules out most cutoffs there.
-    grid = np.unique(
+    grid = _distinct(
         np.concatenate([part for cell in ordered for part in (cell.keys[::_STRIDE], cell.keys[-1:])])
     )
     highest, lowest = ends(grid)
     hopeful = highest[:-1] - lowest[1:] >= (highest - lowest).max() - 1e-9
     tried = (cell.between(grid[:-1][hopeful], grid[1:][hopeful]) for cell in ordered)
-    cutoffs = np.unique(np.concatenate([*tried, grid[-1:]]))
+    cutoffs = _distinct(np.concatenate([*tried, grid[-1:]]))
     highest, lowest = ends(cutoffs)
     cutoff = cutoffs[(highest - lowest).round(12).argmax()]
     cell, own = next((cell, own) for cell, own in zip(cells, keys, strict=True) if cutoff in own)
@@ -68,3 +68,9 @@ def widest_probability_cutoff(cells: Sequence[Counts], at: int) -> tuple[Probabi
         Tally(cell.weights.total(), cell.weights.weight(int(own.at_least(cutoff[None])[0])))
         for cell, own in zip(cells, ordered, strict=True)
     ]
+
+
+def _distinct(keys: Array) -> Array:
+    """Return what `np.unique` does, which hashes and so is slower."""
+    keys.sort()
+    return keys[run_starts(keys)]

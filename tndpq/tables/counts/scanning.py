@@ -133,19 +133,16 @@ class Scanner:
             for place in self.names.columns(name):
                 exact = not as_text and self._is_continuous(name)
                 keys[place] = Key(place, numbers="exact", padded=self._padded(place)) if exact else Key(place)
-        asked = list(keys.values()) or [Key(0)]
+        asked, most = list(keys.values()) or [Key(0)], limits.ROWS_IN_MEMORY if as_text else limits.ARRAY_ROWS
         while True:
-            fetched = dict(zip(asked, self.source.arrays(asked), strict=True))
+            fetched = dict(zip(asked, self.source.arrays(asked, most), strict=True))
             if not (mixed := [key for key in asked if not self._reader.takes_numbers(key, fetched[key])]):
                 break
             asked = [Key(key.column) if key in mixed else key for key in asked]
         fetched = {key: column.shortened(key.clock) for key, column in fetched.items()}
-        rows = len(fetched[asked[0]].codes)
-        if as_text and rows > limits.ROWS_IN_MEMORY:
-            raise TooManyRows
         if not as_text and any(len(column.texts) > limits.CELLS for column in fetched.values()):
             raise TooManyCells
-        amounts = np.broadcast_to(np.int64(1), rows)
+        amounts = np.broadcast_to(np.int64(1), len(fetched[asked[0]].codes))
         return self._interpret(fetched, amounts, [*wanted, *rounded], filtered, in_place=in_place)
 
     def _is_continuous(self, name: str) -> bool:
@@ -285,7 +282,7 @@ class Scanner:
             self._empty_rows = self.source.empty_rows()
         if in_place and 0 < self._empty_rows < blank.sum():
             for place in range(len(self.source.header)):
-                blank &= self.source.arrays([self.rounded_key(place)])[0].blank()
+                blank &= self.source.arrays([self.rounded_key(place)], limits.ARRAY_ROWS)[0].blank()
         amounts = amounts.copy()
         amounts[blank] = np.clip(amounts[blank].cumsum() - self._empty_rows, 0, amounts[blank])
         return amounts, self._empty_rows

@@ -46,7 +46,7 @@ class ArrayStrata(Mapping[Key, Mapping[Key, Weight]]):
         self._sizes: dict[Key, dict[Key, Weight]] = {}
         self._places: dict[Key, dict[Key, int]] = {}
         self._outcome_dicts: dict[int, dict[Any, Weight]] = {}
-        self._moments: dict[tuple[tuple[bool, ...], bool], dict[int, Moments]] = {}
+        self._moments: dict[tuple[bool, ...], list[Moments]] = {}
 
     def __len__(self) -> int:
         return self._strata.size
@@ -108,6 +108,14 @@ class ArrayStrata(Mapping[Key, Mapping[Key, Weight]]):
         return ArrayStrata(self._counts.take(kept[self._stratum_of][self._cell_of]), *self._roles)
 
     @cached_property
+    def _compared_part(self) -> "ArrayStrata":
+        return self.only(self.compared) if 8 * (self._widths > 1).sum() < len(self) else self
+
+    def _part(self, key: Key) -> "ArrayStrata":
+        """Return where to look into a stratum. If few are compared, those are held apart."""
+        return self if self._compared_part is self or len(self[key]) < 2 else self._compared_part
+
+    @cached_property
     def _outcomes(self) -> tuple[Counts, Array]:
         """Each cell's distinct outcomes, and where each cell's begin."""
         rows = self._rows
@@ -118,6 +126,8 @@ class ArrayStrata(Mapping[Key, Mapping[Key, Weight]]):
         )
 
     def outcomes(self, key: Key, group: Key) -> Mapping[Any, Weight]:
+        if (part := self._part(key)) is not self:
+            return part.outcomes(key, group)
         if (known := self._outcome_dicts.get(cell := self._cell(key, group))) is None:
             outcomes, edges = self._outcomes
             known = self._outcome_dicts[cell] = _by_outcome(outcomes, slice(*edges[cell : cell + 2].tolist()))
@@ -147,7 +157,7 @@ class ArrayStrata(Mapping[Key, Mapping[Key, Weight]]):
 
     def alike(self, key: Key) -> bool:
         # Unequal sizes settle it without putting the outcomes in order.
-        return len(set(self[key].values())) == 1 and bool(self._alike[self._number(key)])
+        return len(set(self[key].values())) == 1 and bool((part := self._part(key))._alike[part._number(key)])
 
     @cached_property
     def _records(self) -> tuple[Array, list[int]]:
@@ -163,9 +173,10 @@ class ArrayStrata(Mapping[Key, Mapping[Key, Weight]]):
         ].tolist()
 
     def pattern(self, key: Key) -> Hashable:
-        # Such outcomes are seldom the same, and for a few strata the records of all would not pay.
-        if self._continuous or 20 * len(self.compared) < len(self):
+        if self._continuous:  # Such strata are seldom the same.
             return key
+        if (part := self._part(key)) is not self:
+            return (part.pattern(key),)
         (records, edges), stratum = self._records, self._number(key)
         return records[edges[stratum] : edges[stratum + 1]].tobytes()
 
@@ -198,26 +209,20 @@ class ArrayStrata(Mapping[Key, Mapping[Key, Weight]]):
         if inside[self._probabilities.remainder]:
             n, total, squares = self.moments(key, group, tuple(not own for own in inside))
             return Moments(n, n * self.unit - total, n * self.unit**2 - 2 * self.unit * total + squares)
-        # The cells of the strata that are compared are summed together, and the others only if need be.
-        batch = inside, len(self[key]) > 1
-        if batch not in self._moments:
-            self._moments[batch] = self._summed(inside, (self._widths > 1)[self._stratum_of] == batch[1])
-        return self._moments[batch][self._cell(key, group)]
+        if inside not in (part := self._part(key))._moments:
+            part._moments[inside] = part._summed(inside)
+        return part._moments[inside][part._cell(key, group)]
 
-    def _summed(self, inside: Sequence[bool], cells: Mask) -> dict[int, Moments]:
-        rows, cell_of, count = self._rows, self._cell_of, int(cells.sum())
-        if not cells.all():
-            rows, cell_of = rows.take(cells[cell_of]), (cells.cumsum() - 1)[cell_of[cells[cell_of]]]
+    def _summed(self, inside: Sequence[bool]) -> list[Moments]:
+        rows, count = self._rows, len(self._cell_rows)
         sums = np.zeros((2, count), object)
         for start in range(0, rows.size, step := max(_AT_ONCE, 64 * count)):
             part = slice(start, start + step)
             entries, weights = rows.columns[0].entries[part], rows.weights.numerators[part]
-            sums += np.array(
-                self._probabilities.moments(entries, weights, cell_of[part], count, inside), object
-            )
+            moments = self._probabilities.moments(entries, weights, self._cell_of[part], count, inside)
+            sums += np.array(moments, object)
         totals, squares = (map(rows.weights.weight, own) for own in sums.tolist())
-        moments = map(Moments, self._cell_rows.tolist(cells), totals, squares)
-        return dict(zip(np.flatnonzero(cells).tolist(), moments, strict=True))
+        return list(map(Moments, self._cell_rows.tolist(), totals, squares))
 
     @cached_property
     def _by_cell(self) -> tuple[Array, Array]:

@@ -105,7 +105,7 @@ class UnitScanner(Scanner):
         keys = [self.rounded_key(place) for place in range(len(header)) if place not in weight]
         for start in range(0, len(keys), _AT_ONCE):
             some = keys[start : start + _AT_ONCE]
-            for key, column in zip(some, self.source.arrays(some), strict=True):
+            for key, column in zip(some, self.source.arrays(some, limits.ARRAY_ROWS), strict=True):
                 yield folded(header[key.column]), _rank(column)
 
 

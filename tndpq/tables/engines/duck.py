@@ -135,16 +135,16 @@ class Duck:
         blank = f"regexp_full_match(concat({cells}), {literal(f'[{BLANK}]*')})"
         return int(self.run(f"SELECT count(*) FROM {self.relation} WHERE {blank}")[0][0])
 
-    def arrays(self, keys: Sequence[Key]) -> list[RawColumn]:
+    def arrays(self, keys: Sequence[Key], most: int) -> list[RawColumn]:
         self._allow(400, spilling=True)
         try:
             if set(self.types) == {"VARCHAR"}:  # A text file is parsed once.
                 rows = self._listing(dict(enumerate(keys)))
-                self.run(f"CREATE TEMP TABLE held AS FROM {rows} LIMIT {limits.ARRAY_ROWS + 1}")
+                self.run(f"CREATE TEMP TABLE held AS FROM {rows} LIMIT {most + 1}")
                 sources = ["held"] * len(keys)
             else:
                 sources = [self._listing({n: key}) for n, key in enumerate(keys)]
-            if self.run(f"SELECT count(*) FROM {sources[0]}")[0][0] > limits.ARRAY_ROWS:
+            if self.run(f"SELECT count(*) FROM {sources[0]}")[0][0] > most:
                 raise TooManyRows
             return [self._encoded(sources[n], n, key) for n, key in enumerate(keys)]
         finally:
@@ -211,8 +211,13 @@ class Duck:
         return SampledRows(texts, max(places, default=0))
 
     def first_variety(self, column: int, rows: int) -> int:
+        if self.types[column] == "VARCHAR" and set(self.types) != {"VARCHAR"}:  # Its numbers would be typed.
+            return 0
         first = f"SELECT c{column} FROM {self.relation} LIMIT {rows}"
-        return int(self.run(f"SELECT count(DISTINCT c{column}) FROM ({first})")[0][0])
+        try:
+            return int(self.run(f"SELECT count(DISTINCT c{column}) FROM ({first})")[0][0])
+        except MemoryError:
+            return 0
 
     def native(self, column: int) -> Any:
         return self._fetch(f"SELECT c{column} FROM {self.relation}", lambda result: result.df().iloc[:, 0])

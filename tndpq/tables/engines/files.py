@@ -50,8 +50,8 @@ class FileTable(RawTable):
     def empty_rows(self) -> int:
         return self._ask(Duck.empty_rows)
 
-    def arrays(self, keys: Sequence[Key]) -> list[RawColumn]:
-        return self._ask(lambda duck: duck.arrays(keys))
+    def arrays(self, keys: Sequence[Key], most: int) -> list[RawColumn]:
+        return self._ask(lambda duck: duck.arrays(keys, most))
 
     def variety(self, column: int) -> tuple[int, int]:
         return self._ask(lambda duck: duck.variety(column))
@@ -155,8 +155,8 @@ class DelimitedFile(_TextFile):
         columns = [key.column for key in query.asked]
         return self._regularly(partial(super().group, query), columns, lambda grouped: grouped.texts)
 
-    def arrays(self, keys: Sequence[Key]) -> list[RawColumn]:
-        read, columns = partial(super().arrays, keys), [key.column for key in keys]
+    def arrays(self, keys: Sequence[Key], most: int) -> list[RawColumn]:
+        read, columns = partial(super().arrays, keys, most), [key.column for key in keys]
         return self._regularly(read, columns, lambda fetched: [column.texts for column in fetched])
 
     def _regularly(

@@ -149,9 +149,9 @@ class ParquetFile(FileTable):
         columns = [key.column for key in query.asked]
         return self._arrow.group(query) if self._needs_arrow(columns) else super().group(query)
 
-    def arrays(self, keys: Sequence[Key]) -> list[RawColumn]:
+    def arrays(self, keys: Sequence[Key], most: int) -> list[RawColumn]:
         misread = self._needs_arrow(key.column for key in keys)
-        return self._arrow.arrays(keys) if misread else super().arrays(keys)
+        return self._arrow.arrays(keys, most) if misread else super().arrays(keys, most)
 
     def native(self, column: int) -> Any:
         if self._needs_arrow([column]):

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -154,7 +153,7 @@ class TooManyCells(Exception):
 
 
 class TooManyRows(TooManyCells):
-    """The table has more than `limits.ARRAY_ROWS` rows to list."""
+    """The table has too many rows to list."""
 
 
 def too_many_rows(table: "RawTable") -> TndpqError:
@@ -231,15 +230,15 @@ class RawTable(ABC):
 
     def texts(self, columns: Sequence[int]) -> list[list[str]]:
         """Return these columns as lists, for a model."""
-        with suppress(TooManyRows):
-            fetched = self.arrays([Key(column) for column in columns]) if columns else []
-            if all(len(column.codes) <= limits.ROWS_IN_MEMORY for column in fetched):
-                return [[column.texts[code] for code in column.codes.tolist()] for column in fetched]
-        raise too_many_rows(self)
+        try:
+            fetched = self.arrays(list(map(Key, columns)), limits.ROWS_IN_MEMORY) if columns else []
+        except TooManyRows:
+            raise too_many_rows(self) from None
+        return [[column.texts[code] for code in column.codes.tolist()] for column in fetched]
 
     @abstractmethod
-    def arrays(self, keys: Sequence[Key]) -> list[RawColumn]:
-        """Return these columns, row by row."""
+    def arrays(self, keys: Sequence[Key], most: int) -> list[RawColumn]:
+        """Return these columns row by row, or raise `TooManyRows` if there are more than `most`."""
 
     @abstractmethod
     def variety(self, column: int) -> tuple[int, int]:

@@ -143,18 +143,18 @@ class Frame(RawTable):
         with _engine(self.name):
             return self._columns.empty_rows(_blank)
 
-    def arrays(self, keys: Sequence[Key]) -> list[RawColumn]:
+    def arrays(self, keys: Sequence[Key], most: int) -> list[RawColumn]:
         with _engine(self.name):
-            types, rows = self._held or self._rows(list(dict.fromkeys(key.column for key in keys)))
+            types, rows = self._held or self._rows(list(dict.fromkeys(key.column for key in keys)), most)
             return [self._by_row(key, rows[f"c{key.column}"], types[f"c{key.column}"]) for key in keys]
 
     def hold_rows(self) -> None:
         with _engine(self.name):
-            self._held = self._held or self._rows(range(len(self.header)))
+            self._held = self._held or self._rows(range(len(self.header)), limits.ARRAY_ROWS)
 
-    def _rows(self, columns: Sequence[int]) -> tuple[Any, Any]:
+    def _rows(self, columns: Sequence[int], most: int) -> tuple[Any, Any]:
         frame = self._columns.select(columns)
-        if len(rows := _collected(frame, limits.ARRAY_ROWS)) > limits.ARRAY_ROWS:
+        if len(rows := _collected(frame, most)) > most:
             raise TooManyRows
         return frame.collect_schema(), rows
 
