@@ -90,5 +90,5 @@ ADJUSTED_GROUPS = 200
 ADJUSTED_VALUES = 20
 """The groups that an adjusted test compares, and the values of a target that is not compared by rank."""
 ARRAY_ROWS = 20_000_000
-"""Rows of a table that is held row by row: for an adjusted test, for `unit`, or in piles."""
+"""Rows of a table that is held row by row: for an adjusted test, for `unit`, or for a continuous column."""
 LOOKS = 1_000_000
