@@ -60,11 +60,11 @@ def declared_graph(
             raise invalid(line, f"the graph passes the limit of {limit}", code="limit")
     try:
         return Graph(edges, confounded, origins, latent), origins
-    except CycleError as found:
-        cycle = set(pairwise(found.cycle))
+    except CycleError as error:
+        cycle = set(pairwise(error.cycle))
         last = [line for edge, line in edges.items() if edge in cycle][-1]
         advice = "remove an edge; for feedback over time, give each moment a node of its own"
-        raise invalid(last, f"the graph has a cycle: {printer.chain(found.cycle)}", advice, "cycle") from None
+        raise invalid(last, f"the graph has a cycle: {printer.chain(error.cycle)}", advice, "cycle") from None
 
 
 def with_lets(graph: Graph, lets: Iterable[Let]) -> Graph:

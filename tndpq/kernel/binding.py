@@ -27,8 +27,8 @@ def bound(graph: Graph, defined: Mapping[str, Names], selected: Mapping[str, Nam
         require(folded(name) not in nodes, no.Misspelt(name, nodes.get(folded(name), name)))
     try:
         return _with_shared_causes(graph, graph.with_edges(edges, unnamed), defined)
-    except CycleError as found:
-        raise AgainstDefinition(tuple(found.cycle[1:])) from None
+    except CycleError as error:
+        raise AgainstDefinition(tuple(error.cycle[1:])) from None
 
 
 def _with_shared_causes(declared: Graph, whole: Graph, defined: Mapping[str, Names]) -> Graph:

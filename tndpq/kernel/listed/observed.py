@@ -156,11 +156,9 @@ class Observed:
 
     def _around(self, part: Context) -> Iterator[Context]:
         """Yield the other sets that hold all of these runs."""
-        held = dict(part)
         for names, sets in self._index.items():
             for whole in sets.get(part.only(names), ()):
-                inside = (name in held and not held[name] & ~values for name, values in whole)
-                if whole != part and all(inside):
+                if whole != part and is_within(part, dict(whole)):
                     yield whole
 
     def _width(self, whole: Context, name: str) -> int:

@@ -73,7 +73,7 @@ class Listed(Population):
     def for_proof(self) -> Self:
         own = copy(self)
         own._known, own._products, own._verdicts, own._presumed = self.lines, {}, {}, {}
-        own._unrefuted = set()  # It was found against one proof's derived sequents.
+        own._unrefuted = set()  # It was refusal against one proof's derived sequents.
         return own
 
     def lacks(self, variable: str) -> bool:
@@ -174,8 +174,8 @@ class Listed(Population):
                     self.require_overlap(needed)
                 elif not set(new.event.variables).isdisjoint(needed.variables):
                     self.require_possible(needed)
-            except ImpossibleGroup as found:
-                raise AgainstPresumed(name, found.context) from None
+            except ImpossibleGroup as refusal:
+                raise AgainstPresumed(name, refusal.context) from None
             except ImpossibleContext:
                 raise AgainstPresumed(name, cast(Context, needed)) from None
 
@@ -283,8 +283,8 @@ class Listed(Population):
     def _impossible(self, context: Context) -> ImpossibleContext | None:
         try:
             self.require_possible(context)
-        except ImpossibleContext as found:
-            return found
+        except ImpossibleContext as refusal:
+            return refusal
         return None
 
     def _named(self, variable: str) -> Sequence[Value]:

@@ -41,14 +41,8 @@ def compares(step: Step, theory: Theory) -> None:
 def rows_of(theory: Theory) -> "Data":
     """Return the source, for a rule that needs a table."""
     if theory.rows is None:
-        raise no.NoTable()
+        raise no.NoDistribution() if theory.model else no.NoTable()
     return theory.rows
-
-
-def population_rows(theory: Theory) -> "Data":
-    """Return the same, for a rule that tells a model why it cannot serve."""
-    require(not theory.model, no.NoDistribution())
-    return rows_of(theory)
 
 
 def favoured(claim: ByRatio, data: "Data", variable: str) -> Value:

@@ -37,7 +37,7 @@ class CompoundStratum(Refusal, code="premise", at="variable"):
     variable: str
 
 
-def _said(left: Names, right: Names, given: Names) -> Independence:
+def _in_normal_form(left: Names, right: Names, given: Names) -> Independence:
     return Independence(*(tuple(sorted(names)) for names in (left, right, given)))
 
 
@@ -171,7 +171,7 @@ def union(step: Step, theory: Theory) -> Independence | Fairness:
     kept = claim.protected if isinstance(claim, Fairness) else claim.right
     require(set(kept) <= set(premise.right), no.PremiseShape("T of A, B given X, for T of A given X, B"))
     given = (*premise.given, *set(premise.right).difference(kept))
-    return _conclusion(step, theory, _said(premise.left, kept, given))
+    return _conclusion(step, theory, _in_normal_form(premise.left, kept, given))
 
 
 def contraction(step: Step, theory: Theory) -> Independence | Fairness:
@@ -185,7 +185,7 @@ def contraction(step: Step, theory: Theory) -> Independence | Fairness:
     if isinstance(step.claim, Independence):
         shape = "T of A given X, then T of B given X, A"
     require(fits, no.PremiseShape(shape))
-    return _conclusion(step, theory, _said(first.left, first.right + second.right, first.given))
+    return _conclusion(step, theory, _in_normal_form(first.left, first.right + second.right, first.given))
 
 
 def definition(step: Step, theory: Theory) -> Independence | Fairness:
@@ -211,7 +211,7 @@ def move_by_lemma(step: Step, theory: Theory, adding: bool) -> Sequent:
     conclusion = carried_over(step, premise)
     variable, context, larger = moved(premise, conclusion, adding)
     require_observed(larger.imposed.variables)
-    needed = _said(premise.event.variables, (variable,), context.variables)
+    needed = _in_normal_form(premise.event.variables, (variable,), context.variables)
     require(lemma == needed, OtherLemma(needed))
     for name, values in context:
         require(values.blocks, CompoundStratum(name))

@@ -42,7 +42,7 @@ class Binned(NamedTuple):
 
 
 def binned(controls: Iterable[Control], rows: Floats) -> Binned:
-    """Return a number is cut at its quantiles, and an empty cell comes last. A category keeps its levels."""
+    """Return the bins: a number's quantiles, with an empty cell last, or a category's levels."""
     size, bins, categorical = int(np.clip(len(rows) // 80, 32, 255)), [], []
     for numbers, labels in controls:
         values, codes = np.unique(numbers, return_inverse=True)

@@ -6,7 +6,7 @@ from fractions import Fraction
 from tndpq.kernel.evidence import Evidence
 from tndpq.kernel.judgments import Fairness
 from tndpq.kernel.refusal import require
-from tndpq.kernel.rules.conditions import compares, population_rows, rows_of, verdict_of
+from tndpq.kernel.rules.conditions import compares, rows_of, verdict_of
 from tndpq.kernel.step import Basis, Step
 from tndpq.kernel.table.reasons import NoDifference, NotRejected
 from tndpq.kernel.theory import Theory
@@ -17,7 +17,7 @@ def test(step: Step, theory: Theory) -> Fairness:
     """unfair A given X, if the stratified test rejects independence; in exact data, if a stratum differs."""
     step.takes(0)
     claim, scope = verdict_of(step, theory, fair=False)
-    data = population_rows(theory)
+    data = rows_of(theory)
     p_value = data.dependence(scope, theory.level)
     refusal = NotRejected("stratified", p_value, theory.level) if data.sampled else NoDifference()
     require(rejects(p_value, theory.level), refusal)

@@ -7,7 +7,7 @@ from tndpq.kernel.evidence import FAR, Evidence
 from tndpq.kernel.judgments import AtCutoffs, ByRatio, Fairness, OnAverage
 from tndpq.kernel.reasons import NoRows
 from tndpq.kernel.refusal import require
-from tndpq.kernel.rules.conditions import compares, favoured, population_rows, rows_of, verdict_of
+from tndpq.kernel.rules.conditions import compares, favoured, rows_of, verdict_of
 from tndpq.kernel.step import Step
 from tndpq.kernel.table import reasons as no
 from tndpq.kernel.table.bounds import Bound, Events, Limit
@@ -42,7 +42,7 @@ def average(step: Step, theory: Theory) -> Fairness:
     must exceed ε, at α divided by the number of pairs of groups and target values.
     """
     step.takes(0)
-    (claim, scope), data = verdict_of(step, theory, fair=False), population_rows(theory)
+    (claim, scope), data = verdict_of(step, theory, fair=False), rows_of(theory)
     strata, values = data.strata(scope), data.values(*scope.about)
     values = values[:1] if len(values) == 2 else values  # The second value's gap mirrors the first's.
     least = max(Bound([(strata, values)], aggregate="pooled").lower(theory.level).size, Fraction(0))
