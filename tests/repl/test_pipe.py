@@ -1,4 +1,6 @@
+import io
 import random
+import sys
 from pathlib import Path
 
 import pytest
@@ -170,3 +172,35 @@ def test_an_interruption_keeps_the_work_and_leaves_no_half_step(monkeypatch):
         typing.enter("fair g")
     typing.enter("unfair g by sorry")
     assert shown[0] == "step 1 is NOT PROVED (a hole): unfair g  [target t]"
+
+
+def test_a_program_that_sends_a_line_at_a_time_is_answered_before_more_is_read(cli, capsys, monkeypatch):
+    class Driver(io.RawIOBase):
+        def __init__(self):
+            self.lines, self.answers = self.converse(), ""
+
+        def readable(self):
+            return True
+
+        def readinto(self, buffer):
+            self.answers += capsys.readouterr().out
+            line = next(self.lines, "").encode()
+            buffer[: len(line)] = line
+            return len(line)
+
+        def converse(self):
+            for at in range(1, 50):
+                yield f"ground a: {at} |~ t: y @ {at}/100\n"
+                assert at == 1 or f"step {at - 1}:" in self.answers
+                yield f"a: {at} |~ t: y @ ?\n"
+
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(Driver())))
+    assert cli("repl").status == 0
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_block_may_end_anywhere(encoding, repl, monkeypatch):
+    raw = "ground é: 1 |~ t: y\r\n  @ 0.5\r\n\r\né: 1 |~ t: y @ ?\r:show".encode(encoding)
+    whole = repl(raw)
+    monkeypatch.setattr("tndpq.repl.pipe._BLOCK_BYTES", 1)
+    assert repl(raw) == whole and whole.status == 0 and "1. é: 1" in whole.out

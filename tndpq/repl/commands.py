@@ -1,7 +1,7 @@
 """The `:commands`."""
 
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
@@ -61,14 +61,16 @@ class Commands:
         self.files = SavedFiles(shell.work)
         self.finished = False
 
-    def take_all(self, sources: Iterable[Passage]) -> None:
-        """Take what is piped or pasted, up to a `:quit`.
+    def take_all(self, sources: Sequence[Passage]) -> None:
+        """Take what has arrived by a pipe or was pasted, up to a `:quit`.
 
         Each declaration has every step checked again, which would take quadratic time where `ground` lines
         and steps alternate. So in long work such a run is read ahead, and its lines are declared at once.
         """
         for alternating, run in groupby(sources, _is_step_or_ground):
             for source in run:
+                if self.finished:
+                    return
                 if alternating and self.work.step_count >= _READ_AHEAD_FROM and _keyword(source) == "ground":
                     rest = [source, *run]  # noqa: B031
                     with self.shell.foreseeing(later for later in rest if _keyword(later) == "ground"):
@@ -76,8 +78,6 @@ class Commands:
                             self.take(later)
                 else:
                     self.take(source)
-                if self.finished:
-                    return
 
     def take(self, source: Passage) -> None:
         """Take a command, a statement or a remark."""
