@@ -124,7 +124,7 @@ def alternating(asked, count):
 def piped(lines):
     shown = []
     commands = Commands(Shell(shown.extend, list))
-    commands.take_all(Passage("f", number, text) for number, text in enumerate(lines, 1))
+    commands.take_all([Passage("f", number, text) for number, text in enumerate(lines, 1)])
     commands.shell.settle()
     return commands, shown
 
@@ -205,3 +205,16 @@ def test_the_repl_follows_files_that_change(tmp_path, monkeypatch):
     assert "step 3" not in (said := answer("|~ t: n @ ?", "target t", ":show")) and "error[syntax]" in said
     Path("l.tndpq").write_text('data "t.csv" exact\nwhere t = n')
     assert "@ 1" in answer("|~ t: n @ ?")
+
+
+def test_a_model_is_read_again_only_when_it_changes(tmp_path):
+    checker, proofs = CachingChecker(), Path(__file__).parents[2] / "proofs"
+    text, model = (proofs / "lender.tndpq").read_text(), (proofs / "lender.model.json").read_text()
+
+    def plain():
+        return examined(text, "f", tmp_path, None, checker).session.setting.theory.model.plain
+
+    (tmp_path / "lender.model.json").write_text(model)
+    assert (first := plain()) is plain()
+    (tmp_path / "lender.model.json").write_text(model + "\n")
+    assert plain() is not first

@@ -10,6 +10,7 @@ from tndpq.syntax.statements import Broken, Line
 from tndpq.table_spec import TableSpec
 
 if TYPE_CHECKING:
+    from tndpq.kernel.model.plain import PlainModel
     from tndpq.tables import CountedTable
 
 
@@ -45,6 +46,16 @@ class Supplier:
         from tndpq.graphs.files import read_graph
 
         return read_graph(path)
+
+    def model(self, path: Path, sha256: str | None) -> tuple["PlainModel", str]:
+        """Return a plain model and its file's hash, which must be `sha256` if that is given."""
+        import hashlib
+
+        from tndpq.plain.documents import pinned_bytes
+        from tndpq.plain.reading import parse_model
+
+        raw = pinned_bytes(path, sha256)
+        return parse_model(raw, str(path)), hashlib.sha256(raw).hexdigest()
 
 
 AFRESH = Supplier()

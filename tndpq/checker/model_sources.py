@@ -1,19 +1,17 @@
 """From a `model` line, and the lines that narrow its inputs, to the kernel's source."""
 
-import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 
 from tndpq.checker.blame import invalid, placed, refused
 from tndpq.checker.declarations import Declarations
+from tndpq.checker.inputs import Supplier
 from tndpq.errors import TndpqError
 from tndpq.kernel.model.plain import PlainModel
 from tndpq.kernel.model.source import ModelSource, Narrowing
 from tndpq.kernel.model.space import Relation
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.step import Splits
-from tndpq.plain.documents import pinned_bytes
-from tndpq.plain.reading import parse_model
 from tndpq.plain.splits import parse_splits, read_splits, splits_bytes, splits_text
 from tndpq.syntax import statements as s
 from tndpq.table_spec import And, Comparison, Condition, Membership, Not, Or, Where, columns_read, needs_dates
@@ -31,14 +29,13 @@ _INLINE = 400
 
 
 def model_source(
-    declared: Declarations, named: s.ModelLine, folder: Path, plain: PlainModel | None = None
+    declared: Declarations, named: s.ModelLine, folder: Path, plain: PlainModel | None, supplier: Supplier
 ) -> ModelSource:
     """Return the source. `plain` is the line's model, if it is already at hand."""
     sha256 = named.sha256 or ""
     if plain is None:
         try:
-            raw = pinned_bytes(folder / named.path, named.sha256)
-            plain, sha256 = parse_model(raw, str(folder / named.path)), hashlib.sha256(raw).hexdigest()
+            plain, sha256 = supplier.model(folder / named.path, named.sha256)
         except TndpqError as problem:
             raise placed(problem, declared.line_of(named)) from None
     narrowings: list[Narrowing] = []

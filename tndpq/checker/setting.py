@@ -87,7 +87,7 @@ class Setting:
         elif declared.model is not None:
             from tndpq.checker.model_sources import model_source
 
-            source = model_source(declared, declared.model, folder, model)
+            source = model_source(declared, declared.model, folder, model, supplier)
             ranges = source.ranges
         else:
             from tndpq.kernel.listed.source import Listed

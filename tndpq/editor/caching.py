@@ -16,6 +16,7 @@ from tndpq.syntax.statements import Broken, Line, Passage, Statement
 from tndpq.table_spec import TableSpec
 
 if TYPE_CHECKING:
+    from tndpq.kernel.model.plain import PlainModel
     from tndpq.tables import CountedTable
 
 _TABLES, _GRAPHS, _SPARE_STATEMENTS = 4, 32, 20_000
@@ -27,7 +28,8 @@ class CachingChecker(Checker):
     def __init__(self, poll: Callable[[], None] = lambda: None) -> None:
         super().__init__(summon, poll)
         self._tables: dict[object, CountedTable] = {}
-        read_graph = super().graph
+        read_graph, read_model = super().graph, super().model
+        self._model = lru_cache(1)(lambda path, sha256, state: read_model(path, sha256))
         self._graph = lru_cache(_GRAPHS)(lambda path, state: read_graph(path))
         self._parsed: dict[str, dict[str, Statement]] = {}
         """For each file, its statements by their text."""
@@ -55,3 +57,6 @@ class CachingChecker(Checker):
 
     def graph(self, path: Path) -> Graph:
         return self._graph(path, file_state(path))
+
+    def model(self, path: Path, sha256: str | None) -> tuple["PlainModel", str]:
+        return self._model(path, sha256, file_state(path))
