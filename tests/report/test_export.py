@@ -168,3 +168,8 @@ def test_fragments_mark_what_is_unproved_and_compile_in_an_article(cli, tmp_path
         ["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, capture_output=True, input=b""
     )
     assert done.returncode == 0, done.stdout[-2000:]
+
+
+def test_variables_spelt_as_keywords_do_not_run_together(cli, proof):
+    text = cli("export", "--fragment", proof("protected a\ntarget t\n1. fair a given given by sorry")).out
+    assert r"\textit{a}\ \textit{given}\ \textit{given}" in text

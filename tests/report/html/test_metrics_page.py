@@ -146,3 +146,19 @@ def test_forty_groups_are_all_shown_from_the_highest_down(report):
     figure = page.figure("Who is selected")
     assert list(figure.rows) == [f"g{i}" for i in reversed(range(40))]
     assert len(dots(figure)) == 40 and dots(figure) == sorted(dots(figure), reverse=True)
+
+
+def test_curves_stand_beside_the_baseline_and_an_intersection_has_its_cutoffs(report):
+    rows = [
+        [f"g{g:02}", "ab"[score % 2], score, int(score > 150), (score + g) % 3 // 2, 10 + g]
+        for g in range(14)
+        for score in range(300)
+    ]
+    roles = {"target": "t", "outcome": "y", "score": "s", "weight": "n", "exact": True}
+    data = [["g", "h", "s", "t", "y", "n"], *rows]
+    page = report("metrics", data, protected="g,h", baseline="g: g00", **roles)
+    figure = page.figure("ROC curves of s, by g")
+    named = [{text.text for text in chart.all("text") if text.text[0] == "g"} for chart in figure.all("svg")]
+    assert set.intersection(*named) == {"g00"} and len(set.union(*named)) == 13
+    assert "Of 14 groups, the chart shows the 13 largest" in figure.text
+    assert {len(cells) for cells in page.figure("ROC curves of s, by g × h").rows.values()} == {9}

@@ -135,11 +135,15 @@ def _spelt(claim: j.Judgment) -> str:
     variables, parts = {printer.name(name): name for name in claim.variables}, list[str]()
     for named, words in groupby(_TOKENS.findall(printer.judgment(claim)), variables.__contains__):
         if named:
-            parts += (_name(variables[word]) for word in words)
-        elif (text := " ".join(map(escaped, words))) == ",":
+            parts.append(
+                r"\ ".join(_name(variables[word]) for word in words)
+            )  # One may be spelt as a keyword.
+        elif (
+            text := "".join(escaped(word) if word == "," else f" {escaped(word)}" for word in words)
+        ) == ",":
             parts[-1] += _COMMA.rstrip()
         else:
-            parts.append(rf"\keyword{{{text}}}")
+            parts.append(rf"\keyword{{{text.lstrip()}}}")
     return " ".join(parts)
 
 

@@ -14,7 +14,7 @@ from tndpq.observational.measures.rates import Group, Rate, RateName
 from tndpq.observational.results import Comparisons, Metrics, Part
 from tndpq.prose import Prose, prose
 from tndpq.report import figures
-from tndpq.report.document import Detail, Figure, Section, Table, more
+from tndpq.report.document import Block, Detail, Figure, Section, Table, more
 from tndpq.report.metrics.common import SHORT_NAMES, fitting, shown_parts
 from tndpq.report.metrics.distances import share_of
 from tndpq.text import group_words, listing
@@ -53,8 +53,9 @@ def sections(result: Metrics, detail: Detail) -> Iterator[Section]:
         yield Section("Rates", [_summary(result)] if result.positive else [])
     elif not (result.score and result.score.alone):
         for part in parts:
-            pairs = list(combinations(part.protected, 2))[:_HEAT_MAPS]
-            maps = [figure for pair in pairs for figure in _heat_maps(result, pair)]
+            pairs = list(combinations(part.protected, 2))
+            maps: list[Block] = [figure for pair in pairs[:_HEAT_MAPS] for figure in _heat_maps(result, pair)]
+            maps += [f"The first {_HEAT_MAPS} pairs of variables are mapped."] if pairs[_HEAT_MAPS:] else []
             yield Section(f"Rates by {part.by}", [*maps, *(_charts(result, part) if result.positive else ())])
     conflicts = (_conflicts(part.conflicts, part.by) for part in parts if part.conflicts)
     yield Section("Conflicts between criteria", [block for blocks in conflicts for block in blocks])

@@ -14,7 +14,7 @@ from tndpq.report.figures import estimate_cell, interval_words, left_out
 from tndpq.report.metrics.common import fitting, shown_parts
 from tndpq.text import listing
 
-_FEW_ROWS = 10
+_FEW_ROWS, _BESIDE_REFERENCE = 10, 12
 _CALIBRATION = (
     "The share of people who had the outcome, by score. Where two curves agree, a score means the same in"
     " both groups. A score is balanced if people with the same outcome score alike in every group."
@@ -44,14 +44,16 @@ def _blocks(result: Metrics, score: ScoreMetrics, part: Part, detail: Detail) ->
         means = Table([part.by, "mean"], [[group.who.label, fixed(group.mean)] for group in groups])
         yield Figure(f"Mean {of}", "Rows without a score are left out.", means, note=note)
     elif detail.full:
-        drawn, note = fitting(groups, LINES), left_out(len(part.scored), LINES)
+        drawn, note = _charted(part), left_out(len(part.scored), _BESIDE_REFERENCE + 1)
         caption, fewest = _CALIBRATION, 0 if result.basis.exact else _FEW_ROWS
         if fewest:
             caption += f" An upright line is a {interval_words(result.basis.alpha)}."
             caption += f" A rate from fewer than {fewest} rows is only in the table."
-        table, chart = _table(score, part, groups, detail), _calibration(score, drawn, fewest)
-        yield Figure(f"Calibration and balance of {of}", caption, table, [chart], note)
-        yield Figure(f"ROC curves of {of}", _ROC, _roc_table(part, groups), [_roc(drawn)], note)
+        charts = [_calibration(score, some, fewest) for some in drawn]
+        yield Figure(
+            f"Calibration and balance of {of}", caption, _table(score, part, groups, detail), charts, note
+        )
+        yield Figure(f"ROC curves of {of}", _ROC, _roc_table(score, part, groups), [*map(_roc, drawn)], note)
     else:
         where = "in each band, from its lowest score" if score.banded else "at each score"
         yield f"Mean by outcome Y (balance), and rate of Y {where} (calibration)."
@@ -61,6 +63,14 @@ def _blocks(result: Metrics, score: ScoreMetrics, part: Part, detail: Detail) ->
         gaps = f"FPR {proportion(nearest.fpr_gap)} and FNR {proportion(nearest.fnr_gap)} apart"
         yield f"Cutoffs nearest to equal error rates: {listing(cutoffs, 6)} ({gaps})."
         yield from [_SEPARATE_CUTOFFS] if detail.full else []
+
+
+def _charted(part: Part) -> list[list[Scored]]:
+    """Return each chart's groups. The first is the reference: the baseline, if that has scores."""
+    baseline = part.comparisons.baseline if part.comparisons else None
+    reference = max(part.scored, key=lambda group: (group.who == baseline, not group.who.missing, group.n))
+    others = fitting([group for group in part.scored if group is not reference], _BESIDE_REFERENCE)
+    return [[reference, *others[at : at + LINES - 1]] for at in range(0, len(others) or 1, LINES - 1)]
 
 
 def _table(score: ScoreMetrics, part: Part, groups: Sequence[Scored], detail: Detail) -> Table:
@@ -100,9 +110,9 @@ def _roc(groups: Sequence[Scored]) -> LineChart:
     return LineChart(lines, "False positive rate", "True positive rate", diagonal=True)
 
 
-def _roc_table(part: Part, groups: Sequence[Scored]) -> Table:
-    """Return both rates at each cutoff that was tested."""
-    tested = {verdict.cutoff for verdict in part.cutoffs}
+def _roc_table(score: ScoreMetrics, part: Part, groups: Sequence[Scored]) -> Table:
+    """Return both rates at the lowest score of each band but the first, where everyone is selected."""
+    tested = set(map(float, score.floors[1:] or score.floors))
     shown = {at: point.cutoff for at, point in enumerate(groups[0].roc) if point.cutoff in tested}
     rows: list[list[Cell]] = [
         [g.who.label, *((percent(g.roc[at].tpr), percent(g.roc[at].fpr)) for at in shown)] for g in groups
