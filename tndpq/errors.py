@@ -49,7 +49,7 @@ class TndpqError(Exception):
         place: Place | None = None,
         about: object = None,
     ) -> None:
-        super().__init__(code, message, help)
+        super().__init__(code, str(message), str(help))
         self.code = code
         self.diagnostic = Diagnostic(code, message, help, notes, place)
         self.about = about

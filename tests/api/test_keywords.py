@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 import click
+import numpy
 import pytest
 
 import tndpq
@@ -16,6 +17,7 @@ from tndpq.cli import tndpq as commands
 from tndpq.cli.audits import Sectioned, parameters
 
 GRAPH = Path(__file__).parents[2] / "examples" / "loans.dot"
+LOANS = GRAPH.with_name("loans-synthetic.csv")
 AUDITS = ["verify", "metrics", "compare", "causes"]
 
 
@@ -75,3 +77,27 @@ MEASURES = [{"on_average": True, "tolerance": 0.1}, RATIO, {"search": "s"}, {"ad
 def test_flags_that_ask_different_questions_are_refused(clashing):
     with pytest.raises(tndpq.TndpqError, match="different questions"):
         tndpq.verify("rows.csv", target="t", protected="g", **clashing)
+
+
+def test_a_switch_takes_what_a_frame_or_a_config_file_gives():
+    def findings(switch):
+        asked = {"target": "approved", "protected": "gender", "given": "job", "every_subset": switch}
+        return len(tndpq.verify(LOANS, **asked).findings)
+
+    assert [findings(switch) for switch in (1, numpy.True_, 0, numpy.False_, None)] == [2, 2, 1, 1, 1]
+    for switch in ("no", "0", "True", 2, [True]):
+        with pytest.raises(tndpq.TndpqError, match="True or False"):
+            findings(switch)
+
+
+def test_results_hold_only_the_types_of_json():
+    def types(value):
+        parts = [*value, *value.values()] if type(value) is dict else value if type(value) is list else []
+        return {type(value)}.union(*map(types, parts))
+
+    audit = tndpq.verify(
+        LOANS, target="approved", protected="gender", model=LOANS.with_name("loans.model.json")
+    )
+    checked = tndpq.check(LOANS.parents[1] / "proofs" / "bayes.tndpq")
+    values = [audit.headline, audit.notes, audit.to_dict(), vars(audit.findings[0]), checked.to_dict()]
+    assert types(values) <= {dict, list, str, int, float, bool, type(None)}

@@ -29,11 +29,10 @@ class CausesResult(AuditResult):
     _result: Causes
 
     def __init__(self, result: Causes) -> None:
-        self._result = result
+        super().__init__(result)
         self.identified: bool = result.identified
-        self.headline: str = result.headline
+        self.headline = str(result.headline)
         self.parts: list[dict[str, Any]] = as_json(result.parts)
-        self.notes: list[str] = list(result.notes)
 
     def _columns(self) -> dict[str, list[Any]]:
         columns = {key: [part[key] for part in self.parts] for key in ("protected", "group", "baseline")}

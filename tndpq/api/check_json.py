@@ -16,15 +16,16 @@ from tndpq.text import plain
 
 
 def checked_json(checked: CheckedFile) -> dict[str, Any]:
-    return {
+    keys = {
         "ok": checked.ok,
         "verdict": checked.verdict,
-        "open": [as_json(question) for summary in checked.summaries for question in summary.open],
+        "open": [question for summary in checked.summaries for question in summary.open],
         "files": [_summary_json(summary) for summary in checked.summaries],
         "steps": [_step_json(step) for step in checked.steps],
         "errors": [error_json(error) for error in checked.errors],
-        "notes": [str(note) for note in checked.notes],
+        "notes": checked.notes,
     }
+    return dict(as_json(keys))
 
 
 def _summary_json(summary: FileSummary) -> dict[str, Any]:
@@ -35,12 +36,12 @@ def _summary_json(summary: FileSummary) -> dict[str, Any]:
         "unfair": [theorem.name for theorem in summary.unfair],
         "assumed": any(theorem.assumed for theorem in summary.fair),
         "change": summary.change,
-        "without_verdict": list(summary.without_verdict),
-        "tests": as_json(summary.tests),
+        "without_verdict": summary.without_verdict,
+        "tests": summary.tests,
         "cautions": cautions(summary),
-        "reservations": as_json(reports(summary.reservations, summary.waived)),
+        "reservations": reports(summary.reservations, summary.waived),
         "reach": reach(summary),
-        "counted_after": list(summary.provenance.applied),
+        "counted_after": summary.provenance.applied,
         "model": _model_json(summary.provenance),
         "groups": summary.groups and _groups_json(summary.groups),
     }
@@ -48,7 +49,7 @@ def _summary_json(summary: FileSummary) -> dict[str, Any]:
 
 def _groups_json(groups: FileSummary) -> dict[str, Any]:
     room = groups.screening and float(groups.screening.room)
-    return _summary_json(groups) | {"verdict": groups.outcome, "open": as_json(groups.open), "room": room}
+    return _summary_json(groups) | {"verdict": groups.outcome, "open": groups.open, "room": room}
 
 
 def _model_json(provenance: Provenance) -> dict[str, Any] | None:
@@ -75,7 +76,7 @@ def _step_json(checked: CheckedStep) -> dict[str, Any]:
         "line": source and source.line,
         "status": checked.status,
         "probability": checked.probability,
-        "rests_on": list(checked.rests_on),
+        "rests_on": checked.rests_on,
         "judgment": printer.judgment(theorem.judgment if theorem else checked.step.claim),
         "rule": checked.step.rule,
         "theorem": checked.step.theorem,

@@ -29,11 +29,10 @@ class CompareResult(AuditResult):
     _result: Contrasted
 
     def __init__(self, result: Contrasted) -> None:
-        self._result = result
+        super().__init__(result)
         self.verdict: Shift = result.verdict
-        self.headline: str = result.headline
+        self.headline = str(result.headline)
         self.findings: list[dict[str, Any]] = as_json(result.findings)
-        self.notes: list[str] = list(result.notes)
 
     def _columns(self) -> dict[str, list[Any]]:
         rows = [

@@ -36,9 +36,8 @@ class MetricsResult(AuditResult):
     _result: Metrics
 
     def __init__(self, result: Metrics) -> None:
-        self._result = result
+        super().__init__(result)
         self.rows: int | float = result.rows
-        self.notes: list[str] = list(result.notes)
         self.verdict: str | None = result.required.verdict if result.required else None
 
     @cached_property

@@ -1,7 +1,7 @@
 """What the results of `verify`, `metrics`, `compare` and `causes` have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from importlib.util import find_spec
 from typing import Any
 
@@ -18,6 +18,9 @@ _BACKENDS = ("pandas", "polars", "pyarrow")
 class AuditResult(ABC):
     _result: object
     notes: list[str]
+
+    def __init__(self, result: Any) -> None:
+        self._result, self.notes = result, as_json(result.notes)
 
     def to_dict(self) -> dict[str, Any]:
         """What the command prints with `--json`."""
@@ -40,8 +43,11 @@ class AuditResult(ABC):
     @abstractmethod
     def _document(self, detail: Detail) -> Document: ...
 
+    def _terminal_lines(self) -> Iterator[str]:
+        return lines(self._document(Detail.BRIEF))
+
     def __repr__(self) -> str:
-        return "\n".join(lines(self._document(Detail.BRIEF)))
+        return "\n".join(self._terminal_lines())
 
     def _repr_html_(self) -> str:
         return snippet(self._document(Detail.BRIEF))

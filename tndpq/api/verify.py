@@ -65,12 +65,11 @@ class VerifyResult(AuditResult):
     _result: Verification
 
     def __init__(self, result: Verification) -> None:
-        self._result = result
+        super().__init__(result)
         self.verdict: Verdict = result.verdict
         self.assumed: bool = result.assumed
-        self.headline: str = result.headline
+        self.headline = str(result.headline)
         self.rows: int | float = result.rows
-        self.notes: list[str] = list(result.notes)
         self.findings = [Finding(**as_json(finding)) for finding in result.findings]
         self.slices: list[dict[str, Any]] = as_json(result.slices or [])
         self.twins: Verdict | None = result.twins

@@ -104,9 +104,10 @@ def share(given: Quantity, flag: str) -> Fraction:
 
 
 def _switch(argument: Argument) -> bool:
-    if not isinstance(argument.given, bool):  # The text "no" must not turn anything on.
+    # NumPy's truth values will do, and 0 and 1. The text "no" must not turn anything on.
+    if isinstance(argument.given, str) or str(argument.given) not in ("True", "False", "1", "0"):
         raise TndpqError("usage", f"`{argument.keyword}` is True or False, not {argument.given!r}")
-    return argument.given
+    return bool(argument.given)
 
 
 def _ratio(argument: Argument) -> Fraction:

@@ -1,4 +1,5 @@
 import tempfile
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -28,10 +29,10 @@ def command(report: Path | None, model_report: Path | None) -> int:
     show(["", "3. Auditing the COMPAS risk score, from counts of ProPublica's data.", ""])
     counts = bundled("examples") / "compas-counts.csv"
     asked: dict[str, Any] = {"let": "flag = decile_score >= 5", "weight": "n", "protected": "race,sex"}
+    audit = partial(verify, counts, target="flag", given="two_year_recid", **asked)
+    show(audit()._terminal_lines())  # With no certificate, whose path would be gone before it is read.
     with tempfile.TemporaryDirectory() as folder:
-        certificate = Path(folder) / "compas.tndpq"
-        audit = verify(counts, target="flag", given="two_year_recid", certificate=certificate, **asked)
-        show(line for line in str(audit).splitlines() if str(certificate) not in line)
+        audit(certificate=(certificate := Path(folder) / "compas.tndpq"))
         recheck = check(certificate)
     show(["", "4. Recounting that audit's certificate from the data.", ""])
     show(f"{step['status']}: {step['judgment']}" for step in recheck.steps if step["theorem"])

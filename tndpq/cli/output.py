@@ -1,7 +1,6 @@
 """Where commands print: results to standard output, notes and errors to standard error."""
 
 import json
-import re
 import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -9,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tndpq import serialisation
+from tndpq.report.text.terminal import Signalled
 from tndpq.text import printable
 
 if TYPE_CHECKING:
     from tndpq.api.shown import AuditResult
 
-_LEAD = re.compile(r"(error\[[\w-]+\]|UNFAIR|FAILS|FAIR|HOLDS|UNDECIDED)(?=[: ])")
-_COLOURS = {"FAIR": "green", "HOLDS": "green", "UNDECIDED": "yellow"}
+_COLOURS = {"FAIR": "green", "HOLDS": "green", "NOT-WORSE": "green", "UNDECIDED": "yellow"}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
@@ -23,10 +22,9 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 def show(lines: Iterable[str], err: bool = False) -> None:
     """Print lines with control characters escaped, and a leading verdict or error code in colour."""
     for line in lines:
-        line = printable(line)
-        if lead := _LEAD.match(line):
-            line = click.style(lead[0], fg=_COLOURS.get(lead[0], "red"), bold=True) + line[lead.end() :]
-        click.echo(line, err=err)
+        signal = line.signal if isinstance(line, Signalled) else ""
+        coloured = signal and click.style(signal, fg=_COLOURS.get(signal, "red"), bold=True)
+        click.echo(coloured + printable(line[len(signal) :]), err=err)
 
 
 def show_notes(notes: Iterable[str]) -> None:
@@ -50,4 +48,4 @@ def show_audit(result: "AuditResult", as_json: bool) -> None:
         show_notes(result.notes)
         show_json(result.to_dict())
     else:
-        show(repr(result).split("\n"))
+        show(result._terminal_lines())

@@ -8,6 +8,7 @@ from tndpq.messages.reach import narrowings
 from tndpq.messages.reservations import reports
 from tndpq.report.text.file_summary import groups_text, names_text, verdicts_text
 from tndpq.report.text.provenance import recodings
+from tndpq.report.text.terminal import signalled
 from tndpq.text import counted, listing
 
 
@@ -16,9 +17,9 @@ def expectation_lines(summary: FileSummary) -> Iterator[str]:
     groups = summary.groups
     if groups and groups.outcome == "unfair":
         unfair = verdicts_text(groups.unfair)
-        yield f"UNFAIR: expected fair, but of whole groups {groups.file} proves {unfair}"
+        yield _answer("UNFAIR", f": expected fair, but of whole groups {groups.file} proves {unfair}")
     elif summary.outcome == "unfair":
-        yield f"UNFAIR: expected fair, but the file proves {verdicts_text(summary.unfair)}"
+        yield _answer("UNFAIR", f": expected fair, but the file proves {verdicts_text(summary.unfair)}")
     elif summary.outcome == "fair":
         how = ", between twins" if summary.of_twins else ""
         how += ", on an assumption" if any(theorem.assumed for theorem in summary.fair) else ""
@@ -28,7 +29,8 @@ def expectation_lines(summary: FileSummary) -> Iterator[str]:
         about = (
             f" ({'target' if [*subjects] == [summary.theory.target] else 'on'} {names_text((*subjects,))})"
         )
-        yield f"FAIR as expected{how}: the file proves {verdicts_text(summary.fair)}{about}, and no more"
+        proved = f"{verdicts_text(summary.fair)}{about}"
+        yield _answer("FAIR", f" as expected{how}: the file proves {proved}, and no more")
         yield from (f"  {phrase}" for phrase in reach(summary))
         if groups:
             yield f"  whole groups: {groups_text(groups)}"
@@ -48,8 +50,13 @@ def expectation_lines(summary: FileSummary) -> Iterator[str]:
             "has a hole": summary.holes,
             "supposes a verdict that it does not prove": summary.supposed,
         }
-        yield f"UNDECIDED: expected fair, but the file {listing([why for why in lacks if lacks[why]])}"
+        reasons = listing([why for why in lacks if lacks[why]])
+        yield _answer("UNDECIDED", f": expected fair, but the file {reasons}")
         yield from (f"  {item.sentence()}" for item in blocked)
+
+
+def _answer(verdict: str, rest: str) -> str:
+    return signalled(verdict, verdict + rest)
 
 
 def reach(summary: FileSummary) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from tndpq.report.document import (
+    Badge,
     Block,
     Card,
     Cell,
@@ -16,7 +17,7 @@ from tndpq.report.document import (
     Remark,
     Table,
 )
-from tndpq.report.text.terminal import WIDTH, table, width, wrapped
+from tndpq.report.text.terminal import WIDTH, signalled, table, width, wrapped
 from tndpq.text import printable
 
 _MARGIN = len("UNDECIDED  ")
@@ -42,16 +43,21 @@ def _block_lines(block: Block, detail: Detail) -> Iterator[str]:
         case Paragraph():
             yield from wrapped(block.text, " " * block.first, " " * block.rest)
         case Remark():
-            yield from wrapped(f"{block.verdict.upper():{_MARGIN}}{block.text}", rest=" " * _MARGIN)
+            first, *rest = wrapped(f"{block.verdict.upper():{_MARGIN}}{block.text}", rest=" " * _MARGIN)
+            yield from (signalled(block.verdict.upper(), first), *rest)
         case Command():
             yield f"{block.lead} {block.command}"
         case Card():
             yield from [""] if block.summary else []
-            yield f"{block.verdict.upper():<9} {block.title}" if block.verdict else block.title
+            verdict, title = block.verdict.upper(), printable(block.title)
+            yield signalled(verdict, f"{verdict:<9} {title}") if verdict else title
             yield from wrapped(block.summary, "  ", "  ") if block.summary else []
             yield from (line for sentence in block.details for line in wrapped(sentence, "  - ", "    "))
         case Table():
-            yield from _fitted(*text_rows(block, detail))
+            rows, left = text_rows(block, detail)
+            rows = _fitted(rows, left)
+            for row, line in zip(rows, table(rows, left), strict=True):
+                yield signalled(row[0], line) if isinstance(row[0], Badge) else line
         case Figure():
             for part in figure_blocks(block, detail):
                 yield from _block_lines(part, detail)
@@ -84,15 +90,14 @@ def _text_columns(cells: Sequence[Cell], detail: Detail) -> Iterator[list[str]]:
         yield [" ".join(mark) for mark in marks]
 
 
-def _fitted(rows: list[list[str]], left: int) -> list[str]:
-    """Return a table's lines. Where it is too wide, its widest column of text runs on in further lines."""
-    whole = table(rows, left)
-    if (excess := max(map(width, whole)) - WIDTH) <= 0:
-        return whole
+def _fitted(rows: list[list[str]], left: int) -> list[list[str]]:
+    """Return a table's rows. Where it is too wide, its widest column of text runs on in further rows."""
+    if (excess := max(map(width, table(rows, left))) - WIDTH) <= 0:
+        return rows
     widest, at = max((width(printable(cell)), at) for row in rows for at, cell in enumerate(row[:left]))
     longer: list[list[str]] = []
     for row in rows:
         first, *rest = wrapped(row[at], rest="  ", room=max(widest - excess, _NARROWEST_TEXT))
         longer.append([*row[:at], first, *row[at + 1 :]])
         longer += ([part if column == at else "" for column in range(len(row))] for part in rest)
-    return table(longer, left)
+    return longer

@@ -11,6 +11,18 @@ WIDTH = 100
 _SOURCE_WIDTH = 160
 
 
+class Signalled(str):
+    """A line that starts with a `signal`, such as a verdict or an error's code, which a terminal colours."""
+
+    signal: str
+
+
+def signalled(signal: str, line: str) -> Signalled:
+    marked = Signalled(line)
+    marked.signal = signal
+    return marked
+
+
 def width(text: str) -> int:
     """Return the terminal columns that `text` takes."""
     return sum(
@@ -44,7 +56,7 @@ def table(rows: Sequence[Sequence[str]], left: int = 1) -> list[str]:
 
 def diagnostic(problem: Diagnostic) -> list[str]:
     """Return an error with its source underlined."""
-    lines, margin = [f"error[{problem.code}]: {problem.message}"], "  "
+    signal, lines, margin = f"error[{problem.code}]", list[str](), "  "
     if place := problem.place:
         margin = " " * (len(str(place.line)) + 2)
         lines.append(f"{margin[1:]}--> {place.file}:{place.line}:{place.column}")
@@ -62,4 +74,4 @@ def diagnostic(problem: Diagnostic) -> list[str]:
     lines += [f"{margin}= note: {note}" for note in problem.notes]
     if problem.help:
         lines.append(f"{margin}= help: {problem.help}")
-    return [printable(line) for line in lines]
+    return [signalled(signal, printable(f"{signal}: {problem.message}")), *map(printable, lines)]
