@@ -9,8 +9,8 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.consistency import Established
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.evidence import Promise, Scope
+from tndpq.kernel.guards import reservations_of
 from tndpq.kernel.refusal import Refusal, bounded, require
-from tndpq.kernel.reserving import reservations_of
 from tndpq.kernel.rules import RULES, UNDER_DO, derive
 from tndpq.kernel.source import Source
 from tndpq.kernel.step import Splits, Step, Theorem

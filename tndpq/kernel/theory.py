@@ -125,11 +125,11 @@ class Theory:
     @cached_property
     def bound_graph(self) -> Graph:
         """The graph, with what the file itself says. Each selection is a known child of what it reads."""
-        from tndpq.kernel.binding import bound
+        from tndpq.kernel.extended_graph import extended
 
         if self.graph is None:
             raise no.NoGraph()
-        return bound(self.graph, self.defined, self.selected)
+        return extended(self.graph, self.defined, self.selected)
 
     @cached_property
     def incomplete(self) -> "Incomplete":

@@ -17,7 +17,7 @@ class AgainstDefinition(Refusal, code="wrong-graph"):
     cycle: Names
 
 
-def bound(graph: Graph, defined: Mapping[str, Names], selected: Mapping[str, Names]) -> Graph:
+def extended(graph: Graph, defined: Mapping[str, Names], selected: Mapping[str, Names]) -> Graph:
     """Return the graph with each definition and selection as a child of what it reads."""
     reading = {**defined, **selected}
     edges = [(read, name) for name, reads in reading.items() for read in reads]
