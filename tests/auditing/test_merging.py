@@ -147,3 +147,25 @@ def test_metrics_adjusts_what_is_given_but_not_its_own_flag():
     assert tndpq.metrics(frame, **ASKED, given="band", require="independence").verdict == "undecided"
     asked = {"let": "flag = age >= 35", "target": "flag", "outcome": "y", "protected": "g"}
     assert tndpq.metrics(frame, **asked, require="sufficiency").verdict == "fails"
+
+
+def heaped(heap, rows=150_000):
+    """Incomes all differ, but for a `heap` of people at 50 exactly, most of whom are in group a."""
+    random = np.random.default_rng(0)
+    income, b = random.uniform(0, 100, rows), random.random(rows) < 0.5
+    income[:heap], b[:heap] = 50, random.random(heap) < 0.1
+    return pd.DataFrame({"income": income, "g": np.where(b, "b", "a"), "t": income > 50})
+
+
+def test_a_blind_cutoff_at_a_heap_of_a_continuous_column_is_not_unfair():
+    asked = {**ASKED, "let": "band = bins income at 30, 70"}
+    assert kinds(tndpq.verify(heaped(12_000), **asked, given="band").to_dict()["findings"][0]) == ["bins"]
+
+
+def test_a_gap_within_a_small_heap_stands():
+    frame = heaped(1_000)
+    frame.loc[(frame.income == 50) & (frame.g == "b"), "t"] = True
+    # Elsewhere the groups differ in income alone, which the wide band hides.
+    frame.loc[frame.income.between(50.5, 60), "g"] = "a"
+    asked = {**ASKED, "let": "band = bins income at 30, 70", "tolerance": 0.1}
+    assert tndpq.verify(frame, **asked, given="band").verdict == "unfair"

@@ -11,7 +11,7 @@ from functools import cache, cached_property, lru_cache
 from typing import Any, cast
 
 from tndpq.errors import TndpqError
-from tndpq.kernel.adjustment import AdjustedGap, CellRole, Control, PosedSample
+from tndpq.kernel.adjustment import AdjustedGap, CellRole, Control, PosedSample, Sample
 from tndpq.kernel.context import Names
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.judgments import Adjusted, ByRatio, FairnessClaim, Judgment, Searched
@@ -38,7 +38,6 @@ from tndpq.tables.counts.bands import raw_column
 from tndpq.text import listing
 
 _CLEAREST = 3
-_MANY, _DISTINCT = 100_000, 0.99
 _NO, _YES = Value("0"), Value("1")
 
 
@@ -75,6 +74,7 @@ class MergedControls:
         self._table, self._theory, self._held = table, theory, held
         self._lets = {let.name: let for let in table.spec.lets if let.name in held}
         self._raw_column = cache(self._find_raw_column)
+        self._hardly_repeat = cache(self._find_few_ties)
         self._sample = lru_cache(maxsize=2)(self._sampled)
         self._survived: dict[FairnessClaim, bool] = {}
 
@@ -107,7 +107,7 @@ class MergedControls:
         """Return the column behind bands that came with the table, if it has one."""
         whole = self._table.whole
         is_column = all(let.name != name for let in whole.spec.lets) and whole.has(name)
-        return list(filter(None, [raw_column(whole, name)])) if is_column else []
+        return list(filter(None, [raw_column(whole, name, self._holding((name,)))])) if is_column else []
 
     def _merges(self, name: str, columns: Sequence[str]) -> bool:
         if len(columns) > 1 or any(map(orders, atoms(self._lets[name]))):
@@ -127,10 +127,13 @@ class MergedControls:
             columns = dict.fromkeys(column for own in merged.values() for column in own)
             yield MergedValues(tuple(merged), tuple(columns), self._data.exact)
 
-    @cached_property
+    @property
     def _data(self) -> Data:
-        own = cast(Data, self._theory.source)
-        return Data(self._table.whole, own.exact, own.statistics, own.ranges, own.ordered)
+        return cast(Data, self._theory.source)
+
+    def _holding(self, columns: Names) -> CountedTable:
+        """Return the table if it has counted these columns, and else the same rows with every column."""
+        return self._table if {*columns} <= {*self._table.variables} else self._table.whole
 
     def _survives(self, theorem: Theorem) -> bool:
         while theorem.premises and isinstance(theorem.premises[0].judgment, FairnessClaim):
@@ -153,30 +156,36 @@ class MergedControls:
 
     def _rows(self, scope: Scope, controls: Names) -> PosedSample:
         """Return a question's rows. One sample serves every subset of the protected variables."""
-        if self._data.exact:
-            return self._sample(scope, controls)
-        every = tuple(sorted(self._theory.protected))
-        posed, places = (
-            self._sample(scope._replace(groups=every), controls),
-            [*map(every.index, scope.groups)],
-        )
-        roles = [role and role._replace(group=tuple(role.group[at] for at in places)) for role in posed.roles]
-        return posed._replace(roles=roles)
+        groups = scope.groups if self._data.exact else tuple(sorted(self._theory.protected))
+        start, split = len(scope.among), len(scope.among) + len(scope.given)
+        places = [split + groups.index(name) for name in scope.groups]
+        variables = *scope.among.variables, *scope.given, *groups, *scope.about
+        sample = self._sample(variables, scope.given, controls)
+        roles = [
+            CellRole(cell[start:split], tuple(cell[at] for at in places), cell[-1])
+            if scope.among.admits(cell)
+            else None
+            for cell in sample.cells
+        ]
+        by_probability = scope.about == (self._table.probability_variable,)
+        return PosedSample(sample, roles, self._table.probability_values if by_probability else ())
 
-    def _sampled(self, scope: Scope, controls: Names) -> PosedSample:
+    def _sampled(self, variables: Names, given: Names, controls: Names) -> Sample:
         """Return the rows, with dates in order, not as categories, and a continuous control in fine bins."""
-        from tndpq.stats.adjusting.rows import finely_binned
+        from tndpq.tables.counts.samples import finely_binned
 
-        posed = self._data.compared(scope, controls)
+        table = self._holding(controls)
+        if len(controls) == 1 and table.is_continuous(*controls):
+            sample = finely_binned(table.count([*variables, *controls]), given)
+        else:
+            sample = table.sample(variables, (*given, *controls))
         every = (atom for let in self._table.spec.lets for atom in atoms(let))
         dates = {atom.column for atom in every if needs_dates(atom)}.intersection(controls)
-        ordered = {name: Control(posed.sample.controls[name].numbers) for name in dates}
-        sample = posed.sample._replace(controls={**posed.sample.controls, **ordered})
+        ordered = {name: Control(sample.controls[name].numbers) for name in dates}
+        sample = sample._replace(controls={**sample.controls, **ordered})
         if self._data.exact and self._table.spec.weight:  # Such weights need not count people.
             sample = sample._replace(weights=(sample.weights > 0).astype(float))
-        if len(controls) == 1:
-            sample = finely_binned(sample, *controls)
-        return posed._replace(sample=sample)
+        return sample
 
     def _over_all(self, claim: FairnessClaim, columns: Names) -> bool:
         """Return whether the test of `--adjust` shows it. The other two find gaps that cancel in it."""
@@ -189,9 +198,11 @@ class MergedControls:
 
     def _in_exact_strata(self, claim: FairnessClaim, columns: Names) -> bool:
         """Return whether it shows among people who are exactly alike in the columns."""
-        if isinstance(claim, Adjusted) or self._hardly_repeat(claim, columns):
+        if isinstance(claim, Adjusted) or self._hardly_repeat(columns):
             return False
-        theory = replace(self._theory, source=self._data, graph=None, family=2 * self._theory.family)
+        own = self._data
+        whole = Data(self._table.whole, own.exact, own.statistics, own.ranges, own.ordered)
+        theory = replace(self._theory, source=whole, graph=None, family=2 * self._theory.family)
         question = replace(claim, fair=True, given=(*claim.given, *columns))
         if isinstance(question, Searched):
             question = replace(question, subgroup=())
@@ -199,12 +210,12 @@ class MergedControls:
         Decider(Proof(theory), frugal=True).seek_unfair(decision)
         return decision.theorem is not None
 
-    def _hardly_repeat(self, claim: FairnessClaim, columns: Names) -> bool:
+    def _find_few_ties(self, columns: Names) -> bool:
         """Return whether a large sample has too few rows exactly alike to show what a fit does not."""
-        if self._data.exact or (rows := self._table.rows.used) <= _MANY:
-            return False
-        scope = self._scope(claim)[0]._replace(groups=tuple(sorted(self._theory.protected)))
-        return bool(self._data.compared(scope, columns).sample.profile.max() > _DISTINCT * rows)
+        from tndpq.tables.counts.samples import hardly_repeats
+
+        table = self._holding(columns)
+        return not self._data.exact and any(hardly_repeats(table.count([name])) for name in columns)
 
     def _where_clearest(self, claim: FairnessClaim, columns: Names) -> bool:
         """Return whether it shows for two groups and one event: in the clearest strata, or in all."""

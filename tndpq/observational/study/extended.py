@@ -1,6 +1,6 @@
 """A counted table with further `let`s, which are chosen only once its values are known."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 from functools import cached_property
 
@@ -9,7 +9,7 @@ from tndpq.kernel.reservations import DependentRows, Reservation
 from tndpq.kernel.trusted import CellWeights, Unsettled
 from tndpq.kernel.values import Value
 from tndpq.table_spec import Bins, Condition, Let, TableSpec, columns_read, following
-from tndpq.tables import CountedTable, Counts
+from tndpq.tables import Column, CountedTable, Counts
 from tndpq.tables.counts.conditions import derived_column
 from tndpq.tables.counts.counting import Counted
 from tndpq.tables.counts.names import Names, folded
@@ -18,10 +18,10 @@ from tndpq.tables.opening import table_over
 from tndpq.text import unused
 
 
-def _with_lets(counts: Counts, lets: Sequence[Let]) -> Counts:
+def _with_lets(counts: Counts, lets: Sequence[Let], reads: Mapping[str, Column] | None = None) -> Counts:
     columns = dict(zip(counts.variables, counts.columns, strict=True))
     for let in lets:
-        columns[let.name] = derived_column(let, columns)
+        columns[let.name] = derived_column(let, reads or columns)
     return Counts(columns, columns.values(), counts.weights)
 
 
@@ -32,12 +32,15 @@ class CountedColumns:
         self.table, self.counts = table, table.count(variables)
         self.lets: list[Let] = []
 
-    def let(self, name: str, definition: Condition | Bins) -> str:
-        """Define a variable under this name, or under a longer one if that is taken, and return the name."""
+    def let(self, name: str, definition: Condition | Bins, reads: Mapping[str, Column] | None = None) -> str:
+        """Define a variable under this name, or under a longer one if that is taken, and return the name.
+
+        It `reads` these columns in place of those counted, if they are given.
+        """
         taken = set(map(folded, (*self.table.variables, *self.counts.variables)))
-        self.lets.append(Let(unused(name, lambda free: folded(free) in taken), definition))
-        self.counts = _with_lets(self.counts, self.lets[-1:])
-        return self.lets[-1].name
+        self.lets.append(let := Let(unused(name, lambda free: folded(free) in taken), definition))
+        self.counts = _with_lets(self.counts, [let], reads)
+        return let.name
 
 
 class ExtendedTable(CountedTable):

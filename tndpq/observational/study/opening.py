@@ -213,10 +213,11 @@ def _score(cells: CountedColumns, scale: Scale, merged: bool, with_cutoffs: bool
     name, cuts = scale.variable, tuple(scale.steps[step] for step in scale.bands[1:])
     # A nearly constant score has a single band, but `bins` needs a cut.
     edges = tuple(dict.fromkeys(map(as_number, cuts or scale.values[:1])))
-    compared = cells.let(f"{name}_band", Bins(name, edges)) if scale.banded else name
+    reads = {name: cells.counts.column(name).coarsened(edges)}  # One pass over the scores serves every cut.
+    compared = cells.let(f"{name}_band", Bins(name, edges), reads) if scale.banded else name
     known = _known(cells, name)
     cutoffs = {
-        cut: cells.let(f"{name}_from_{as_number(cut)}", Comparison(name, ">=", as_number(cut)))
+        cut: cells.let(f"{name}_from_{as_number(cut)}", Comparison(name, ">=", as_number(cut)), reads)
         for cut in cuts
         if with_cutoffs
     }

@@ -12,7 +12,14 @@ from tndpq.tables.counts.arrays import Array, run_starts
 from tndpq.tables.counts.columns import Column
 from tndpq.tables.counts.counts import Counts, too_many_cells
 from tndpq.tables.counts.scanning import Scanner
+from tndpq.tables.counts.dictionaries import ValueDictionary
 from tndpq.tables.engines.raw import TooManyCells
+
+_BINS = 1024
+"""A cutoff inside one bin can shift the result of so small a share of the rows that no test would see it."""
+_MANY = 2**17
+_HEAP = 30
+"""So many rows with one number could show a gap among themselves."""
 
 
 def scanned_sample(scanner: Scanner, variables: Sequence[str], controls: Sequence[str]) -> Sample:
@@ -29,6 +36,38 @@ def scanned_sample(scanner: Scanner, variables: Sequence[str], controls: Sequenc
 
 def counted_sample(counts: Counts, variables: Sequence[str], controls: Sequence[str]) -> Sample:
     return _sample(counts.over(variables), {name: _control(counts.column(name)) for name in sorted(controls)})
+
+
+def finely_binned(counts: Counts, given: Sequence[str]) -> Sample:
+    """Return a sample whose controls are the `given` variables and the last, which is continuous.
+
+    If that has too many numbers to be codes, they are rounded down to their quantiles. No rule does this:
+    it serves where a test only asks whether far coarser bins made a gap.
+    """
+    *variables, name = counts.variables
+    numbers, labels = _control(counts.column(name))
+    if labels is None and len(numbers) > _MANY:
+        values, place = np.unique(numbers, return_inverse=True)
+        rows = np.bincount(place, counts.weights.floats())
+        if len(values) > max(_MANY, 0.8 * rows.sum()):
+            # A heap has a bin to itself, since it may lie at a cutoff and hold more of one group.
+            alone = (rows >= _HEAP) | np.isnan(values)
+            starts = alone | np.roll(alone, 1)
+            starts[:: len(values) // _BINS] = True
+            bins = Column(ValueDictionary(range(starts.sum())), (starts.cumsum() - 1)[place])
+            counts = Counts(counts.variables, [*counts.columns[:-1], bins], counts.weights).added()
+            numbers = values[starts][counts.column(name).entries]
+    controls = {other: _control(counts.column(other)) for other in given} | {name: Control(numbers, labels)}
+    return _sample(counts.over(variables), dict(sorted(controls.items())))
+
+
+def hardly_repeats(counts: Counts) -> bool:
+    """Return whether, of the many numbers in one column, 99% differ and none is heaped."""
+    if counts.size <= _MANY or not counts.columns[0].continuous:
+        return False
+    numbers, rows = counts.columns[0].floats(), counts.weights.floats()
+    ties = np.unique(numbers, return_counts=True)[1]
+    return bool(len(ties) > 0.99 * rows.sum() and ties.max() * rows.max() < _HEAP)
 
 
 def _control(column: Column) -> Control:
