@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from fractions import Fraction
 from functools import cached_property
+from operator import attrgetter
 from pathlib import PurePath
 from typing import Any, TypeVar
 
@@ -17,6 +18,14 @@ IF_SET = {"json": "if set"}
 
 INLINE = {"json": "inline"}
 """A field whose own keys stand among its owner's."""
+
+
+def projected(keys: str, /, **paths: str) -> dict[str, Any]:
+    """Return the metadata of a field whose object, or each of whose objects, has only these `keys`.
+
+    A key holds the attribute of its name, or the one at its path, such as `rate.value`.
+    """
+    return {"keys": {key: paths.get(key, key) for key in keys.split()}}
 
 
 class LazyList(Sequence[T]):
@@ -42,8 +51,10 @@ class LazyList(Sequence[T]):
         return list, (self._items,)
 
 
-def as_json(result: object) -> Any:
+def as_json(result: object, paths: Mapping[str, str] | None = None) -> Any:
     """Return a result as JSON's types. A dataclass's fields are its keys, so their names are promises."""
+    if is_dataclass(result) and paths:
+        return {key: as_json(attrgetter(path)(result)) for key, path in paths.items()}
     if is_dataclass(result):
         keys: dict[str, Any] = {}
         for field in fields(result):
@@ -51,7 +62,7 @@ def as_json(result: object) -> Any:
             if way == "inline":
                 keys |= as_json(value) or {}
             elif way is True or (way and value is not None):
-                keys[field.name] = as_json(value)
+                keys[field.name] = as_json(value, field.metadata.get("keys"))
         return keys
     match result:
         case str() | PurePath():
@@ -61,5 +72,5 @@ def as_json(result: object) -> Any:
         case Mapping():
             return {str(key): as_json(value) for key, value in result.items()}
         case list() | tuple() | LazyList():
-            return [as_json(item) for item in result]
+            return [as_json(item, paths) for item in result]
     return result

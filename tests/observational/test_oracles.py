@@ -11,9 +11,8 @@ from scipy import stats as scipy_stats
 from scipy.spatial.distance import jensenshannon
 
 from tndpq import stats
+from tndpq.auditing.rates import Rate, ratio_limits
 from tndpq.kernel.trusted import Tally
-from tndpq.observational.measures.comparisons import ratio_limits
-from tndpq.observational.measures.rates import Rate
 
 
 @pytest.mark.parametrize(

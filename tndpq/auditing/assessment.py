@@ -19,11 +19,16 @@ from tndpq.auditing.caveats import (
     scrutinised,
     unknown_alone,
 )
-from tndpq.auditing.effects import labelled
 from tndpq.auditing.findings import make_finding
 from tndpq.auditing.headlines import alike_in, overall, together, unknown_group
+from tndpq.auditing.labels import labelled
 from tndpq.auditing.order import require_no_lost_order, widest_cutoff
 from tndpq.auditing.phrases import cell_words, cutoff_words, with_flags
+from tndpq.auditing.rates import (
+    GroupRate,
+    Named,
+    Rate,
+)
 from tndpq.auditing.request import Request
 from tndpq.auditing.results import (
     AverageGap,
@@ -34,7 +39,6 @@ from tndpq.auditing.results import (
     MeanAbsoluteGap,
     RatioBounds,
     SearchResult,
-    Side,
 )
 from tndpq.kernel.adjustment import DependentAdjusted
 from tndpq.kernel.judgments import AtCutoffs, Change, FairnessClaim
@@ -42,18 +46,13 @@ from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.reservations import JointGap, RareValues
 from tndpq.kernel.table.reasons import SpellingsDiffer
 from tndpq.kernel.table.strata import Strata
-from tndpq.kernel.trusted import Tally
-from tndpq.kernel.values import Key
 from tndpq.messages.assumptions import assumption_text
 from tndpq.numerals import amount, in_points, p_value, percentage_points
 from tndpq.prose import Caveat, aside, prose
 from tndpq.prover.contrasts import Contrast
 from tndpq.prover.decision import Decision, Verdict
 from tndpq.syntax import printer
-from tndpq.text import listing, plain
-
-_BETWEEN_KNOWN_GROUPS = ("witness", "cutoffs", "mean", "ratio", "search")
-"""The rules whose `unfair` never rests on the group of empty cells."""
+from tndpq.text import listing
 
 
 class Figures(TypedDict, total=False):
@@ -87,6 +86,8 @@ class Assessment:
 
     subject: str | None = None
     """What a reservation leaves without a verdict, if that is not just the protected variables."""
+    between_known_groups: tuple[str, ...] = ("witness",)
+    """This kind's rules whose `unfair` never rests on the group of empty cells."""
 
     def __init__(
         self,
@@ -176,12 +177,10 @@ class Assessment:
 
     def cell_pair(self, contrast: Contrast, proved: bool = False, view: Strata | None = None) -> CellPair:
         """Return two cells under the user's names. The `view` that they were found in words their value."""
-
-        def side(group: Key, tally: Tally) -> Side:
-            labels, hits = labelled(self.question.protected, group, self.asked.protected), plain(tally.total)
-            return Side(labels, hits if tally.squares is None else None, plain(tally.n), float(tally.mean))
-
-        higher, lower = map(side, (contrast.higher, contrast.lower), contrast.tallies)
+        higher, lower = (
+            GroupRate(Named.of(self.question.protected, group, order=self.asked.protected), Rate.of(tally))
+            for group, tally in zip((contrast.higher, contrast.lower), contrast.tallies, strict=True)
+        )
         stratum = labelled(self.question.given, contrast.stratum, self.asked.given)
         value = contrast.value if view is None else view.label(contrast.value)
         return CellPair(stratum, str(value), higher, lower, float(contrast.gap), proved)
@@ -204,7 +203,7 @@ class Assessment:
         """The protected variables with empty cells, if only their unknown groups are shown to differ."""
         if self.verdict != "unfair" or self.decision.witness:
             return []
-        if self.theorem and self.theorem.rule in _BETWEEN_KNOWN_GROUPS:
+        if self.theorem and self.theorem.rule in self.between_known_groups:
             return []
         if any(part.verdict == "unfair" and not part.only_unknown for part in self.parts):
             return []
@@ -257,12 +256,8 @@ class Assessment:
         yield from merged_values(self.auditor.table, merged, self.asked.given)
 
     def _against_fair(self) -> Iterator[Caveat]:
-        table, terms, target, fair = (
-            self.auditor.table,
-            self.auditor.terms,
-            self.target,
-            self.verdict == "fair",
-        )
+        table, terms = self.auditor.table, self.auditor.terms
+        target, fair = self.target, self.verdict == "fair"
         if fair or any(
             isinstance(reservation, JointGap | RareValues) for reservation in self.decision.reservations
         ):

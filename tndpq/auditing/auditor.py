@@ -8,7 +8,13 @@ from itertools import count
 from pathlib import Path
 from typing import Self, cast
 
+from tndpq.auditing.labels import shared_values
 from tndpq.auditing.merging import MergedControls
+from tndpq.auditing.rates import (
+    GroupRate,
+    IntervalEstimator,
+    Named,
+)
 from tndpq.checker.declarations import spec_statements
 from tndpq.checker.graph_sources import graph_statements
 from tndpq.checker.setting import Setting
@@ -25,7 +31,8 @@ from tndpq.kernel.step import Splits, Theorem
 from tndpq.kernel.table.reasons import TooManyPairs, Unsearchable
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import Strata
-from tndpq.kernel.values import MISSING
+from tndpq.kernel.trusted import Tally
+from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.prover.decider import Decider, Decision, Lead, claims_in
 from tndpq.prover.decision import Q
 from tndpq.syntax.statements import Alpha, Line, OpenLine, OrderedLine, Protected, Statement, StepLine
@@ -214,6 +221,24 @@ class Auditor:
     @cached_property
     def merged(self) -> MergedControls:
         return MergedControls(self.table, self.theory, self.terms.controls)
+
+    @cached_property
+    def estimator(self) -> IntervalEstimator:
+        return IntervalEstimator(self.data, self.theory.alpha)
+
+    @cached_property
+    def shared(self) -> frozenset[Value]:
+        return shared_values(self.table, self.protected)
+
+    def group_rates(
+        self, variables: Sequence[str], tallies: Mapping[Key, Tally], order: Sequence[str] = ()
+    ) -> list[GroupRate]:
+        """Return the rates, with intervals, of those groups of these variables that have rows."""
+        return [
+            GroupRate(Named.of(variables, group, self.shared, order), rate)
+            for group, tally in tallies.items()
+            if (rate := self.estimator.rate(tally))
+        ]
 
     def _normal(self, question: FairnessClaim) -> FairnessClaim:
         return cast(FairnessClaim, self.theory.normal(cast(Judgment, question)))

@@ -4,23 +4,19 @@ from collections.abc import Sequence
 from fractions import Fraction
 from math import inf, sqrt
 
-from tndpq.auditing.results import AverageGap, Labels
+from tndpq.auditing.labels import labelled
+from tndpq.auditing.results import AverageGap
 from tndpq.kernel.table.bounds import paired_tallies
 from tndpq.kernel.table.cutoffs import Cumulative
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import Strata
-from tndpq.kernel.values import Key, Value
+from tndpq.kernel.values import Value
 from tndpq.prover.contrasts import FEWEST_ROWS, Contrast, kernel_limits, ranked, rough_limits, telling_values
 
 COMPARED = 30
 """Of more groups, or values, the rest are left out."""
 
 _FOUR_FIFTHS = 0.8
-
-
-def labelled(variables: Sequence[str], key: Key, order: Sequence[str] = ()) -> Labels:
-    """Return a key's values by name. The kernel sorts variables; `order` is the user's."""
-    return {name: str(key[variables.index(name)]) for name in order or variables}
 
 
 def telling(data: Data, strata: Strata) -> Sequence[Value]:

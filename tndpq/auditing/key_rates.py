@@ -3,16 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from tndpq.auditing.estimates import RateEstimate, largest
+from tndpq.auditing.estimates import largest
+from tndpq.auditing.rates import GroupRate
 
 SHOWN = 6
-
-
-@dataclass(frozen=True)
-class KeyRate:
-    label: str
-    rate: RateEstimate
-    known: bool = True
 
 
 @dataclass(frozen=True)
@@ -21,9 +15,9 @@ class KeyRates:
 
     what: str
     stratum: Mapping[str, str]
-    groups: list[KeyRate]
+    groups: list[GroupRate]
     all_groups: int
-    ends: tuple[KeyRate, KeyRate] | None
+    ends: tuple[GroupRate, GroupRate] | None
     """The higher and the lower."""
     ratio: float | None
     largest_of: int = 0
@@ -31,15 +25,17 @@ class KeyRates:
 
 
 def key_rates(
-    what: str, stratum: Mapping[str, str], groups: Sequence[KeyRate], cited: Sequence[str] = ()
+    what: str, stratum: Mapping[str, str], groups: Sequence[GroupRate], cited: Sequence[GroupRate] = ()
 ) -> KeyRates:
     """Return the rates to show. The ends are the `cited` groups, or the furthest apart of the largest."""
-    rated = [group for group in groups if group.rate.value is not None]
-    shown = largest(rated, SHOWN, lambda group: (group.label in cited, group.rate.n))
-    shown.sort(key=lambda group: -(group.rate.value or 0))
-    pair = [group for group in shown if group.label in cited]
-    pair = pair if len(pair) > 1 else [group for group in shown if group.known]
+    named = [end.who.key for end in cited]
+    shown = largest(groups, SHOWN, lambda group: (group.who.key in named, group.rate.n))
+    shown.sort(key=lambda group: -group.rate.value)
+    pair = [group for group in shown if group.who.key in named]
+    pair = pair if len(pair) > 1 else [group for group in shown if not group.who.missing]
     if len(pair) < 2:
-        return KeyRates(what, stratum, shown, len(rated), None, None)
-    high, low = pair[0].rate.value, pair[-1].rate.value or 0
-    return KeyRates(what, stratum, shown, len(rated), (pair[0], pair[-1]), low / high if high else None)
+        return KeyRates(what, stratum, shown, len(groups), None, None)
+    high, low = pair[0].rate.value, pair[-1].rate.value
+    return KeyRates(
+        what, stratum, shown, len(groups), (pair[0], pair[-1]), float(low / high) if high else None
+    )

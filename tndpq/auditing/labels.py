@@ -3,9 +3,17 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-from tndpq.kernel.values import Value
+from tndpq.kernel.values import Key, Value
 from tndpq.tables import CountedTable
 from tndpq.text import crossed, listing
+
+Labels = dict[str, str]
+"""A value for each of some variables."""
+
+
+def labelled(variables: Sequence[str], key: Key, order: Sequence[str] = ()) -> Labels:
+    """Return a key's values by name. The kernel sorts variables; `order` is the user's."""
+    return {name: str(key[variables.index(name)]) for name in order or variables}
 
 
 def shared_values(table: CountedTable, protected: Sequence[str]) -> frozenset[Value]:

@@ -3,7 +3,10 @@
 import shlex
 from collections.abc import Iterable
 
-from tndpq.auditing.results import CellPair, Side
+from tndpq.auditing.rates import (
+    GroupRate,
+)
+from tndpq.auditing.results import CellPair
 from tndpq.numerals import amount, in_points, percents_apart, proportions_apart
 from tndpq.prose import Prose, filled
 from tndpq.syntax import printer
@@ -51,11 +54,12 @@ def new_target(name: str, condition: str) -> Prose:
 def cell_words(cell: CellPair, target: str, lead: str = "With") -> str:
     """Return both rates, with digits enough to tell them apart, and the lower over the higher."""
 
-    def words(side: Side, rate: str) -> str:
-        hits = "mean over" if side.k is None else f"{amount(side.k)} of"
-        return f"{rate} ({hits} {amount(side.n)}) for {group_words(side.group)}"
+    def words(side: GroupRate, rate: str) -> str:
+        hits = "mean over" if side.rate.hits is None else f"{amount(side.rate.hits)} of"
+        return f"{rate} ({hits} {amount(side.rate.n)}) for {group_words(side.who.group)}"
 
-    higher, lower = map(words, (cell.higher, cell.lower), percents_apart(cell.higher.rate, cell.lower.rate))
+    sides = cell.higher, cell.lower
+    higher, lower = map(words, sides, percents_apart(*(side.rate.value for side in sides)))
     among = f"{lead} {group_words(cell.stratum)}: " if cell.stratum else ""
     ratio = proportions_apart(cell.ratio, 1)[0]
     return f"{among}{target} is {cell.value} in {higher}, against {lower}, a ratio of {ratio}"

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from itertools import combinations, islice
 from math import inf
 
-from tndpq.auditing.effects import labelled
 from tndpq.auditing.estimates import TABULATED, ChartRow, Estimate, RateEstimate, largest
 from tndpq.auditing.headlines import leading
-from tndpq.auditing.key_rates import SHOWN, KeyRate, KeyRates, key_rates
-from tndpq.auditing.labels import shared_values
-from tndpq.auditing.results import Labels
+from tndpq.auditing.key_rates import SHOWN, KeyRates, key_rates
+from tndpq.auditing.labels import Labels, labelled
+from tndpq.auditing.rates import (
+    rate_of,
+)
 from tndpq.auditing.slices.findings import speaking_slice
 from tndpq.auditing.unawareness import blocking
 from tndpq.auditing.verify import Audit
@@ -119,20 +120,13 @@ def _key_rates(audit: Audit) -> KeyRates:
         [] if isinstance(strata, Cumulative) else [*audit.auditor.data.possible(target)]
     )
     value = next((value for value in values if about and str(strata.label(value)) == about.value), values[0])
-    ends = [cell.higher.group, cell.lower.group] if cell else []
-    cited = [group for group in strata.groups(key) if labelled(names, group) in ends]
-    every = sorted(strata.groups(key), key=key_order)
-    shared = shared_values(audit.auditor.table, audit.request.protected)
-    groups = [
-        KeyRate(
-            group_label(names, group, shared), _rate(audit, strata, key, group, value), MISSING not in group
-        )
-        for group in largest(every, SHOWN, lambda group: (group in cited, float(strata.rows(key, group))))
-    ]
+    ends = [cell.higher, cell.lower] if cell else []
+    cited, every = [end.who.key for end in ends], sorted(strata.groups(key), key=key_order)
+    shown = largest(every, SHOWN, lambda group: (group in cited, float(strata.rows(key, group))))
+    groups = audit.auditor.group_rates(names, {group: strata.tally(key, group, value) for group in shown})
     stratum = {name: str(values.single) for name, values in among} | labelled(strata.scope.given, key)
-    labels = [group_label(names, group, shared) for group in cited]
     where = f" among rows with {subgroup.where}" if subgroup and subgroup.where else ""
-    rates = key_rates(f"How often {target} is {strata.label(value)}{where}", stratum, groups, labels)
+    rates = key_rates(f"How often {target} is {strata.label(value)}{where}", stratum, groups, ends)
     return replace(rates, all_groups=len(every), largest_of=0 if named else len(strata))
 
 
@@ -179,13 +173,8 @@ def _values(audit: Audit, strata: Strata, cited: Container[str] = ()) -> list[Va
 
 
 def _rate(audit: Audit, strata: Strata, key: Key, group: Key, value: Value) -> RateEstimate:
-    if group not in strata.groups(key):
-        return RateEstimate(None)
-    tally = strata.tally(key, group, value)
-    low, high = strata.limits(tally, audit.request.alpha)
-    hits = None if strata.by_probability else float(tally.total)
-    interval = None if strata.exact else (float(low), float(high))
-    return RateEstimate(float(tally.mean), interval, hits, float(tally.n))
+    has_rows = group in strata.groups(key)
+    return rate_of(audit.auditor.estimator.rate(strata.tally(key, group, value)) if has_rows else None)
 
 
 def _ratio(own: RateEstimate, base: RateEstimate) -> Estimate:

@@ -4,36 +4,40 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
+from typing import Self
 
 from tndpq.auditing.adjusted.results import AfterControls
 from tndpq.auditing.basis import Basis
+from tndpq.auditing.labels import Labels
+from tndpq.auditing.rates import (
+    GroupRate,
+    Named,
+    Rate,
+    group_rate_keys,
+)
 from tndpq.auditing.slices.results import SliceVerdict
 from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import Change, FairnessClaim
+from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import Value
 from tndpq.messages.reservations import ReservationReport
 from tndpq.numerals import significant
 from tndpq.prover.decider import Verdict
 from tndpq.serialisation import HIDDEN, IF_SET, INLINE
 
-Labels = dict[str, str]
-"""A value for each of some variables."""
+_SIDE, _TWIN = group_rate_keys("group k n rate"), group_rate_keys("group k n rate answer real")
 
 
 @dataclass(frozen=True)
-class Side:
-    """`k` of `n` rows. A mean of probabilities has no `k`."""
-
-    group: Labels
-    k: float | None
-    n: float
-    rate: float
-
-
-@dataclass(frozen=True)
-class TwinSide(Side):
+class TwinSide(GroupRate):
     answer: str
     real: bool
+
+    @classmethod
+    def of(cls, group: Labels, n: float, rate: float, answer: str, real: bool) -> Self:
+        """Return a twin whose `rate` is a model's output, and no count of its `n` rows."""
+        output = Rate(Fraction(rate), None, None, rate * n, n, Tally(0, 0, 0), sampled=False)
+        return cls(Named(group), output, answer, real)
 
 
 @dataclass(frozen=True)
@@ -42,23 +46,23 @@ class CellPair:
 
     stratum: Labels
     value: str
-    higher: Side
-    lower: Side
+    higher: GroupRate = field(metadata=_SIDE)
+    lower: GroupRate = field(metadata=_SIDE)
     gap: float
     proved: bool
 
     @property
     def ratio(self) -> float:
         """The lower rate over the higher."""
-        return self.lower.rate / self.higher.rate if self.higher.rate else 1.0
+        return float(self.lower.rate.value / self.higher.rate.value) if self.higher.rate.value else 1.0
 
 
 @dataclass(frozen=True)
 class TwinPair(CellPair):
     """An individual, in this `row` of the table if in any, and a twin."""
 
-    higher: TwinSide
-    lower: TwinSide
+    higher: TwinSide = field(metadata=_TWIN)
+    lower: TwinSide = field(metadata=_TWIN)
     row: int | None
 
 

@@ -144,13 +144,21 @@ def _queried_pair(comparison: TwinComparison, pair: Pair, of_labels: bool, prove
     def side(group: int, rate: float) -> TwinSide:
         labels = {name: str(twins.group(group)[name]) for name in question.protected}
         answer, real = str(comparison.answer(pair.stratum, group)), pair.row is not None and group == pair.own
-        return TwinSide(labels, None, weight, rate, answer, real)
+        return TwinSide.of(labels, weight, rate, answer, real)
 
-    higher, lower = sorted(map(side, (pair.own, pair.twin), rates), key=lambda twin: -twin.rate)
+    higher, lower = sorted(map(side, (pair.own, pair.twin), rates), key=lambda twin: -twin.rate.value)
     known = twins.stratum(pair.stratum) | twins.group(pair.own)
     stratum = {name: str(known[name]) for name in question.given}
     row = None if pair.row is None else int(twins.rows.places[pair.row]) + 1
-    return TwinPair(stratum, str(value), higher, lower, round(higher.rate - lower.rate, 12), proved, row)
+    return TwinPair(
+        stratum,
+        str(value),
+        higher,
+        lower,
+        round(float(higher.rate.value - lower.rate.value), 12),
+        proved,
+        row,
+    )
 
 
 def _found_pair(searched: GlobalVerification, part: Names, pair: WorstPair) -> TwinPair:
@@ -162,12 +170,12 @@ def _found_pair(searched: GlobalVerification, part: Names, pair: WorstPair) -> T
 
     def side(point: Point, output: Fraction, higher: bool) -> TwinSide:
         answer = model.classes[output > model.cutoff] if model.classes else significant(output, 10)
-        return TwinSide(
-            labels(point, part), None, 0, float(output if model.classes else higher), answer, False
-        )
+        return TwinSide.of(labels(point, part), 0, float(output if model.classes else higher), answer, False)
 
     higher, lower = side(pair.higher, pair.outputs[0], True), side(pair.lower, pair.outputs[1], False)
     inputs = [name for name in model.named if name in translation.names or translation.gives_answers]
     stratum = labels(pair.higher, [name for name in inputs if name not in part])
     value = model.classes[1] if model.classes else higher.answer
-    return TwinPair(stratum, value, higher, lower, round(higher.rate - lower.rate, 12), False, None)
+    return TwinPair(
+        stratum, value, higher, lower, round(float(higher.rate.value - lower.rate.value), 12), False, None
+    )

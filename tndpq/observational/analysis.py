@@ -6,8 +6,12 @@ from fractions import Fraction
 from functools import cache
 
 from tndpq.auditing.basis import Basis
-from tndpq.auditing.effects import labelled
+from tndpq.auditing.labels import labelled
 from tndpq.auditing.notes import invisible_in
+from tndpq.auditing.rates import (
+    GroupRate,
+    Named,
+)
 from tndpq.auditing.slices.slicing import Slicing, slices_sentence, worst_slices_first
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.gate import gate
@@ -19,14 +23,7 @@ from tndpq.observational.measures import scores
 from tndpq.observational.measures.comparisons import RateGap, against_baseline, clearest_gap
 from tndpq.observational.measures.conflicts import conflicts
 from tndpq.observational.measures.distances import distances, target_values
-from tndpq.observational.measures.rates import (
-    Group,
-    GroupsByStratum,
-    IntervalEstimator,
-    baseline_of,
-    count_groups,
-    named,
-)
+from tndpq.observational.measures.rates import Group, GroupsByStratum, baseline_of, count_groups
 from tndpq.observational.measures.risk import risk
 from tndpq.observational.measures.selection import Impact, disparity, favoured, impact_ratios
 from tndpq.observational.measures.stratified import impact_given
@@ -69,7 +66,7 @@ class Analysis:
         self._asked = defaultdict[tuple[Value | None, Names], list[Criterion]](list)
         for criterion in self.every_criterion:
             self._asked[criterion.slice, criterion.protected].append(criterion)
-        self.estimator = IntervalEstimator(self.auditor.data, alpha)
+        self.estimator = self.auditor.estimator
         counted = {}
         with working("Working out the rates", len(study.subsets)) as task:
             for protected in study.subsets:
@@ -101,7 +98,8 @@ class Analysis:
         request, given = study.request, study.request.given
         flag, scale, base = study.flag, study.score.scale if study.score else None, baseline_of(study, groups)
         scored = list(scores.scored(study, scale, protected, estimator)) if scale else []
-        above = scores.scoring_rates(study, study.score.of_all, protected) if study.score else []
+        above = scores.scoring_rates(study, study.score.of_all, protected) if study.score else {}
+        halves = self.auditor.group_rates(protected, above)
         rated = scale and (request.favourable is not None or request.score_alone)
         own = [criterion for criterion in self._asked[None, protected] if criterion.cutoff is None]
         comparisons = results.Comparisons(base.who, against_baseline(groups, base)) if flag and base else None
@@ -119,7 +117,7 @@ class Analysis:
             disparity=disparity(groups, strata, flag, study.favours_positive) if given and flag else None,
             distances=distances(study, estimator.data, groups, base),
             scored=scored,
-            halves=above,
+            halves=halves,
             cutoffs=[
                 results.CutoffVerdict(
                     number(criterion.cutoff), ruling(criterion), cited_rates(study, criterion)
@@ -128,7 +126,7 @@ class Analysis:
                 if criterion.cutoff is not None
             ],
             nearest=scores.nearest_cutoffs(scored),
-            score_impact=impact_ratios(above, estimator) if rated else None,
+            score_impact=impact_ratios(halves, estimator.alpha) if rated else None,
         )
 
     def _decided(self, criteria: Sequence[Criterion], strata: GroupsByStratum) -> list[Decided]:
@@ -192,8 +190,9 @@ class Analysis:
     def _impact(self, groups: list[Group]) -> Impact | None:
         if self.study.request.favourable is None or not self.study.flag:
             return None
-        tallies = [(group.who, favoured(group, self.study.favours_positive)) for group in groups]
-        return impact_ratios(tallies, self.estimator)
+        rates = (self.estimator.rate(favoured(group, self.study.favours_positive)) for group in groups)
+        rated = [GroupRate(group.who, rate) for group, rate in zip(groups, rates, strict=True) if rate]
+        return impact_ratios(rated, self.estimator.alpha)
 
     def _stratum(self, key: Key, groups: list[Group], overall: Group | None) -> results.InStratum:
         baseline = next((group for group in groups if overall and group.who.key == overall.who.key), None)
@@ -221,7 +220,7 @@ class Analysis:
                     whole = used.get(key, 0) + (rows if what == "target" else 0)
                     thing = "score" if what == "target" and self.study.request.score_alone else what
                     yield results.Lacking(
-                        thing, named(self.study, part.protected, key), plain(rows), plain(whole)
+                        thing, Named.of(part.protected, key, self.study.shared), plain(rows), plain(whole)
                     )
 
     def _listed(self, pick: Callable[[Part], Iterable[T | None]]) -> list[OfSubset[T]]:

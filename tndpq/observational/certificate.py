@@ -7,11 +7,11 @@ from typing import cast
 
 from tndpq.auditing.auditor import Auditor
 from tndpq.auditing.certificate import certificate_files
+from tndpq.auditing.rates import Named
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.judgments import Claim, FairnessClaim, Frequency, Sequent
 from tndpq.observational.analysis import Analysis
 from tndpq.observational.measures.distances import target_values
-from tndpq.observational.measures.rates import Named
 from tndpq.observational.study.opening import Study
 from tndpq.text import listing
 

@@ -6,19 +6,21 @@ from fractions import Fraction
 from typing import Generic, TypeVar
 
 from tndpq.auditing.basis import Basis
+from tndpq.auditing.rates import (
+    GroupRate,
+    Named,
+)
 from tndpq.auditing.slices.results import SliceVerdict
-from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import Key, Value
 from tndpq.messages.reservations import reservation_caveats
-from tndpq.observational.measures.comparisons import Compared, worst_first
+from tndpq.observational.measures.comparisons import AS_CITED, Compared, RateGap, starkness, worst_first
 from tndpq.observational.measures.conflicts import Conflicts
 from tndpq.observational.measures.distances import Distance, Distances
-from tndpq.observational.measures.rates import Group, Named, RateName
+from tndpq.observational.measures.rates import Group, RateName
 from tndpq.observational.measures.risk import Risk
 from tndpq.observational.measures.scores import Balance, NearestCutoffs, Scored
 from tndpq.observational.measures.selection import Disparity, Impact
 from tndpq.observational.measures.stratified import ImpactGiven
-from tndpq.observational.verdicts.cited import CitedRates, starkness
 from tndpq.observational.verdicts.required import Requirement
 from tndpq.observational.verdicts.results import Adjudication, Decided
 from tndpq.serialisation import HIDDEN, IF_SET, INLINE
@@ -72,7 +74,7 @@ class CutoffVerdict:
 
     cutoff: float
     ruling: Adjudication = field(metadata=INLINE)
-    cited: CitedRates | None
+    cited: RateGap | None = field(metadata=AS_CITED)
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,7 @@ class Part:
     distances: Sequence[Distances]
     """The first is of all the rows."""
     scored: list[Scored]
-    halves: list[tuple[Named, Tally]]
+    halves: list[GroupRate]
     """Each group's share of scores on the better side of the median."""
     cutoffs: list[CutoffVerdict]
     nearest: NearestCutoffs | None

@@ -5,6 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from tndpq.auditing.basis import AssumedGraph, Basis
 from tndpq.auditing.key_rates import KeyRates
 from tndpq.auditing.labels import stratum_words
+from tndpq.auditing.rates import (
+    rate_of,
+)
 from tndpq.numerals import percentage_points, percents_apart, significant
 from tndpq.prose import prose
 from tndpq.report.document import Block, Command, DotChart, KeyFigures, Tile
@@ -43,16 +46,19 @@ def key_figures(rates: KeyRates, alpha: float, controls: Sequence[str]) -> KeyFi
         notes.append(f"These rates ignore {listing(ignored)}, which the verdict allows for.")
     if rates.largest_of > 1:
         notes.append(f"This is the largest of {rates.largest_of:,} sets of people who are alike.")
-    if any(group.rate.interval for group in rates.groups):
+    if any(group.rate.sampled for group in rates.groups):
         notes.append(f"A line is a {interval_words(alpha)}.")
     if len(rates.groups) < rates.all_groups:
         notes.append(f"Of {rates.all_groups:,} groups, {len(rates.groups)} are shown.")
     ends = rates.ends or ()
-    shares = percents_apart(*(end.rate.value or 0 for end in ends))
-    tiles = [Tile(share, end.label, rows_text(end.rate)) for share, end in zip(shares, ends, strict=True)]
+    shares = percents_apart(*(end.rate.value for end in ends))
+    tiles = [
+        Tile(share, end.who.label, rows_text(rate_of(end.rate)))
+        for share, end in zip(shares, ends, strict=True)
+    ]
     if rates.ratio is not None:
         tiles.append(Tile(ratio_text(rates.ratio), "Ratio", "lower rate ÷ higher"))
-    chart = DotChart("rates", [(group.label, [group.rate]) for group in rates.groups])
+    chart = DotChart("rates", [(group.who.label, [rate_of(group.rate)]) for group in rates.groups])
     return KeyFigures(title, tiles, chart, " ".join(notes))
 
 

@@ -75,9 +75,11 @@ def _rate_cells(rates: SliceRates) -> Iterator[Cell]:
     if not rates.ends:
         yield from "---"
         return
-    for share, end in zip(proportions_apart(*(end.rate for end in rates.ends)), rates.ends, strict=True):
-        rows = f"{'mean' if end.k is None else amount(end.k)} of {amount(end.n)}"
-        yield Prose(f"{share} ({end.label})", f"{percent(end.rate)} ({end.label})"), rows
+    for share, end in zip(
+        proportions_apart(*(end.rate.value for end in rates.ends)), rates.ends, strict=True
+    ):
+        rows = f"{'mean' if end.rate.hits is None else amount(end.rate.hits)} of {amount(end.rate.n)}"
+        yield Prose(f"{share} ({end.who.label})", f"{percent(end.rate.value)} ({end.who.label})"), rows
     yield ratio_text(rates.ratio)
 
 
@@ -98,8 +100,8 @@ def _figure(by: str, slices: Sequence[tuple[SliceVerdict, SliceRates]], alpha: f
         return Figure(title, caption, _table(by, slices), [dots], note)
     sizes = Counter[str]()
     for _, rates in slices:
-        sizes.update({group.label: group.n for group in rates.groups})
-    own = [{group.label: group.rate for group in rates.groups} for _, rates in sequence]
+        sizes.update({group.who.label: group.rate.n for group in rates.groups})
+    own = [{group.who.label: float(group.rate.value) for group in rates.groups} for _, rates in sequence]
     lines = {
         name: [*enumerate(Estimate(rates.get(name)) for rates in own)] for name, _ in sizes.most_common(LINES)
     }

@@ -11,7 +11,7 @@ from tndpq.auditing.adjusted.results import (
     Matches,
 )
 from tndpq.auditing.auditor import Auditor
-from tndpq.auditing.effects import labelled
+from tndpq.auditing.labels import labelled
 from tndpq.errors import TndpqError
 from tndpq.kernel.adjustment import (
     AdjustedGap,

@@ -6,9 +6,10 @@ from fractions import Fraction
 from functools import cached_property
 
 from tndpq.auditing.assessment import Figures
-from tndpq.auditing.effects import COMPARED, labelled, telling, telling_cells
+from tndpq.auditing.effects import COMPARED, telling, telling_cells
 from tndpq.auditing.headlines import alike_in, assuming, named, together
 from tndpq.auditing.kinds.gap import CELLS_SHOWN, MeasureAssessment
+from tndpq.auditing.labels import labelled
 from tndpq.auditing.request import Request
 from tndpq.auditing.results import CellPair, Finding, MeanAbsoluteGap
 from tndpq.kernel.judgments import OnAverage
@@ -25,6 +26,7 @@ from tndpq.text import group_words, listing
 
 class AverageAssessment(MeasureAssessment):
     question: OnAverage
+    between_known_groups = ("mean",)
 
     @classmethod
     def ask(cls, request: Request, protected: tuple[str, ...], given: tuple[str, ...]) -> OnAverage | None:

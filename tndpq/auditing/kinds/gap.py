@@ -19,6 +19,8 @@ CELLS_SHOWN = 3
 
 
 class GapAssessment(Assessment):
+    between_known_groups = ("witness", "cutoffs")
+
     @classmethod
     def ask(cls, request: Request, protected: tuple[str, ...], given: tuple[str, ...]) -> FairnessClaim:
         kind = AtCutoffs if request.tolerance and request.target in request.ordered else Fairness

@@ -28,6 +28,7 @@ _STEPS = [Fraction(step, 100) for step in range(1, 101)]
 
 class RatioAssessment(MeasureAssessment):
     question: ByRatio
+    between_known_groups = ("ratio",)
 
     @classmethod
     def ask(cls, request: Request, protected: tuple[str, ...], given: tuple[str, ...]) -> ByRatio | None:

@@ -2,22 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from tndpq.auditing.rates import GroupRate, group_rate_keys
 from tndpq.serialisation import HIDDEN
 
-
-@dataclass(frozen=True)
-class SliceRate:
-    """`ratio` is to the highest known group in the slice. A mean of probabilities has no `k`."""
-
-    group: dict[str, str]
-    label: str
-    missing: bool
-    k: float | None
-    n: float
-    rate: float
-    low: float
-    high: float
-    ratio: float | None
+_IN_A_SLICE = group_rate_keys("group label missing k n rate low high ratio")
 
 
 @dataclass(frozen=True)
@@ -26,10 +14,10 @@ class SliceRates:
 
     protected: tuple[str, ...]
     of: str
-    groups: list[SliceRate]
+    groups: list[GroupRate] = field(metadata=_IN_A_SLICE)
     ratio: float | None
     ratio_interval: tuple[float, float] | None = field(metadata=HIDDEN)
-    ends: tuple[SliceRate, SliceRate] | None
+    ends: tuple[GroupRate, GroupRate] | None = field(metadata=_IN_A_SLICE)
     """The two known groups that lie most clearly apart, so that a tiny one does not lead by noise."""
 
 

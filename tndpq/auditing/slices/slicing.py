@@ -7,20 +7,22 @@ from typing import TypeVar
 
 from tndpq import limits
 from tndpq.auditing.auditor import Auditor
-from tndpq.auditing.effects import labelled
 from tndpq.auditing.labels import shared_values
+from tndpq.auditing.rates import (
+    clearest_pair,
+    ratio_limits,
+)
 from tndpq.auditing.slices.order import in_sequence
-from tndpq.auditing.slices.results import SliceRate, SliceRates, SliceVerdict
+from tndpq.auditing.slices.results import SliceRates, SliceVerdict
 from tndpq.auditing.subsets import subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import Context, Names
-from tndpq.kernel.evidence import Scope, widest_pair
+from tndpq.kernel.evidence import Scope
 from tndpq.kernel.judgments import FairnessClaim
 from tndpq.kernel.reservations import AbsentGroups
-from tndpq.kernel.values import MISSING, Key, Value
+from tndpq.kernel.values import Key, Value
 from tndpq.progress import working
 from tndpq.prover.decision import Decision, Q
-from tndpq.stats.rates import ratio_interval
 from tndpq.tables import CountedTable
 from tndpq.text import counted, group_label, key_order, listing, plain, value_order
 
@@ -105,29 +107,17 @@ class Slicing:
     ) -> SliceRates:
         strata, key = auditor.data.strata(Scope(protected, event.variables, (self.by,))), (value,)
         groups = sorted(strata.groups(key), key=key_order) if key in strata.keys else []
-        tallies = {group: strata.share(key, group, event) for group in groups}
-        known = [group for group in groups if MISSING not in group]
-        top = max(tallies[group].mean for group in known) if known[1:] else 0
-        rates = {}
-        for group, tally in tallies.items():
-            low, high = map(float, strata.limits(tally, auditor.theory.alpha))
-            hits, unknown = None if strata.by_probability else plain(tally.total), MISSING in group
-            ratio = float(tally.mean / top) if top and not unknown else None
-            names = labelled(protected, group), group_label(protected, group, self._shared)
-            rates[group] = SliceRate(
-                *names, unknown, hits, plain(tally.n), float(tally.mean), low, high, ratio
-            )
-        if not known[1:]:
-            return SliceRates(protected, of, [*rates.values()], None, None, None)
-        _, *pair = widest_pair({group: (rates[group].low, rates[group].high) for group in known}, surely=True)
-        if rates[pair[0]].rate == rates[pair[1]].rate:  # Two equal rates must not hide a third that differs.
-            pair = known
-        higher, *_, lower = sorted((rates[group] for group in pair), key=lambda end: -end.rate)
-        ratio, interval = lower.rate / higher.rate if higher.rate else None, None
-        if higher.rate and not strata.exact:
-            least, most = ratio_interval(*((end.rate, end.low, end.high) for end in (lower, higher)))
-            interval = least, inf if most is None else most
-        return SliceRates(protected, of, [*rates.values()], ratio, interval, (higher, lower))
+        rates = auditor.group_rates(protected, {group: strata.share(key, group, event) for group in groups})
+        if len(known := [group for group in rates if not group.who.missing]) < 2:
+            return SliceRates(protected, of, rates, None, None, None)
+        if top := max(group.rate.value for group in known):
+            rates = [own if own.who.missing else replace(own, ratio=own.rate.value / top) for own in rates]
+        higher, lower = ends = clearest_pair([group for group in rates if not group.who.missing])
+        ratio, interval = float(lower.rate.value / higher.rate.value) if top else None, None
+        if top and higher.rate.sampled:
+            least, most = ratio_limits(lower.rate, higher.rate)
+            interval = least or 0.0, inf if most is None else most
+        return SliceRates(protected, of, rates, ratio, interval, ends)
 
     def verdict(
         self,
@@ -168,8 +158,12 @@ def worst_slices_first(slices: Iterable[S]) -> list[S]:
     def clearest(part: S) -> float:
         if not (ends := part.speaking.ends):
             return -inf
-        higher, lower = ends
-        return higher.rate - lower.rate if _BADNESS[part.verdict] == 2 else higher.low - lower.high
+        higher, lower = (end.rate for end in ends)
+        return (
+            float(higher.value - lower.value)
+            if _BADNESS[part.verdict] == 2
+            else higher.ends[0] - lower.ends[1]
+        )
 
     return sorted(slices, key=lambda part: (_BADNESS[part.verdict], -clearest(part)))
 

@@ -9,9 +9,9 @@ from typing import cast
 
 from tndpq.auditing.assessment import Assessment, Figures
 from tndpq.auditing.auditor import Auditor
-from tndpq.auditing.effects import labelled, lowest_ratio
+from tndpq.auditing.effects import lowest_ratio
 from tndpq.auditing.headlines import together
-from tndpq.auditing.labels import shared_values
+from tndpq.auditing.labels import labelled
 from tndpq.auditing.order import require_no_stray_text
 from tndpq.kernel.gate import SHIFTS
 from tndpq.kernel.judgments import AtCutoffs, Change, Fairness, FairnessClaim
@@ -94,7 +94,6 @@ class ShiftAssessment(Assessment):
         super().__init__(auditor, _of_new(question.claim), decision)
         self._gap_words = f"gap in {MEASURES[self.rate]} by {together(self.asked.protected)}"
         self.subject = f"the {self._gap_words}"
-        self._shared = shared_values(auditor.table, auditor.protected)
 
     def entry(self) -> ShiftFinding:
         """Return the finding under the keys of `compare`."""
@@ -173,7 +172,7 @@ class ShiftAssessment(Assessment):
             crossing = pairs.crossing(place.stratum, group, value, place.or_more)
             rows = crossing.n - crossing.blank
             old, new = (float(share) if rows else None for share in crossing.shares())
-            label = group_label(scope.groups, group, self._shared)
+            label = group_label(scope.groups, group, self.auditor.shared)
             return GroupShift(labelled(scope.groups, group), plain(rows), old, new, label)
 
         lower, higher = sorted(map(side, (place.one, place.other)), key=lambda group: group.new or 0)

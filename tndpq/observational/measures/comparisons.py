@@ -6,24 +6,19 @@ from fractions import Fraction
 from math import comb
 
 from tndpq import stats
-from tndpq.auditing.effects import labelled
-from tndpq.kernel.evidence import widest_pair
+from tndpq.auditing.labels import labelled
+from tndpq.auditing.rates import (
+    GroupRate,
+    Named,
+    clearest_pair,
+    ratio_limits,
+)
 from tndpq.kernel.values import Key
 from tndpq.observational.measures import rates
-from tndpq.observational.measures.rates import Group, GroupRate, GroupsByStratum, Named, Rate, RateName
-from tndpq.serialisation import HIDDEN, INLINE, LazyList
-from tndpq.stats.rates import ratio_interval
+from tndpq.observational.measures.rates import Group, GroupsByStratum, RateName
+from tndpq.serialisation import INLINE, LazyList, projected
 
 _MIRRORS: dict[RateName, RateName] = {"fnr": "tpr", "tnr": "fpr"}
-
-
-def ratio_limits(first: Rate, second: Rate) -> tuple[float | None, float | None]:
-    """Return limits for first / second. The second rate must not be 0."""
-    if first.low is None or second.low is None:
-        return None, None
-    if not first.sampled:
-        return (float(first.value / second.value),) * 2
-    return ratio_interval((float(first.value), *first.ends), (float(second.value), *second.ends))
 
 
 def adjusted(p_values: Sequence[float | None], family: int = 0) -> list[float | None]:
@@ -77,28 +72,44 @@ def _compared(groups: Sequence[Group], baseline: Group) -> list[Compared]:
 
 @dataclass(frozen=True)
 class RateGap:
-    """Two groups that differ in one rate, picked from `pairs` that share a stratum."""
+    """Two groups that differ in a `rate` that has a name, or else in the share of an `event`.
 
-    rate: RateName
+    If they were picked from `pairs` that share a stratum, `p_adjusted` is Holm's first step, which bounds his
+    p-value for whichever pair was picked.
+    """
+
+    rate: RateName | None
     stratum: dict[str, str]
     higher: GroupRate
     lower: GroupRate
-    difference: Fraction
-    ratio: Fraction | None
-    pairs: int
-    p_value: float | None
-    p_adjusted: float | None
-    """Holm's first step, which bounds his p-value for whichever pair was picked."""
-    key: Key = field(metadata=HIDDEN)
+    event: str | None = None
+    pairs: int = 1
+    p_value: float | None = None
+    p_adjusted: float | None = None
+
+    @property
+    def difference(self) -> Fraction:
+        return self.higher.rate.value - self.lower.rate.value
+
+    @property
+    def ratio(self) -> Fraction | None:
+        """The lower rate over the higher."""
+        return self.lower.rate.value / self.higher.rate.value if self.higher.rate.value else None
+
+    @property
+    def times(self) -> Fraction | None:
+        """The higher rate over the lower."""
+        return 1 / self.ratio if self.ratio else None
 
 
-def _clearest_pair(rated: Sequence[GroupRate]) -> tuple[GroupRate, GroupRate]:
-    _, one, other = widest_pair({at: group.rate.ends for at, group in enumerate(rated)}, surely=True)
-    pair = [rated[one], rated[other]]
-    if pair[0].rate.value == pair[1].rate.value:  # Two equal rates must not hide a third that differs.
-        pair += rated
-    higher = max(pair, key=lambda group: group.rate.value)
-    return higher, min((group for group in pair if group is not higher), key=lambda group: group.rate.value)
+AS_A_GAP = projected("rate stratum higher lower difference ratio pairs p_value p_adjusted", ratio="times")
+AS_CITED = projected("rate event stratum higher lower ratio")
+
+
+def starkness(gap: RateGap) -> tuple[float, Fraction]:
+    """Return a sort key by which the ratio that is most surely low comes first."""
+    floor, ceiling = gap.higher.rate.ends[0], gap.lower.rate.ends[1]
+    return min(ceiling / floor, 1) if floor else 1, Fraction(1) if gap.ratio is None else gap.ratio
 
 
 def _clearest_pairs(strata: GroupsByStratum, name: RateName) -> dict[Key, tuple[GroupRate, GroupRate]]:
@@ -106,7 +117,7 @@ def _clearest_pairs(strata: GroupsByStratum, name: RateName) -> dict[Key, tuple[
         key: [GroupRate(group.who, rate) for group in groups if (rate := group.rates[name])]
         for key, groups in strata.items()
     }
-    return {key: _clearest_pair(groups) for key, groups in rated.items() if len(groups) > 1}
+    return {key: clearest_pair(groups) for key, groups in rated.items() if len(groups) > 1}
 
 
 def _clarity(pair: tuple[GroupRate, GroupRate]) -> tuple[bool, float]:
@@ -129,6 +140,5 @@ def clearest_gap(strata: GroupsByStratum, name: RateName, given: Sequence[str] =
     key = max(clearest, key=lambda stratum: _clarity(clearest[stratum]))
     pairs = sum(comb(sum(bool(group.rates[name]) for group in groups), 2) for groups in strata.values())
     higher, lower = clearest[key]
-    high, low, p = higher.rate.value, lower.rate.value, rates.fisher(higher.rate, lower.rate)
-    ratio, holm = high / low if low else None, adjusted([p], pairs)[0]
-    return RateGap(name, labelled(given, key), higher, lower, high - low, ratio, pairs, p, holm, key)
+    p = rates.fisher(higher.rate, lower.rate)
+    return RateGap(name, labelled(given, key), higher, lower, None, pairs, p, adjusted([p], pairs)[0])

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
+from tndpq.auditing.rates import Named
 from tndpq.kernel.trusted import rejects
 from tndpq.observational.impossibilities import OF_A_SCORE, Impossibility, impossibilities
-from tndpq.observational.measures.comparisons import RateGap, clearest_gap
-from tndpq.observational.measures.rates import Group, Named, known, pooled
+from tndpq.observational.measures.comparisons import AS_A_GAP, RateGap, clearest_gap
+from tndpq.observational.measures.rates import Group, known, pooled
 from tndpq.observational.study.scale import Scale
 from tndpq.serialisation import HIDDEN, INLINE
 
@@ -39,7 +40,7 @@ class FprRatio:
 
 @dataclass(frozen=True)
 class Conflicts:
-    base_rates: RateGap | None
+    base_rates: RateGap | None = field(metadata=AS_A_GAP)
     identity: list[GroupFactors]
     fpr_ratio: FprRatio | None
     impossibilities: list[Impossibility]

@@ -8,7 +8,8 @@ from itertools import combinations
 from math import fsum, log2
 
 from tndpq import limits
-from tndpq.auditing.effects import labelled
+from tndpq.auditing.labels import labelled
+from tndpq.auditing.rates import Named
 from tndpq.auditing.subsets import subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.evidence import Scope
@@ -16,7 +17,7 @@ from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Key, Value
-from tndpq.observational.measures.rates import Group, Named, known
+from tndpq.observational.measures.rates import Group, known
 from tndpq.observational.study.opening import Study
 from tndpq.observational.study.sides import known_values
 from tndpq.serialisation import HIDDEN, INLINE, LazyList

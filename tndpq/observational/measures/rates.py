@@ -2,21 +2,23 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from fractions import Fraction
 from functools import cache, cached_property, partial
 from typing import Literal, get_args
 
 from tndpq import limits, stats
-from tndpq.auditing.effects import labelled
+from tndpq.auditing.rates import (
+    IntervalEstimator,
+    Named,
+    Rate,
+)
 from tndpq.errors import TndpqError
 from tndpq.kernel.evidence import Scope
-from tndpq.kernel.table.source import Data
 from tndpq.kernel.trusted import Tally, Weight
 from tndpq.kernel.values import MISSING, Key
 from tndpq.observational.study.opening import Study
 from tndpq.serialisation import HIDDEN, INLINE
 from tndpq.stats.rates import NO_ROWS, complement
-from tndpq.text import group_label, key_order, name_listing, plain
+from tndpq.text import key_order, name_listing, plain
 
 RateName = Literal["selection", "base", "tpr", "fnr", "fpr", "tnr", "ppv", "npv"]
 RATES: tuple[RateName, ...] = get_args(RateName)
@@ -30,70 +32,11 @@ def pooled(tallies: Iterable[Tally]) -> Tally:
     return Tally(n, total, sum(squares) if squares else None)
 
 
-@dataclass(frozen=True)
-class Rate:
-    """A rate with its interval. It is `sampled` if its tally counts independent draws, as a test needs."""
-
-    value: Fraction
-    low: Fraction | None
-    high: Fraction | None
-    k: float
-    n: float
-    tally: Tally = field(metadata=HIDDEN)
-    sampled: bool = field(metadata=HIDDEN)
-
-    @cached_property
-    def ends(self) -> tuple[float, float]:
-        """The ends of its interval. Without one, both are the rate."""
-        if self.low is None or self.high is None:
-            return float(self.value), float(self.value)
-        return float(self.low), float(self.high)
-
-
-@dataclass(frozen=True)
-class IntervalEstimator:
-    """Makes rates, each with its own interval at level α. In exact data an interval is a point."""
-
-    data: Data
-    alpha: Fraction
-    _made: dict[tuple[Tally, bool], Rate] = field(default_factory=dict, compare=False, repr=False)
-
-    def rate(self, tally: Tally, draws: bool = True) -> Rate | None:
-        if not tally.n:
-            return None
-        if (rate := self._made.get((tally, draws))) is None:
-            low, high = self.data.limits(tally, self.alpha) if draws or self.data.exact else (None, None)
-            sampled = draws and not self.data.exact
-            rate = Rate(tally.mean, low, high, plain(tally.total), plain(tally.n), tally, sampled)
-            self._made[tally, draws] = rate
-        return rate
-
-
 def fisher(first: Rate, second: Rate) -> float | None:
     """Return Fisher's two-sided p-value, if both are counts in a sample."""
     if all(rate.sampled and rate.tally.squares is None for rate in (first, second)):
         return stats.fisher(first.tally, second.tally, False)
     return None
-
-
-@dataclass(frozen=True)
-class Named:
-    """A group: one value for each of some protected variables. Only `key` tells groups apart for certain."""
-
-    group: dict[str, str]
-    label: str
-    missing: bool
-    key: Key = field(metadata=HIDDEN)
-
-
-def named(study: Study, protected: Sequence[str], key: Key) -> Named:
-    return Named(labelled(protected, key), group_label(protected, key, study.shared), MISSING in key, key)
-
-
-@dataclass(frozen=True)
-class GroupRate:
-    who: Named = field(metadata=INLINE)
-    rate: Rate = field(metadata=INLINE)
 
 
 @dataclass(frozen=True)
@@ -180,7 +123,16 @@ def _group(
     )
     without = plain(flagged[None].n) if study.outcome else None
     return Group(
-        named(study, protected, key), protected, plain(whole.n), tp, fp, fn, tn, without, rates, flagged
+        Named.of(protected, key, study.shared),
+        protected,
+        plain(whole.n),
+        tp,
+        fp,
+        fn,
+        tn,
+        without,
+        rates,
+        flagged,
     )
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import accumulate
 
+from tndpq.auditing.rates import IntervalEstimator, Named, Rate
 from tndpq.kernel.trusted import Tally, Weight
 from tndpq.kernel.values import Key
-from tndpq.observational.measures.rates import IntervalEstimator, Named, Rate, named
 from tndpq.observational.study.opening import Study
 from tndpq.observational.study.scale import Scale, Slice, number
 from tndpq.serialisation import HIDDEN, INLINE
@@ -106,10 +106,10 @@ def _by_group(study: Study, scale: Scale, protected: tuple[str, ...]) -> list[tu
     groups: dict[Key, list[Slice]] = {}
     for cell in scale.slices:
         groups.setdefault(tuple(cell.group[place] for place in places), []).append(cell)
-    return [(named(study, protected, key), groups[key]) for key in sorted(groups, key=key_order)]
+    return [(Named.of(protected, key, study.shared), groups[key]) for key in sorted(groups, key=key_order)]
 
 
-def scoring_rates(study: Study, scale: Scale, protected: tuple[str, ...]) -> list[tuple[Named, Tally]]:
+def scoring_rates(study: Study, scale: Scale, protected: tuple[str, ...]) -> dict[Key, Tally]:
     """Return each group's share above the median, or below it if low scores alone are wanted."""
     higher = study.favours_positive or study.flag is not None
 
@@ -117,7 +117,7 @@ def scoring_rates(study: Study, scale: Scale, protected: tuple[str, ...]) -> lis
         return cell.step >= scale.first_above_median if higher else cell.step < scale.first_from_median
 
     groups = _by_group(study, scale, protected)
-    return [(who, Tally(_weight(slices), _weight(filter(better, slices)))) for who, slices in groups]
+    return {who.key: Tally(_weight(slices), _weight(filter(better, slices))) for who, slices in groups}
 
 
 def scored(

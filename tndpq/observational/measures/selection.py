@@ -4,18 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
+from tndpq.auditing.rates import (
+    GroupRate,
+    Named,
+    Rate,
+)
 from tndpq.kernel.trusted import Tally, Weight, rejects
 from tndpq.kernel.values import Key
 from tndpq.observational.measures.comparisons import adjusted
-from tndpq.observational.measures.rates import (
-    Group,
-    GroupsByStratum,
-    IntervalEstimator,
-    Named,
-    Rate,
-    fisher,
-    pooled,
-)
+from tndpq.observational.measures.rates import Group, GroupsByStratum, fisher, pooled
 from tndpq.observational.study.sides import Sides
 from tndpq.serialisation import INLINE
 from tndpq.stats.rates import complement
@@ -81,15 +78,13 @@ def favoured(group: Group, favours_positive: bool) -> Tally:
     return group.whole if favours_positive else complement(group.whole)
 
 
-def impact_ratios(tallies: Sequence[tuple[Named, Tally]], estimator: IntervalEstimator) -> Impact:
+def impact_ratios(groups: Sequence[GroupRate], alpha: Fraction) -> Impact:
     """Return each known category's rate over the highest: among all, and without the small ones."""
-    rows = sum(tally.n for _, tally in tallies)
-    known = [(who, rate) for who, tally in tallies if not who.missing and (rate := estimator.rate(tally))]
+    rows = sum(group.rate.tally.n for group in groups)
+    known = [(group.who, group.rate) for group in groups if not group.who.missing]
     large = [(who, rate) for who, rate in known if rate.tally.n >= SMALL_SHARE * rows]
-    highest, ratios = _over_highest(known, estimator.alpha)
-    highest_large, large_ratios = (
-        (highest, ratios) if large == known else _over_highest(large, estimator.alpha)
-    )
+    highest, ratios = _over_highest(known, alpha)
+    highest_large, large_ratios = (highest, ratios) if large == known else _over_highest(large, alpha)
     best = next((rate.value for who, rate in known if who == (highest_large or highest)), None)
     categories = []
     for who, rate in known:

@@ -7,10 +7,11 @@ from math import comb
 from typing import Any
 
 from tndpq import stats
-from tndpq.auditing.effects import labelled
+from tndpq.auditing.labels import labelled
+from tndpq.auditing.rates import IntervalEstimator, Named
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import Key
-from tndpq.observational.measures.rates import Group, GroupsByStratum, IntervalEstimator, Named, known, pooled
+from tndpq.observational.measures.rates import Group, GroupsByStratum, known, pooled
 from tndpq.observational.measures.selection import Impact, ImpactRatio, favoured
 from tndpq.observational.study.opening import Study
 from tndpq.serialisation import INLINE

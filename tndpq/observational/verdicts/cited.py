@@ -1,53 +1,22 @@
 """The two rates that are shown beside a verdict."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from fractions import Fraction
 
 from tndpq.auditing.assessment import Assessment
-from tndpq.auditing.effects import labelled
 from tndpq.auditing.kinds.ratio import RatioAssessment
+from tndpq.auditing.labels import labelled
 from tndpq.kernel.context import Context
 from tndpq.kernel.values import Key, Value
-from tndpq.observational.measures.comparisons import RateGap
-from tndpq.observational.measures.rates import GroupRate, IntervalEstimator, RateName, named
+from tndpq.observational.measures.comparisons import RateGap, starkness
+from tndpq.observational.measures.rates import RateName
 from tndpq.observational.study.opening import Study
 from tndpq.observational.study.sides import FALSE, TRUE
 from tndpq.observational.verdicts.criteria import RATES_OF, Criterion
-from tndpq.serialisation import HIDDEN
 from tndpq.syntax import printer
 from tndpq.text import key_order
 
 
-@dataclass(frozen=True)
-class CitedRates:
-    """Either a `rate` that has a name, or the share of an `event`. `ratio` is the lower over the higher."""
-
-    rate: RateName | None
-    event: str | None
-    stratum: dict[str, str]
-    higher: GroupRate
-    lower: GroupRate
-    ratio: Fraction | None
-    ceiling: float = field(metadata=HIDDEN)
-    """The most that the two intervals let the ratio be."""
-
-
-def _pair(
-    rate: RateName | None, event: str | None, stratum: dict[str, str], higher: GroupRate, lower: GroupRate
-) -> CitedRates:
-    ratio = lower.rate.value / higher.rate.value if higher.rate.value else None
-    floor = higher.rate.ends[0]
-    ceiling = lower.rate.ends[1] / floor if floor else float("inf")
-    return CitedRates(rate, event, stratum, higher, lower, ratio, ceiling)
-
-
-def starkness(cited: CitedRates) -> tuple[float, Fraction]:
-    """Return a sort key by which the ratio that is most surely low comes first."""
-    return min(cited.ceiling, 1), Fraction(1) if cited.ratio is None else cited.ratio
-
-
-def cited_rates(study: Study, criterion: Criterion, gaps: Sequence[RateGap] = ()) -> CitedRates | None:
+def cited_rates(study: Study, criterion: Criterion, gaps: Sequence[RateGap] = ()) -> RateGap | None:
     """Return the kernel's witnesses, the lowest ratio beside a ratio or a tolerance, or the clearest gap."""
     if assessment := criterion.assessment:
         witnessed = assessment.theorem and assessment.theorem.rule == "witness"
@@ -57,8 +26,7 @@ def cited_rates(study: Study, criterion: Criterion, gaps: Sequence[RateGap] = ()
             return _Cells(study, criterion, assessment).between(pair.stratum, groups, pair.value)
         if assessment.verdict == "fair" and criterion.question.tolerance:
             return min(_Cells(study, criterion, assessment).extremes(), key=starkness, default=None)
-    gap = min(gaps, key=lambda gap: (gap.p_value or 0, -gap.difference), default=None)
-    return _pair(gap.rate, None, gap.stratum, gap.higher, gap.lower) if gap else None
+    return min(gaps, key=lambda gap: (gap.p_value or 0, -gap.difference), default=None)
 
 
 class _Cells:
@@ -66,12 +34,9 @@ class _Cells:
 
     def __init__(self, study: Study, criterion: Criterion, assessment: Assessment) -> None:
         self.study, self.criterion, self.strata = study, criterion, assessment.strata
-        self.estimator, self.scope = (
-            IntervalEstimator(assessment.data, assessment.theory.alpha),
-            self.strata.scope,
-        )
+        self.auditor, self.scope = assessment.auditor, self.strata.scope
 
-    def extremes(self) -> Iterator[CitedRates]:
+    def extremes(self) -> Iterator[RateGap]:
         of_flag = self.study.flag and self.criterion.name in RATES_OF
         for key in sorted(self.strata.keys, key=key_order):
             groups = sorted(self.strata.groups(key), key=key_order)
@@ -79,21 +44,17 @@ class _Cells:
                 for value in self.strata.values(key)[: 1 if of_flag else None]:
                     yield self.between(key, groups, value)
 
-    def between(self, key: Key, groups: list[Key], value: Value) -> CitedRates:
+    def between(self, key: Key, groups: list[Key], value: Value) -> RateGap:
         """Return the clearest pair of these groups. Of a flag, it counts the criterion's own value."""
         held, protected = dict(zip(self.scope.given, key, strict=True)), self.criterion.protected
         name, event, counted, shown = self._rate(held, value)
-        places = [*map(self.scope.groups.index, protected)]
-        rated = [
-            GroupRate(named(self.study, protected, tuple(group[at] for at in places)), rate)
-            for group in groups
-            if (rate := self.estimator.rate(self.strata.tally(key, group, counted)))
-        ]
+        tallies = {group: self.strata.tally(key, group, counted) for group in groups}
+        rated = self.auditor.group_rates(self.scope.groups, tallies, protected)
         stratum = labelled(shown, tuple(held[variable] for variable in shown))
         top, bottom = max(rated, key=lambda g: g.rate.ends[0]), min(rated, key=lambda g: g.rate.ends[1])
         pair = [top, bottom] if top.rate.value > bottom.rate.value else rated
         lower, *_, higher = sorted(pair, key=lambda end: end.rate.value)
-        return _pair(name, event, stratum, higher, lower)
+        return RateGap(name, stratum, higher, lower, event)
 
     def _rate(
         self, held: dict[str, Value], value: Value

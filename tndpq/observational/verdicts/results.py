@@ -7,8 +7,7 @@ from fractions import Fraction
 from tndpq.auditing.adjusted.results import AfterControls
 from tndpq.auditing.results import RatioBounds
 from tndpq.messages.reservations import ReservationReport
-from tndpq.observational.measures.comparisons import RateGap
-from tndpq.observational.verdicts.cited import CitedRates
+from tndpq.observational.measures.comparisons import AS_A_GAP, AS_CITED, RateGap
 from tndpq.prose import Caveat
 from tndpq.serialisation import HIDDEN, IF_SET, INLINE
 
@@ -46,8 +45,8 @@ class Decided:
     reason: str
     failed_parts: list[str]
     sentence: str
-    gaps: list[RateGap]
-    cited: CitedRates | None
+    gaps: list[RateGap] = field(metadata=AS_A_GAP)
+    cited: RateGap | None = field(metadata=AS_CITED)
     evidence: str
     """The p-value or the bound that decided it, or the test that fell short."""
     only_unknown: list[str]

@@ -29,7 +29,7 @@ from tndpq.numerals import (
 )
 from tndpq.observational.measures.comparisons import RateGap
 from tndpq.observational.study.opening import Study
-from tndpq.observational.verdicts.cited import CitedRates, cited_rates
+from tndpq.observational.verdicts.cited import cited_rates
 from tndpq.observational.verdicts.criteria import PARTS, RATES_OF, Criterion, is_banded, public_name
 from tndpq.observational.verdicts.results import Adjudication, Decided
 from tndpq.prose import Prose, joined, prose
@@ -229,9 +229,7 @@ def _rounded_down(bound: Fraction, tolerance: Fraction) -> str:
     return f"{rounded:f}"
 
 
-def _by_ratio(
-    assessment: Assessment, bounds: RatioBounds, cited: CitedRates | None, hindrance: str
-) -> _Account:
+def _by_ratio(assessment: Assessment, bounds: RatioBounds, cited: RateGap | None, hindrance: str) -> _Account:
     least = significant(bounds.threshold, 6)
     lead = {
         "fair": f"no ratio is below {least}",
@@ -270,7 +268,7 @@ def _after_controls(assessment: AdjustedAssessment) -> _Account:
     return _Account(reason, reason, evidence, measured=True)
 
 
-def rates_sentence(gap: RateGap | CitedRates, with_ratio: bool = False) -> str:
+def rates_sentence(gap: RateGap, with_ratio: bool = False) -> str:
     ends = gap.higher, gap.lower
     higher, lower = (
         f"{rate} for {end.who.label} ({amount(end.rate.k)} of {amount(end.rate.n)})"

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from tndpq.numerals import proportion, proportions_apart, significant
+from tndpq.observational.measures.comparisons import RateGap, starkness
 from tndpq.observational.results import Metrics, Part
-from tndpq.observational.verdicts.cited import CitedRates, starkness
 from tndpq.observational.verdicts.results import WORST_FIRST, Decided
 from tndpq.prose import Prose, prose
 from tndpq.report.adjusted import adjusted_sentences
@@ -167,11 +167,11 @@ def _evidence(criterion: Decided) -> str:
     return f"{_rates(cited)}{',' if criterion.of_one_pair else ';'} {evidence}"
 
 
-def _with_ratio(cited: CitedRates) -> str:
+def _with_ratio(cited: RateGap) -> str:
     return _rates(cited) if cited.ratio is None else f"{_rates(cited)}, ratio {proportion(cited.ratio)}"
 
 
-def _rates(cited: CitedRates) -> str:
+def _rates(cited: RateGap) -> str:
     higher, lower = proportions_apart(cited.higher.rate.value, cited.lower.rate.value)
     what = SHORT_NAMES[cited.rate] if cited.rate else f"{cited.event} in"
     rates = f"{what} {higher} ({cited.higher.who.label}) vs {lower} ({cited.lower.who.label})"

@@ -7,8 +7,8 @@ from tndpq.auditing.labels import subset_listing
 from tndpq.auditing.slices.slicing import worst_verdict
 from tndpq.numerals import percentage_points
 from tndpq.observational.key_rates import rates_behind, rates_in_slice
+from tndpq.observational.measures.comparisons import starkness
 from tndpq.observational.results import Metrics
-from tndpq.observational.verdicts.cited import starkness
 from tndpq.observational.verdicts.results import WORST_FIRST, worst_of
 from tndpq.observational.verdicts.words import rates_sentence
 from tndpq.prose import joined, prose

@@ -5,12 +5,12 @@ from itertools import combinations
 from math import inf
 
 from tndpq.auditing.estimates import ChartRow, Estimate, RateEstimate
+from tndpq.auditing.rates import Rate, rate_of
 from tndpq.numerals import UNDEFINED, fixed, p_value, proportion, proportions_apart, rough_amount
 from tndpq.observational.impossibilities import OF_A_SCORE
-from tndpq.observational.key_rates import rate_of
 from tndpq.observational.measures.comparisons import RateRatio
 from tndpq.observational.measures.conflicts import Conflicts
-from tndpq.observational.measures.rates import Group, Rate, RateName
+from tndpq.observational.measures.rates import Group, RateName
 from tndpq.observational.results import Comparisons, Metrics, Part
 from tndpq.prose import Prose, prose
 from tndpq.report import figures
@@ -108,7 +108,7 @@ def _interval(rate: Rate | None) -> str:
 
 def _charts(result: Metrics, part: Part) -> Iterator[Figure]:
     def chart(title: str, caption: str, *shown: RateName) -> Figure:
-        rows = [ChartRow(g.who.label, g.n, [_rate(result, g, name) for name in shown]) for g in part.groups]
+        rows = [ChartRow(g.who.label, g.n, [_rate(g, name) for name in shown]) for g in part.groups]
         title, panels = f"{title}, by {part.by}", [_NAMES[name] for name in shown]
         return figures.dots_figure(title, caption, part.by, panels, rows, result.basis.alpha)
 
@@ -127,8 +127,8 @@ def _charts(result: Metrics, part: Part) -> Iterator[Figure]:
             yield _within_strata(result, part, name)
 
 
-def _rate(result: Metrics, group: Group | None, name: RateName) -> RateEstimate:
-    return rate_of(group.rates[name] if group else None, bool(result.basis.probability) and name != "base")
+def _rate(group: Group | None, name: RateName) -> RateEstimate:
+    return rate_of(group.rates[name] if group else None)
 
 
 def _ratio(ratio: RateRatio | None, exact: bool) -> Estimate:
@@ -143,7 +143,7 @@ def _ratios(result: Metrics, part: Part, comparisons: Comparisons) -> Figure:
     compared, rows = {group.who.key: group.rates for group in comparisons.groups}, []
     for group in part.groups:
         if group.who == comparisons.baseline:
-            ones = [Estimate(1 if _rate(result, group, name).value else None) for name in shown]
+            ones = [Estimate(1 if _rate(group, name).value else None) for name in shown]
             rows.append(reference := ChartRow(group.who.label, group.n, ones))
         elif ratios := compared.get(group.who.key):
             rows.append(ChartRow(group.who.label, group.n, [_ratio(ratios[name], exact) for name in shown]))
@@ -157,7 +157,7 @@ def _within_strata(result: Metrics, part: Part, name: RateName) -> Figure:
         {g.who.key: g for g in groups} for groups in (part.groups, *(within.groups for within in strata))
     ]
     rows = [
-        ChartRow(g.who.label, g.n, [_rate(result, panel.get(g.who.key), name) for panel in panels])
+        ChartRow(g.who.label, g.n, [_rate(panel.get(g.who.key), name) for panel in panels])
         for g in part.groups
     ]
     title = f"{_NAMES[name]} among people alike in {listing(result.given)}, by {part.by}"
@@ -180,7 +180,7 @@ def _heat_maps(result: Metrics, pair: tuple[str, str]) -> Iterator[Figure]:
 
     if result.positive:
         for name in _TELLING[: 2 if result.outcome else 1]:
-            yield heat(_NAMES[name], [_rate(result, group, name) for group in part.groups])
+            yield heat(_NAMES[name], [_rate(group, name) for group in part.groups])
     else:
         whole = part.distances[0]
         at = max(range(len(result.values)), key=whole.rows_with)

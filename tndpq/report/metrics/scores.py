@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from tndpq.auditing.estimates import Estimate
+from tndpq.auditing.rates import Rate, rate_of
 from tndpq.numerals import fixed, percent, proportion, significant
-from tndpq.observational.key_rates import rate_of
-from tndpq.observational.measures.rates import Rate
 from tndpq.observational.measures.scores import Scored
 from tndpq.observational.results import Metrics, Part, ScoreMetrics
 from tndpq.prose import Prose

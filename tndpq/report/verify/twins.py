@@ -30,7 +30,7 @@ def _twin_sentence(cell: TwinPair, target: str, compared: str, lead: str = "") -
     def answer(side: TwinSide) -> str:
         if labels:
             return f"{target} is {side.answer}"
-        return f"P({target} is {cell.value}) = {fixed(side.rate, digits)}"
+        return f"P({target} is {cell.value}) = {fixed(side.rate.value, digits)}"
 
     who = (
         f"Row {amount(cell.row)}, with"
@@ -41,7 +41,7 @@ def _twin_sentence(cell: TwinPair, target: str, compared: str, lead: str = "") -
     if not labels and own.answer != twin.answer:
         flip = f" The label goes from {own.answer} to {twin.answer}."
     same = f" Both have {group_words(cell.stratum)}." if cell.stratum else ""
-    first, second = (f"{group_words(side.group)}: {answer(side)}." for side in (own, twin))
+    first, second = (f"{group_words(side.who.group)}: {answer(side)}." for side in (own, twin))
     return f"{who} {first} With {second}{flip}{same}"
 
 

@@ -11,8 +11,8 @@ from tndpq.tables.counts import counting
 from tndpq.tables.counts.arrays import Array, run_starts
 from tndpq.tables.counts.columns import Column
 from tndpq.tables.counts.counts import Counts, too_many_cells
-from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.counts.dictionaries import ValueDictionary
+from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.engines.raw import TooManyCells
 
 _BINS = 1024
