@@ -23,7 +23,7 @@ from tndpq.auditing.request import Request
 from tndpq.kernel.values import Value
 from tndpq.syntax import printer
 from tndpq.table_spec import TableSpec
-from tndpq.tables import table_of_counts
+from tndpq.tables.model_rows import table_of_counts
 
 Random = np.random.Generator
 Counts = dict[tuple[int, ...], int]

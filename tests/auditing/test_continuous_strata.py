@@ -14,7 +14,8 @@ from tndpq.auditing.options import TableOptions
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
 from tndpq.tables import open_table
-from tndpq.tables.counts.dictionaries import ValueDictionary, value_of
+from tndpq.tables.counts.continuous import FloatDictionary
+from tndpq.tables.counts.dictionaries import value_of
 
 ROUNDS = 1
 """More of them try more tables."""
@@ -66,7 +67,7 @@ def test_numbers_are_ranked_as_their_values_sort():
     few = draw.choice([1, 19, 199, 2, 10, 91, 99, 9], 300) * 10.0 ** draw.integers(-25, 12, 300)
     numbers = np.r_[0, 5e-324, few, draw.normal(size=300), draw.random(300).round(3), 2.0 ** np.arange(-9, 9)]
     numbers = np.unique(np.r_[numbers, -numbers]) + 0.0
-    ranked = numbers[ValueDictionary([], numbers).ranks(np.arange(len(numbers))).argsort()]
+    ranked = numbers[FloatDictionary([], numbers).ranks(np.arange(len(numbers))).argsort()]
     assert [*map(value_of, ranked.tolist())] == sorted(map(value_of, numbers.tolist()))
 
 

@@ -7,8 +7,9 @@ from tndpq.models.loading.load import load_model
 from tndpq.models.preparation.inputs import Roles
 from tndpq.models.preparation.rows import read_rows
 from tndpq.table_spec import Bins, Comparison, Let, Membership, TableSpec, Where
-from tndpq.tables import Column, open_table, scan_rows
-from tndpq.tables.counts import reading, scanning
+from tndpq.tables import Column, open_table
+from tndpq.tables.counts import continuous, scanning
+from tndpq.tables.model_rows import scan_rows
 
 _BESIDE_NUMBERS = Column.beside_numbers
 
@@ -74,6 +75,6 @@ def take_as_continuous(monkeypatch, fewest):
         return _BESIDE_NUMBERS(self, numbers, is_number)
 
     monkeypatch.setattr(scanning, "CONTINUOUS", {1_000: fewest})
-    monkeypatch.setattr(reading, "_NUMBERS_A_TEXT", 0)
+    monkeypatch.setattr(continuous, "_NUMBERS_A_TEXT", 0)
     monkeypatch.setattr(Column, "beside_numbers", noted)
     return used

@@ -13,8 +13,9 @@ from tests.tables.helpers import counts, let, refusal, where
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.table_spec import TableSpec
-from tndpq.tables import open_table, scan_rows
+from tndpq.tables import open_table
 from tndpq.tables.engines import duck
+from tndpq.tables.model_rows import scan_rows
 
 SCRIPT = """
 import resource, sys

@@ -23,8 +23,9 @@ from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
 from tndpq.table_spec import And, Let, Not, Or, TableSpec, Where
-from tndpq.tables import open_table, table_of_counts
+from tndpq.tables import open_table
 from tndpq.tables.counts.writing import write_counts
+from tndpq.tables.model_rows import table_of_counts
 
 HEADER = ["group", "score", "age", "n"]
 GROUPS = ["Métis", "a, b", "c; d", 'say "hi"', "two\nlines", "x|y", ""]

@@ -11,8 +11,9 @@ from tndpq.kernel.judgments import Sequent
 from tndpq.models.comparisons import Pair, QueriedModel, TwinComparison, number_value
 from tndpq.prover.decider import Witnesses
 from tndpq.table_spec import ProbabilityColumn
-from tndpq.tables import Column, CountedTable, Counts, Weights, table_of_counts
+from tndpq.tables import Column, CountedTable, Counts, Weights
 from tndpq.tables.counts.arrays import integers
+from tndpq.tables.model_rows import table_of_counts
 
 
 class AnswerTable:

@@ -21,7 +21,8 @@ from tndpq.models.headline import gap_caveats
 from tndpq.models.preparation.prepared_inputs import PreparedInputs
 from tndpq.prose import Caveat, filled, option
 from tndpq.table_spec import TableSpec
-from tndpq.tables import Column, Counts, table_of_counts
+from tndpq.tables import Column, Counts
+from tndpq.tables.model_rows import table_of_counts
 from tndpq.text import counted, listing, name_listing
 
 _GIVES_AWAY = 0.95

@@ -8,7 +8,7 @@ from tndpq.tables.counts.columns import Column
 from tndpq.tables.counts.counting import RowAccount
 from tndpq.tables.counts.counts import Counts, Weights
 from tndpq.tables.counts.table import CountedTable
-from tndpq.tables.opening import open_table, scan_rows, table_of_counts
+from tndpq.tables.opening import open_table
 
 __all__ = [
     "Column",
@@ -17,6 +17,4 @@ __all__ = [
     "RowAccount",
     "Weights",
     "open_table",
-    "scan_rows",
-    "table_of_counts",
 ]

@@ -1,23 +1,18 @@
-"""The two ways to a counted table, and the way back to its rows."""
+"""From a path, standard input or a frame to a counted table."""
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.files import STANDARD_INPUT, other_hash
-from tndpq.kernel.trusted import Cell, Weight
 from tndpq.prose import prose, quoted
 from tndpq.table_spec import Let, TableSpec, Where
-from tndpq.tables.counts import counting
-from tndpq.tables.counts.counting import Counted, RowAccount
-from tndpq.tables.counts.counts import Counts, too_many_cells
 from tndpq.tables.counts.names import Names
-from tndpq.tables.counts.scanning import Scan, Scanner
+from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.counts.table import CountedTable
 from tndpq.tables.engines.raw import RawTable
 from tndpq.tables.notes import Remark, SkippedTitles
@@ -103,60 +98,3 @@ def _open(source: object, spec: TableSpec, options: Options) -> RawTable:
         advice = "get the original file, or run the audit again on this one"
         raise other_hash(stored.content, spec.sha256, stored.sha256, message, advice)
     return open_file(stored, options, spec.options, pinned=spec.sha256 is not None)
-
-
-def table_of_counts(
-    name: str,
-    variables: Sequence[str],
-    cells: Mapping[tuple[Cell, ...], Weight],
-    spec: TableSpec,
-    *,
-    rows: RowAccount | None = None,
-) -> CountedTable:
-    """Return a table of counts that are in memory, as `Counts` or any mapping.
-
-    `rows` accounts for the rows that they were made from.
-
-    The spec's `let`, `where`, `weight` and `missing` are taken as applied, and its probability
-    columns need not exist. Probabilities follow the order of `probability_values` and sum to a power of ten.
-    """
-    counts = Counts.of(variables, cells)
-    if counts.size > limits.CELLS:
-        raise too_many_cells(variables)
-    roles = TableSpec(target=spec.target, ranges=spec.ranges)
-    names = Names(list(variables), roles, name)
-    names.probability_variable = spec.probabilities[0].variable if spec.probabilities else None
-    table = CountedTable(name, replace(spec, sha256=None, options={}), names, None)
-    blanks = Counts.none(variables)
-    if (
-        spec.target in variables
-        and spec.target != names.probability_variable
-        and (blank := counts.column(str(spec.target)).blank).any()
-    ):
-        counts, blanks = counts.take(~blank), counts.take(blank)
-    if not counts:
-        raise TndpqError("no-rows", f"{name} has no rows with a target")
-    counting.require_ranges(spec, counts)
-    table.hold(Counted(counts, blanks, rows or RowAccount(counts.weights.total(), 0, blanks.weights.total())))
-    return table
-
-
-def scan_rows(
-    table: CountedTable, names: Sequence[str], with_unsettled: bool = False
-) -> tuple[Scanner, Scan]:
-    """Return a scan of the source's own rows, in which every cell of these names has its `raw` text.
-
-    `with_unsettled` keeps those rows too that `where` drops and cannot settle.
-    """
-    scanner = table.scanner
-    if scanner is None or table.probability_variable in names:
-        raise TndpqError("data", f"{table.name} has counts or probabilities here, not single rows")
-    table.bind(names)
-    columns, _ = scanner.names.needed([*names, *scanner.filters])
-    scan = scanner.by_row([*names, *columns], as_text=True)
-    if not scan.kept.any():
-        advice = "loosen `where`" if len(scan.kept) else ""
-        raise TndpqError("no-rows", f"no rows of {table.name} are left to query the model on", advice)
-    if with_unsettled and (unsettled := scanner.unsettled(scan)):
-        scan = replace(scan, kept=scan.kept | unsettled.dropped)
-    return scanner, scan

@@ -19,9 +19,10 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
 from tndpq.serialisation import as_json
 from tndpq.table_spec import And, Let, Not, Or, ProbabilityColumn, TableSpec, Where
-from tndpq.tables import RowAccount, open_table, table_of_counts
+from tndpq.tables import RowAccount, open_table
 from tndpq.tables.counts.writing import write_counts
 from tndpq.tables.engines.duck import Duck
+from tndpq.tables.model_rows import table_of_counts
 
 
 def column(*cells, separator=","):

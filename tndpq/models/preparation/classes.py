@@ -14,9 +14,10 @@ from tndpq.models.asking.answers import Answers
 from tndpq.models.preparation.prepared_inputs import PreparedInputs
 from tndpq.syntax import printer
 from tndpq.table_spec import source_columns
-from tndpq.tables import CountedTable, scan_rows
+from tndpq.tables import CountedTable
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.engines.raw import Key
+from tndpq.tables.model_rows import scan_rows
 from tndpq.text import listing, value_order
 
 _PREDICTED = 0.3

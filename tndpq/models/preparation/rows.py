@@ -17,8 +17,9 @@ from tndpq.models.loading.model import Model
 from tndpq.models.preparation.cells import Codes, Column, distinct, first_places, joint_codes, taken
 from tndpq.models.preparation.inputs import Roles
 from tndpq.table_spec import Bins, Let, Period
-from tndpq.tables import CountedTable, RowAccount, Weights, scan_rows
+from tndpq.tables import CountedTable, RowAccount, Weights
 from tndpq.tables.engines.raw import Key, RawColumn
+from tndpq.tables.model_rows import scan_rows
 
 
 def in_memory(data: Any) -> Any:

@@ -12,8 +12,8 @@ from tndpq.table_spec import Bins, Condition, Let, TableSpec, columns_read, foll
 from tndpq.tables import Column, CountedTable, Counts
 from tndpq.tables.counts.conditions import derived_column
 from tndpq.tables.counts.counting import Counted
-from tndpq.tables.counts.names import Names, folded
-from tndpq.tables.counts.spellings import plain_name, written_columns
+from tndpq.tables.counts.names import Names, folded, plain_name
+from tndpq.tables.counts.spellings import written_columns
 from tndpq.tables.opening import table_over
 from tndpq.text import unused
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from tndpq.kernel.values import MISSING, Value
 from tndpq.tables.counts.arrays import Array, Mask, combinations, dense_ranks, index_type
-from tndpq.tables.counts.dictionaries import Dictionary, Numerators, ValueDictionary, value_of
+from tndpq.tables.counts.dictionaries import Dictionary, ValueDictionary, value_of
 
 K = TypeVar("K")
 Rows = Array | slice
@@ -37,12 +37,14 @@ class Column:
         entries[used] = [ranks[cell] for cell in occurring]
         if occurring and isinstance(occurring[0], tuple):
             numerators = np.array(list(ranks), np.int64 if sum(occurring[0]) < 2**62 else object)
-            return Column(Numerators(numerators), entries[places])
+            return Column.of_probabilities(numerators).take(entries[places])
         return Column(ValueDictionary(list(ranks)), entries[places])
 
     @staticmethod
     def of_probabilities(numerators: Array) -> "Column":
         """Return the column of an array that has each row's `Probabilities`."""
+        from tndpq.tables.counts.probability_dictionaries import Numerators
+
         return Column(Numerators(numerators), np.arange(len(numerators), dtype=index_type(len(numerators))))
 
     @staticmethod
@@ -82,15 +84,18 @@ class Column:
 
     def compact(self) -> "Column":
         """Return the same column with a dictionary of only the entries that occur."""
-        used, listed = _seen(self.entries, len(self.values)), self.values.listed
+        used = _seen(self.entries, len(self.values))
         if used.all():
             return self
-        values = ValueDictionary(list(compress(listed, used)), self.values.numbers[used[len(listed) :]])
-        return Column(values, (used.cumsum() - 1).astype(self.entries.dtype)[self.entries])
+        return Column(self.values.only(used), (used.cumsum() - 1).astype(self.entries.dtype)[self.entries])
 
     def beside_numbers(self, numbers: Array, is_number: Mask) -> "Column":
         """Return a longer column: the rows that are marked have these numbers, and the others its cells."""
-        values = ValueDictionary(self.values.listed, numbers)
+        if not len(numbers):
+            return self
+        from tndpq.tables.counts.continuous import FloatDictionary
+
+        values = FloatDictionary(self.values.listed, numbers)
         entries = np.empty(len(is_number), index_type(len(values)))
         entries[~is_number] = self.entries
         entries[is_number] = np.arange(len(values.listed), len(values), dtype=entries.dtype)

@@ -11,15 +11,11 @@ from tndpq.prose import reworded
 from tndpq.serialisation import IF_SET
 from tndpq.table_spec import TableSpec
 from tndpq.tables.counts.arrays import Mask
-from tndpq.tables.counts.columns import Column, distinct_rows
+from tndpq.tables.counts.columns import Column
 from tndpq.tables.counts.counts import Counts, ValueSet, Weights, simplified, too_many_cells
-from tndpq.tables.counts.probabilities import read_probabilities
 from tndpq.tables.counts.scanning import Scan, Scanner
-from tndpq.tables.counts.spellings import written_columns
-from tndpq.tables.engines.raw import Box, TooManyCells
+from tndpq.tables.engines.raw import TooManyCells
 from tndpq.text import counted, name_listing, suggest
-
-_MOST_BOXES = 50
 
 
 @dataclass(frozen=True)
@@ -89,11 +85,13 @@ def count(scanner: Scanner, variables: Sequence[str], label: str) -> Counted:
         unsettled=(unsettled and whole.weights.total(unsettled.dropped | unsettled.kept)) or None,
     )
     if not total:
-        raise _no_rows(rows, spec, label)
+        raise no_rows(rows, spec, label)
     counts = used_counts(scanner, scan, variables, used)
     require_ranges(spec, counts)
     columns, lets = scanner.names.needed(labels)
     if spellings := {name: scan.spellings[name].take(used) for name in columns if name in scan.spellings}:
+        from tndpq.tables.counts.spellings import written_columns
+
         values = {name: scan.values[name].take(used) for name in (*spellings, *(let.name for let in lets))}
         written = written_columns(labels, values, spellings, lets)
         counts = Counts([*variables, *written], [*counts.columns, *written.values()], counts.weights)
@@ -145,6 +143,8 @@ def used_counts(scanner: Scanner, scan: Scan, variables: Sequence[str], used: Ma
         name: scan.values[name].take(rows) for name in variables if name != scanner.names.probability_variable
     }
     if scanner.names.probability_variable is not None:
+        from tndpq.tables.counts.probabilities import read_probabilities
+
         shares = [scan.values[line.column].take(rows).compact() for line in spec.probabilities]
         places = {place for line in spec.probabilities for place in scanner.names.columns(line.column)}
         padded = max(key.padded for key in scan.raw if key.column in places)
@@ -171,44 +171,12 @@ def _scans(scanner: Scanner, variables: Sequence[str], with_unsettled: bool = Fa
         except TooManyCells:
             if not scanner.spec.wheres or scanner.spec.unit is not None:
                 raise
-            return _filtered_scans(scanner, wanted, with_unsettled)
+            from tndpq.tables.counts.prefiltering import filtered_scans
+
+            return filtered_scans(scanner, wanted, with_unsettled)
     except TooManyCells:
         raise too_many_cells(list(dict.fromkeys([*wanted, *scanner.filters]))) from None
     return scan, scan
-
-
-def _filtered_scans(scanner: Scanner, wanted: Sequence[str], with_unsettled: bool) -> tuple[Scan, Scan]:
-    whole = scanner.grouped(())
-    if whole.kept.all():
-        raise TooManyCells
-    if not whole.kept.any():
-        raise _no_rows(RowAccount(0, whole.weights.total()), scanner.spec, scanner.source.name)
-    unsettled = scanner.unsettled(whole) if with_unsettled else None
-    chosen = whole.kept | unsettled.dropped if unsettled else whole.kept
-    scan = scanner.grouped(wanted, within=_boxes(scanner, whole, chosen))
-    if scan.weights.total(scan.kept) != whole.weights.total(whole.kept):
-        raise changed(scanner.source.name)
-    return whole, scan
-
-
-def _boxes(scanner: Scanner, scan: Scan, chosen: Mask) -> tuple[Box, ...]:
-    """Return the chosen rows as a few products of sets of texts, for the engine to filter by."""
-    columns, _ = scanner.names.needed(scanner.filters)
-    read = {place for name in columns for place in scanner.names.columns(name)}
-    keys = [key for key in scan.raw if key.column in read]
-    texts, _ = distinct_rows(
-        {key: Column.of(scan.raw[key].texts, scan.raw[key].codes[chosen]) for key in keys}
-    )
-    cells = list(zip(*texts.values(), strict=True))
-    boxes = [tuple(frozenset([text]) for text in cell) for cell in cells]
-    for n in range(len(keys)):
-        merged: dict[tuple[frozenset[str], ...], set[str]] = {}
-        for box in boxes:
-            merged.setdefault(box[:n] + box[n + 1 :], set()).update(box[n])
-        boxes = [(*rest[:n], frozenset(texts), *rest[n:]) for rest, texts in merged.items()]
-    if len(boxes) > _MOST_BOXES:
-        boxes = [tuple(map(frozenset, zip(*cells, strict=True)))]
-    return tuple(dict(zip(keys, box, strict=True)) for box in boxes)
 
 
 def require_ranges(spec: TableSpec, counts: Counts) -> None:
@@ -234,7 +202,7 @@ def changed(name: str) -> TndpqError:
     return TndpqError("data-changed", message, "count a table that stays as it is")
 
 
-def _no_rows(rows: RowAccount, spec: TableSpec, label: str) -> TndpqError:
+def no_rows(rows: RowAccount, spec: TableSpec, label: str) -> TndpqError:
     about: object = None
     if rows.without_target:
         advice = "every row kept has an empty cell for its target"

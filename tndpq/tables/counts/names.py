@@ -7,8 +7,11 @@ from copy import copy
 
 from tndpq import limits
 from tndpq.errors import TndpqError
+from tndpq.kernel.names import Internal
 from tndpq.table_spec import Let, TableSpec, columns_read
 from tndpq.text import name_listing, suggest
+
+_SUFFIX = "\0as written"
 
 
 def folded(name: str) -> str:
@@ -161,3 +164,12 @@ class Names:
         if (first := bound.setdefault(columns[0], name)) != name:
             message = f"`{first}` and `{name}` are two names for the column `{self.header[columns[0]]}`"
             raise TndpqError("two-names", message, "use one spelling throughout", about=about)
+
+
+def hidden_name(variable: str) -> str:
+    """Return the name of the variable that keeps this one's merged spellings apart."""
+    return Internal(variable + _SUFFIX)
+
+
+def plain_name(variable: str) -> str:
+    return variable.removesuffix(_SUFFIX) if isinstance(variable, Internal) else variable

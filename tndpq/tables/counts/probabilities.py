@@ -12,7 +12,8 @@ from tndpq.prose import prose, quoted
 from tndpq.table_spec import ProbabilityColumn, TableSpec
 from tndpq.tables.counts.arrays import combinations, index_type
 from tndpq.tables.counts.columns import Column
-from tndpq.tables.counts.dictionaries import FloatProbabilities, value_of
+from tndpq.tables.counts.dictionaries import value_of
+from tndpq.tables.counts.probability_dictionaries import FloatProbabilities
 from tndpq.tables.notes import Remark
 from tndpq.tables.read.cells import first_text, require_digits
 from tndpq.text import listing, suggest
@@ -23,8 +24,6 @@ ROUNDING = Fraction(1, 200)
 
 def probability_values(spec: TableSpec) -> tuple[Value, ...]:
     """Return the values that the probabilities are of, having checked the `probability` lines."""
-    if not spec.probabilities:
-        return ()
     first, listed = spec.probabilities[0], dict[Value, None]()
     declared = [value for value in spec.ranges.get(first.variable, ()) if value]
     for line in spec.probabilities:

@@ -1,39 +1,26 @@
-"""From the texts and numbers that an engine fetched to a column of values, or of weights."""
+"""From the texts and numbers that an engine fetched to a column of values."""
 
-import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Set
-from fractions import Fraction
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from tndpq.errors import TndpqError
-from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Value
 from tndpq.table_spec import Atom, Let, TableSpec, Where, atoms, dates_named, needs_dates
-from tndpq.tables.counts.arrays import integers, product
 from tndpq.tables.counts.columns import Column, distinct_rows
-from tndpq.tables.counts.counts import Weights, simplified
-from tndpq.tables.counts.dictionaries import ValueDictionary, value_of
 from tndpq.tables.counts.names import Names
 from tndpq.tables.counts.ordering import Ordering, by_number
 from tndpq.tables.engines.raw import AS_NUMBER, Key, RawColumn, RawTable
 from tndpq.tables.notes import Note
 from tndpq.tables.options import date_style
 from tndpq.tables.read import cells
-from tndpq.tables.read.labels import require_labels
 
 if TYPE_CHECKING:
     from tndpq.tables.engines.clocks import Clock
 
 _STAND_IN = "7e-77"
 """For the numbers that the engine has read, while the other cells of their column are."""
-_NUMBERS_A_TEXT = 20
-"""With fewer numbers for each distinct text, to keep them apart saves nothing."""
-_LEAST_PLAIN = 1e-4
-"""An engine writes a smaller number with an exponent."""
 
 _Noting = Callable[[Iterable[Note]], None]
 
@@ -92,7 +79,11 @@ class ColumnReader:
         keys = {key.column: key for key in fetched}
         as_written = self._escaped and all(name != line.column for line in self._spec.probabilities)
         for place in self._names.columns(name):
-            texts, codes, numbers = _spelt_out(keys[place], fetched[keys[place]], missing, as_written)
+            if (raw := fetched[keys[place]].compact()).numbers is not None:
+                from tndpq.tables.counts.continuous import spelt_out
+
+                raw = spelt_out(keys[place], raw, missing, as_written)
+            texts, codes, numbers = raw
             is_number = codes == AS_NUMBER
             others = [*elsewhere.get(place, ()), *([] if numbers is None else [_STAND_IN])]
             reading = self._reading(name, place, dict.fromkeys([*texts, *others]), missing)
@@ -128,6 +119,8 @@ class ColumnReader:
                 about=("variable", name),
             )
         if labels := source.labels.get(place):
+            from tndpq.tables.read.labels import require_labels
+
             require_labels(name, labels, spec)
         tests, numbered = self.date_tests(name), place in source.numbered
         if tests:
@@ -154,63 +147,3 @@ class ColumnReader:
         elif self._ordering.applies(name, place):
             reading = self._ordering.numbered(name, place, reading, missing)
         return reading
-
-    def weights(self, name: str, fetched: Mapping[Key, RawColumn], note: _Noting) -> Weights:
-        """Return the weights that a column's rows have."""
-        column = self.column(name, fetched, note, {}, missing=set())[0]
-        listed, numbers = column.values.listed, column.values.numbers
-        if not self._escaped and (text := cells.first_text(listed)):
-            self._weight(name, text)
-        weights = Weights.of([self._weight(name, value) for value in listed])
-        faulty = numbers < 0 if self._spec.exact else (numbers < 0) | (numbers % 1 != 0)
-        if faulty.any():
-            self._weight(name, value_of(float(numbers[faulty].min())))
-        decimals = ValueDictionary([], numbers)
-        unit = 10 ** (places := decimals.places())
-        parts = (weights.numerators, unit), (decimals.in_units(places), weights.denominator)
-        numerators = np.concatenate([product(part, integers([scale])) for part, scale in parts])
-        return Weights(integers(numerators[column.entries]), weights.denominator * unit)
-
-    def _weight(self, name: str, value: Value) -> Weight:
-        about = ("weight", name)
-        if self._escaped and re.fullmatch("[0-9]{1,2000}/[1-9][0-9]{0,2000}", value):
-            weight = Fraction(value.spelling)
-        elif value.number is None or value.number < 0:
-            held = f"holds `{value.spelling[:80]}`" if value else "has an empty cell"
-            advice = "a weight counts rows: it is a number, at least 0"
-            raise TndpqError("weight", f"the weight column `{name}` {held}", advice, about=about)
-        else:
-            digits = max(value.number.adjusted(), -int(value.number.as_tuple().exponent))
-            cells.require_digits(digits, name, about)
-            weight = Fraction(value.number)
-        if weight.denominator > 1 and not self._spec.exact:
-            raise TndpqError(
-                "weight",
-                f"the weight column `{name}` holds {value}, but a sample's weights are whole numbers",
-                "survey weights are not supported; if the table is the classifier itself, "
-                "add --exact, or `exact` on the data line",
-                about=about,
-            )
-        return simplified(weight)
-
-
-def _spelt_out(key: Key, column: RawColumn, missing: Set[Value], as_written: bool) -> RawColumn:
-    """Return the column with text in place of each number that reading may merge with something else.
-
-    Those are the numbers that stand for an empty cell, and those that some text may stand for too.
-    Values that stay `as_written` also need the text of each number that would be spelt otherwise.
-    """
-    texts, codes, numbers = column = column.compact()
-    if numbers is None or key.numbers != "exact":
-        return column
-    marked = codes == AS_NUMBER
-    if _NUMBERS_A_TEXT * len(texts) < marked.sum() and not (as_written and key.padded):
-        taken = [*missing, *(Value(way) for text in texts for way in (text, *cells.readings(text).values()))]
-        needed = np.isin(numbers, [float(value.number) for value in taken if value.number is not None])
-        marked &= needed | (np.abs(numbers) < _LEAST_PLAIN) if as_written else needed
-    if not marked.any():
-        return column
-    distinct, places = np.unique(numbers[marked], return_inverse=True)
-    codes = codes.astype(np.int32)
-    codes[marked] = len(texts) + places
-    return RawColumn([*texts, *map(key.spelling, distinct.tolist())], codes, numbers).compact()

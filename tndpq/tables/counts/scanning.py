@@ -216,9 +216,12 @@ class Scanner:
         occurs = amounts > 0
         weights = Weights(amounts if occurs.all() else amounts[occurs])
         if self.spec.weight is not None:
+            from tndpq.tables.counts.weights import read_weights
+
             own = self.names.columns(self.spec.weight)
             raw = {key: column.take(occurs) for key, column in fetched.items() if key.column in own}
-            units = self._reader.weights(self.spec.weight, raw, self.note)
+            column, _ = self._reader.column(self.spec.weight, raw, self.note, {}, missing=set())
+            units = read_weights(self.spec.weight, column, self.spec)
             numerators = product(units.numerators, weights.numerators)
             occurs[occurs] = numerators > 0
             weights = Weights(numerators[numerators > 0], units.denominator)

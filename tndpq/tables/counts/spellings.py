@@ -3,20 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-from tndpq.kernel.names import Internal
 from tndpq.kernel.values import MISSING, Value, Verbatim
 from tndpq.table_spec import Let, atoms, named, orders, values_named
 from tndpq.tables.counts.columns import Column, distinct_rows
-
-_SUFFIX = "\0as written"
-
-
-def hidden_name(variable: str) -> str:
-    return Internal(variable + _SUFFIX)
-
-
-def plain_name(variable: str) -> str:
-    return variable.removesuffix(_SUFFIX) if isinstance(variable, Internal) else variable
+from tndpq.tables.counts.names import hidden_name
 
 
 def texts_apart(pairs: Iterable[tuple[Value, Value]]) -> dict[tuple[Value, Value], str]:

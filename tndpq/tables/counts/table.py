@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from tndpq.errors import TndpqError
-from tndpq.kernel.adjustment import Sample
 from tndpq.kernel.reservations import DependentRows, Reservation
 from tndpq.kernel.trusted import Unsettled, Weight
 from tndpq.kernel.values import Key, Value
@@ -20,10 +19,8 @@ from tndpq.tables.counts import counting
 from tndpq.tables.counts.columns import Column
 from tndpq.tables.counts.counting import Counted, RowAccount
 from tndpq.tables.counts.counts import Counts, ValueSet
-from tndpq.tables.counts.names import Names
-from tndpq.tables.counts.probabilities import probability_values
+from tndpq.tables.counts.names import Names, hidden_name, plain_name
 from tndpq.tables.counts.scanning import Scanner
-from tndpq.tables.counts.spellings import hidden_name, plain_name
 from tndpq.tables.counts.strata import stratified
 from tndpq.tables.engines.raw import TooManyCells
 from tndpq.tables.notes import CountedTotals, Note, SkippedTotals
@@ -31,6 +28,7 @@ from tndpq.tables.options import dates_option
 from tndpq.text import name_listing
 
 if TYPE_CHECKING:
+    from tndpq.kernel.adjustment import Sample
     from tndpq.tables.counts.dependence import Dependence
     from tndpq.tables.counts.units import UnitScanner
 
@@ -48,7 +46,11 @@ class CountedTable:
         self.path: Path | None = scanner.source.path if scanner else None
         self.variables = names.variables
         self.probability_variable = names.probability_variable
-        self.probability_values = probability_values(spec)
+        self.probability_values: tuple[Value, ...] = ()
+        if spec.probabilities:
+            from tndpq.tables.counts.probabilities import probability_values
+
+            self.probability_values = probability_values(spec)
         self._notes: list[Note] = []
         self._rows: RowAccount | None = None
         self._passes: dict[_Variables, Counted] = {}
@@ -190,10 +192,10 @@ class CountedTable:
         """Return whether its values are dear to go through. They are then nearly all numbers."""
         return variable != self.probability_variable and self.count([variable]).columns[0].continuous
 
-    def sample(self, variables: Sequence[str], controls: Sequence[str]) -> Sample:
+    def sample(self, variables: Sequence[str], controls: Sequence[str]) -> "Sample":
         return self.draw_for([*variables, *controls]).own_sample(variables, controls)
 
-    def own_sample(self, variables: Sequence[str], controls: Sequence[str]) -> Sample:
+    def own_sample(self, variables: Sequence[str], controls: Sequence[str]) -> "Sample":
         from tndpq.tables.counts.samples import counted_sample, scanned_sample
 
         if (key := (tuple(variables), tuple(controls))) not in self._sampled:

@@ -20,8 +20,8 @@ from tndpq.kernel.values import Value
 from tndpq.table_spec import Comparison, ProbabilityColumn, TableSpec, Where
 from tndpq.tables.counts.columns import Column, distinct_rows
 from tndpq.tables.counts.counts import Counts, too_many_cells
-from tndpq.tables.counts.names import folded
-from tndpq.tables.counts.spellings import hidden_name, texts_apart
+from tndpq.tables.counts.names import folded, hidden_name
+from tndpq.tables.counts.spellings import texts_apart
 from tndpq.tables.counts.table import CountedTable
 from tndpq.tables.read.cells import Numbered, as_number
 from tndpq.text import unused

@@ -3,25 +3,19 @@
 import os
 import re
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numpy as np
-
 from tndpq import limits
 from tndpq.tables.engines.raw import (
-    AS_NUMBER,
     Grouped,
-    Key,
     Query,
-    RawColumn,
     SampledRows,
     TooManyCells,
-    TooManyRows,
 )
-from tndpq.tables.engines.sql import Grouping, as_text, grouping, literal, needs_text, row_number
+from tndpq.tables.engines.sql import Grouping, as_text, grouping, literal
 from tndpq.tables.read.cells import BLANK
 from tndpq.tables.read.stored import Stored
 
@@ -30,7 +24,6 @@ T = TypeVar("T")
 _MOST_THREADS = 16
 _MIB_A_THREAD = 320
 """Ample for the cells of any usual count; one that needs more is looked at before it gets more."""
-_HASH_TYPES = {16: "USMALLINT", 32: "UINTEGER", 64: "UBIGINT"}
 
 
 class Unreadable(Exception):
@@ -104,12 +97,12 @@ class Duck:
             self.run("DROP TABLE cells")
         return Grouped(texts, amounts)
 
-    def _allow(self, mebibytes: int, spilling: bool = False) -> None:
+    def allow(self, mebibytes: int, spilling: bool = False) -> None:
         """Allow so much memory beyond the usual. That also hands what was freed back to the system."""
         disk = "SET max_temp_directory_size = '16GiB'" if spilling else ""
         self.run(f"SET memory_limit = '{self._memory + mebibytes}MiB'; {disk}")
 
-    def _numpy(self, sql: str) -> list[Any]:
+    def numpy(self, sql: str) -> list[Any]:
         return self._fetch(sql, lambda result: list(result.fetchnumpy().values()))
 
     def _make_cells(self, query: Query, repetitive: bool) -> Grouping:
@@ -120,7 +113,7 @@ class Duck:
 
     def _spill(self, query: Query) -> Grouping:
         """Out of memory: refuse at once if the first rows show too many cells, or else use the disk."""
-        self._allow(1400, spilling=True)
+        self.allow(1400, spilling=True)
         sql = grouping(query, self.relation, self.types, repetitive=False)
         first = f"SELECT {', '.join(sql.keys) or 0} {sql.rows} LIMIT {3 * limits.CELLS}"
         try:
@@ -134,67 +127,6 @@ class Duck:
         cells = ", ".join(as_text(f"c{n}", kind) for n, kind in enumerate(self.types))
         blank = f"regexp_full_match(concat({cells}), {literal(f'[{BLANK}]*')})"
         return int(self.run(f"SELECT count(*) FROM {self.relation} WHERE {blank}")[0][0])
-
-    def arrays(self, keys: Sequence[Key], most: int) -> list[RawColumn]:
-        self._allow(400, spilling=True)
-        try:
-            if set(self.types) == {"VARCHAR"}:  # A text file is parsed once.
-                rows = self._listing(dict(enumerate(keys)))
-                self.run(f"CREATE TEMP TABLE held AS FROM {rows} LIMIT {most + 1}")
-                sources = ["held"] * len(keys)
-            else:
-                sources = [self._listing({n: key}) for n, key in enumerate(keys)]
-            if self.run(f"SELECT count(*) FROM {sources[0]}")[0][0] > most:
-                raise TooManyRows
-            return [self._encoded(sources[n], n, key) for n, key in enumerate(keys)]
-        finally:
-            self.run("DROP TABLE IF EXISTS held")
-            self._allow(0)
-
-    def _listing(self, keys: Mapping[int, Key]) -> str:
-        """Return the relation with each key's cell as t0, t1, …, or else its number as x0, x1, …"""
-        parsed, columns = ["*"], []
-        for n, key in keys.items():
-            if number := row_number(key, self.types[key.column]):
-                parsed.append(f"{number} AS number{n}")
-                text = needs_text(key, f"number{n}")
-                columns.append(f"CASE WHEN {text} THEN 'nan'::DOUBLE ELSE number{n} END AS x{n}")
-            columns.append(
-                f"CASE WHEN {text} THEN c{key.column} END AS t{n}" if number else f"c{key.column} AS t{n}"
-            )
-        return f"(SELECT {', '.join(columns)} FROM (SELECT {', '.join(parsed)} FROM {self.relation}))"
-
-    def _encoded(self, rows: str, column: int, key: Key) -> RawColumn:
-        """Fetch the distinct texts, and for each row as much of its cell's hash as tells them apart.
-
-        That is several times quicker than a join, and as exact.
-        """
-        cell, kind, numbers = f"t{column}", self.types[key.column], None
-        if row_number(key, kind):
-            (numbers,) = self._numpy(f"SELECT x{column} FROM {rows}")
-            if not (is_text := np.isnan(numbers)).any():
-                return RawColumn([], np.full(len(numbers), AS_NUMBER, np.int8), numbers)
-            rows = f"(FROM {rows} WHERE isnan(x{column}))"
-        texts, hashes = self._numpy(
-            f"SELECT {as_text(cell, kind)}, hash({cell}) FROM (SELECT DISTINCT {cell} FROM {rows})"
-        )
-        for bits, short in _HASH_TYPES.items():
-            if len(known := np.unique(tails := hashes.astype(f"uint{bits}"))) == len(hashes):
-                (own,) = self._numpy(f"SELECT (hash({cell}) & {2**bits - 1}::UBIGINT)::{short} FROM {rows}")
-                break
-        else:
-            raise Unreadable("two different cells have one hash")
-        # Equal cells have equal texts, but different ones may too, as a null and an empty text do.
-        distinct, places, _ = RawColumn.of(texts[tails.argsort()].tolist())
-        which = known.searchsorted(own)
-        if (known.take(which, mode="clip") != own).any():
-            raise Unreadable("its cells changed between two readings")
-        codes = places[which]
-        if numbers is None:
-            return RawColumn(distinct, codes)
-        every = np.full(len(numbers), AS_NUMBER, codes.dtype)
-        every[is_text] = codes
-        return RawColumn(distinct, every, numbers)
 
     def variety(self, column: int) -> tuple[int, int]:
         cell = f"nullif(trim({as_text(f'c{column}', self.types[column])}), '')"

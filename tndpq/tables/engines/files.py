@@ -51,7 +51,9 @@ class FileTable(RawTable):
         return self._ask(Duck.empty_rows)
 
     def arrays(self, keys: Sequence[Key], most: int) -> list[RawColumn]:
-        return self._ask(lambda duck: duck.arrays(keys, most))
+        from tndpq.tables.engines.duck_rows import arrays
+
+        return self._ask(lambda duck: arrays(duck, keys, most))
 
     def variety(self, column: int) -> tuple[int, int]:
         return self._ask(lambda duck: duck.variety(column))
@@ -110,10 +112,10 @@ class _TextFile(FileTable):
         return layout.telling_names(self._header, self.sample) if self._options.strict else set()
 
     def _clean_copy(self, records: Iterable[Record], literal: bool) -> Path:
+        from tndpq.tables.read.clean_copy import write_clean
+
         copy, label = self._stored.folder / "clean", self._stored.label
-        self.notes += layout.write_clean(
-            records, self._header, copy, label, literal, self._options, self._names
-        )
+        self.notes += write_clean(records, self._header, copy, label, literal, self._options, self._names)
         return copy
 
 

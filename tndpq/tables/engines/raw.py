@@ -1,7 +1,7 @@
 """What an engine is asked to do: count rows by the texts of some columns, or list them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -146,6 +146,11 @@ class SampledRows(NamedTuple):
 
     texts: list[list[str]]
     among: int
+
+    def joined(self, places: Iterable[int]) -> list[tuple[str, ...]]:
+        """Return each row's cells in these columns."""
+        columns = [self.texts[place] for place in sorted(places)]
+        return list(zip(*columns, strict=True)) if columns else [()] * len(self.texts[0])
 
 
 class TooManyCells(Exception):

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tndpq.tables.engines.raw import AS_IT_IS, LARGEST_EXACT, Box, Key, Query
+from tndpq.tables.engines.raw import AS_IT_IS, Box, Key, Query
 
-_NUMERIC = re.compile(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\([0-9, ]*\)")
+NUMERIC = re.compile(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\([0-9, ]*\)")
 
 
 class Grouping(NamedTuple):
@@ -43,7 +43,7 @@ def grouping(query: Query, relation: str, types: Sequence[str], repetitive: bool
             case, stand_ins, share = _summed(key, kind, query.fractions)
             amount = f"sum({share}{' * times::HUGEINT' * repetitive})"
         elif _reducible(key, kind):
-            numbers.append(f"{_plain_number(key, kind)} AS number{key.column}")
+            numbers.append(f"{plain_number(key, kind)} AS number{key.column}")
             case, stand_ins = _reduced(key, kind), key.stand_ins(kind == "FLOAT")
         else:
             keys.append(cell)
@@ -83,36 +83,21 @@ def _filtered(relation: str, boxes: Sequence[Box], types: Sequence[str]) -> str:
         kind = types[key.column]
         texts[key] = as_text(f"c{key.column}", kind)
         if _reducible(key, kind):
-            numbers.append(f"{_plain_number(key, kind)} AS number{key.column}")
+            numbers.append(f"{plain_number(key, kind)} AS number{key.column}")
             texts[key] = _text_or_stand_in(texts[key], _reduced(key, kind), key.stand_ins(kind == "FLOAT"))
     tests = (" AND ".join(f"{texts[k]} IN ({', '.join(map(literal, box[k]))})" for k in box) for box in boxes)
     return f"(FROM (SELECT {', '.join(numbers)} FROM {relation}) WHERE {' OR '.join(tests)})"
 
 
-def row_number(key: Key, kind: str) -> str | None:
-    """Return the SQL of a cell's float, which is null where its text is needed. None if it always is."""
-    if key.numbers is None or not (kind == "VARCHAR" or _NUMERIC.fullmatch(kind)):
-        return None
-    return _exact_number(key, kind) if key.numbers == "exact" else _number_as_written(key, kind)
-
-
-def needs_text(key: Key, number: str) -> str:
-    """Return the condition under which a row's number does not stand for its cell."""
-    tests = [f"{number} BETWEEN '{low!r}'::DOUBLE AND '{high!r}'::DOUBLE" for low, high in key.bands()]
-    if key.numbers == "exact":  # A zero may have a sign.
-        tests += [f"{number} = 0", f"abs({number}) >= {LARGEST_EXACT}"]
-    return " OR ".join([f"{number} IS NULL", *tests])
-
-
 def _reducible(key: Key, kind: str) -> bool:
-    return bool(key.cuts and (kind == "VARCHAR" or _NUMERIC.fullmatch(kind)))
+    return bool(key.cuts and (kind == "VARCHAR" or NUMERIC.fullmatch(kind)))
 
 
 def _text_or_stand_in(text: str, slot: str, stand_ins: list[str]) -> str:
     return f"CASE WHEN {slot} = {AS_IT_IS} THEN {text} ELSE {stand_ins}[{slot} + 1] END"
 
 
-def _plain_number(key: Key, kind: str) -> str:
+def plain_number(key: Key, kind: str) -> str:
     """Return the cell as a float if it is a plain number, and else null."""
     cell = f"c{key.column}"
     if kind == "VARCHAR":
@@ -120,35 +105,6 @@ def _plain_number(key: Key, kind: str) -> str:
         return f"CASE WHEN regexp_full_match({cell}, '{key.plain}') THEN TRY_CAST({digits} AS DOUBLE) END"
     number = f"CAST({cell} AS DOUBLE)"
     return f"CASE WHEN isfinite({cell}) THEN {number} END" if kind in ("FLOAT", "DOUBLE") else number
-
-
-def _number_as_written(key: Key, kind: str) -> str:
-    """Return the cell as a float. One of single precision means what it is written as."""
-    cell, number = f"c{key.column}", _plain_number(key, kind)
-    if kind == "DOUBLE":
-        return number
-    return number.replace(f"CAST({cell} AS", f"CAST(CAST({cell} AS VARCHAR) AS")
-
-
-def _exact_number(key: Key, kind: str) -> str:
-    """Return the cell as a float if that is exact, and else null. A float holds any 15 digits."""
-    if kind in ("FLOAT", "DOUBLE"):
-        return _number_as_written(key, kind)
-    text = f"CAST(c{key.column} AS VARCHAR)"
-    number = f"TRY_CAST({text} AS DOUBLE)"
-    if kind != "VARCHAR":
-        usual = f"length(ltrim({text}, '-0.')) <= 15"
-    elif key.padded == 0:
-        shortest = f"CAST({number} AS VARCHAR) IN ({text}, {text} || '.0')"
-        usual = f"isfinite({number}) AND NOT ends_with({text}, '.0') AND {shortest}"
-    elif key.padded == 1:
-        usual = f"isfinite({number}) AND CAST({number} AS VARCHAR) = {text}"
-    else:
-        whole = f"-?(0|[1-9][0-9]{{0,{max(14 - key.padded, 0)}}})"
-        usual = f"regexp_full_match({text}, '{whole}[.][0-9]{{{key.padded}}}')"
-        if key.padded > 14:
-            usual += f" AND CAST({number} AS VARCHAR) = rtrim({text}, '0')"
-    return f"CASE WHEN {usual} THEN {number} END"
 
 
 def _reduced(key: Key, kind: str) -> str:
@@ -165,7 +121,7 @@ def _summed(key: Key, kind: str, fractions: bool) -> tuple[str, list[str], str]:
     """Return a weight's slot, the unit that each slot stands for, and how many of its unit a row weighs."""
     cell = f"c{key.column}"
     text = as_text(cell, kind)
-    if _NUMERIC.fullmatch(kind):
+    if NUMERIC.fullmatch(kind):
         whole = f"{cell} BETWEEN 1 AND {2**24 if kind == 'FLOAT' else 10**15} AND {cell} = trunc({cell})"
     else:
         cell, zero = text, "([.]0)?" if key.mark == "." else ""
@@ -183,7 +139,7 @@ def _summed(key: Key, kind: str, fractions: bool) -> tuple[str, list[str], str]:
 def as_text(cell: str, kind: str) -> str:
     """Return the SQL counterpart of `cells.text_of`."""
     text = cell if kind == "VARCHAR" else f"CAST({cell} AS VARCHAR)"
-    if kind in ("FLOAT", "DOUBLE") or (_NUMERIC.fullmatch(kind) and kind.startswith("DECIMAL")):
+    if kind in ("FLOAT", "DOUBLE") or (NUMERIC.fullmatch(kind) and kind.startswith("DECIMAL")):
         text = rf"regexp_replace({text}, '^(-?[1-9][0-9]{{0,2}}[.][0-9]{{3}})$', '\10')"
         text = f"CASE WHEN NOT isnan({cell}) THEN {text} END"
     elif kind == "TIMESTAMP WITH TIME ZONE":

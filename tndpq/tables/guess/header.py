@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from tndpq.tables.read.cells import all_numbers, readings
-from tndpq.tables.read.layout import Record, filled, folded_name, is_repeat
+from tndpq.tables.read.clean_copy import is_repeat
+from tndpq.tables.read.layout import Record, filled, folded_name
 
 _MOST_TITLES = 20
 

@@ -8,7 +8,8 @@ from itertools import pairwise
 
 from tndpq.kernel.values import Value
 from tndpq.tables.read.cells import NO_NUMBER, readings
-from tndpq.tables.read.layout import Record, filled, folded_name, is_repeat, most_of
+from tndpq.tables.read.clean_copy import is_repeat
+from tndpq.tables.read.layout import Record, filled, folded_name, most_of
 
 _MOST_HEADINGS = 3
 _FEWEST_CELLS = 4

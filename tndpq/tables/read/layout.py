@@ -1,17 +1,14 @@
-"""Rows of text as people lay them out: titles, the header, and a clean copy of what follows."""
+"""Rows of text as people lay them out: titles, the header, and a sample of what follows."""
 
-import csv
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from itertools import islice, repeat
-from operator import countOf, eq
-from pathlib import Path
+from operator import countOf
 from typing import NamedTuple
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.tables.notes import CountedTotals, Note, Remark, SkippedTitles, SkippedTotals
+from tndpq.tables.notes import Note, Remark, SkippedTitles
 from tndpq.tables.options import Options, both_forms
-from tndpq.tables.read import totals
 from tndpq.tables.read.cells import BLANK, readings
 from tndpq.text import counted
 
@@ -26,10 +23,6 @@ class Record(NamedTuple):
 def filled(cells: Sequence[str]) -> int:
     """Return how many of the cells are not blank."""
     return len(cells) - countOf(map(str.strip, cells, repeat(BLANK)), "")
-
-
-def is_repeat(cells: Sequence[str], header: Sequence[str]) -> bool:
-    return len(cells) == len(header) and all(map(eq, map(folded_name, cells), map(folded_name, header)))
 
 
 def folded_name(name: str) -> str:
@@ -98,97 +91,3 @@ def telling_names(header: Record, sample: Sequence[Sequence[str]]) -> set[str]:
 def most_of(names: Set[str], header: Record) -> bool:
     """Return whether these are most of the header's names, and more than one."""
     return len(names) > max(1, filled(header.cells) / 2)
-
-
-def write_clean(
-    records: Iterable[Record],
-    header: Record,
-    copy: Path,
-    label: str,
-    literal: bool,
-    options: Options,
-    names: set[str],
-) -> list[Note]:
-    """Write the rows below the header as strict CSV, and say what was left out.
-
-    In a `literal` file no row is a repeated header or totals. A row of most of the `names` is an error.
-    """
-    width, repeats, tidying = len(header.cells), 0, not literal and len(header.cells) > 1
-    second = folded_name(header.cells[1]) if tidying else None
-    needed = max((place + 1 for place, name in enumerate(header.cells) if name.strip(BLANK)), default=0)
-    last, blanks, extra, notes = Record(0, []), 0, 0, list[Note]()
-    last_row, above, headings = options.totals, max(header.line, options.headings), list[list[str]]()
-    with copy.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
-        for record in records:
-            line, cells = record
-            if line <= above or not cells:
-                if line > header.line and filled(cells):
-                    headings.append(cells)
-                continue
-            if cells in headings:
-                repeats += 1
-                continue
-            if len(cells) != width:
-                if filled(cells[width:]) or (len(cells) < needed and filled(cells)):
-                    raise _ragged(record, header, label)
-                extra += len(cells) > width and bool(filled(cells))
-                record = Record(line, cells := (cells + [""] * width)[:width])
-            if tidying and cells[1].strip().casefold() == second and is_repeat(cells, header.cells):
-                repeats += 1
-            elif (
-                tidying
-                and (folded_name(cells[1]) in names or folded_name(cells[-1]) in names)
-                and most_of(names.intersection(map(folded_name, cells)), header)
-            ):
-                raise _other_header(record, label)
-            elif not cells[0].strip(BLANK) and not filled(cells):
-                blanks += 1
-            else:  # Each row is written when the next is seen, since the last may be totals.
-                if last.cells:
-                    writer.writerow(last.cells)
-                if blanks:
-                    writer.writerows(repeat([""] * width, blanks))
-                last, blanks = record, 0
-        file.flush()
-        word = totals.label(last.cells) if tidying else None
-        adds_up = bool(word) and _adds_up(last, copy)
-        if last_row not in (None, "none") and not (adds_up and last_row == str(last.line)):
-            message = f"line {last_row} of {label} is not a last row of totals that adds up"
-            raise TndpqError("option", message, "leave out `totals`; to leave out other rows, use `where`")
-        if adds_up and last_row != "none":
-            notes.append(SkippedTotals(last.line))
-        elif last.cells:
-            writer.writerow(last.cells)
-            if word:
-                notes.append(CountedTotals(last.line, word, adds_up))
-        writer.writerows(repeat([""] * width, blanks))
-    if extra:
-        notes.append(Remark(f"empty fields beyond the last column are dropped from {counted(extra, 'row')}"))
-    return [*notes, Remark(f"{counted(repeats, 'repeat')} of the header skipped")] if repeats else notes
-
-
-def _adds_up(last: Record, copy: Path) -> bool:
-    csv.field_size_limit(max(csv.field_size_limit(), 6 * limits.ROW_BYTES))
-    with copy.open(encoding="utf-8", newline="") as file:
-        return totals.adds_up(last.cells, csv.reader(file))
-
-
-def _other_header(record: Record, label: str) -> TndpqError:
-    message = f"line {record.line} of {label} names the columns again, but not as the header does"
-    advice = "if files were joined there, give them the same columns in the same order"
-    return TndpqError("ambiguous-header", message, advice, notes=(fields_of(record),))
-
-
-def _ragged(record: Record, header: Record, label: str) -> TndpqError:
-    first = f"the header on line {header.line}" if header.line else "the first row"
-    long = len(record.cells) > len(header.cells)
-    fix = "put quotes around a value that holds the separator" if long else "complete or remove that row"
-    return TndpqError(
-        "ragged-row",
-        f"line {record.line} of {label} has {counted(len(record.cells), 'field')}, "
-        f"but {first} has {len(header.cells)}",
-        f"{fix}; if the wrong separator or header line was taken, "
-        "give --separator or --header, or `separator` or `header` on the data line",
-        notes=(fields_of(record),),
-    )
