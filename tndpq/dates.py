@@ -79,26 +79,3 @@ def _midnight(day: date) -> int:
 
 def day_of(moment: int) -> date:
     return date.fromordinal(moment // DAY + 1)
-
-
-def time_text(moment: int, offset: int | None = None) -> str:
-    """Return the one spelling of a time, in the zone at this offset. With none, midnight is its day."""
-    if offset:
-        text, (hours, minutes) = time_text(moment + offset), divmod(abs(offset) // (60 * SECOND), 60)
-        return (
-            f"{text}{'' if ':' in text else ' 00:00:00'}{'-' if offset < 0 else '+'}{hours:02}:{minutes:02}"
-        )
-    seconds, fraction = divmod(moment, SECOND)
-    text = str(datetime.min + timedelta(seconds=seconds))
-    return f"{text}.{fraction:09}".rstrip("0") if fraction else text.removesuffix(" 00:00:00")
-
-
-def period_text(unit: str, moment: int) -> str:
-    """The name of the day, week, month, quarter or year of a time. Names sort in the order of time."""
-    day = day_of(moment)
-    if unit == "week":
-        year, week, _ = day.isocalendar()
-        return f"{year:04}-W{week:02}"
-    if unit == "quarter":
-        return f"{day.year:04}-Q{(day.month + 2) // 3}"
-    return day.isoformat()[: {"day": 10, "month": 7, "year": 4}[unit]]

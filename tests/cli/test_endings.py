@@ -11,8 +11,8 @@ from pathlib import Path
 import pexpect
 import pytest
 
-from tndpq import files
 from tndpq.errors import TndpqError
+from tndpq.file_changes import write_whole
 
 ROOT = Path(__file__).parents[2]
 TNDPQ = [sys.executable, "-m", "tndpq"]
@@ -81,7 +81,7 @@ def test_a_full_disk_leaves_the_old_certificate(tmp_path):
 def test_files_are_written_together_or_not_at_all(tmp_path):
     (tmp_path / "file").write_text("")
     with pytest.raises(TndpqError, match="cannot write"):
-        files.write_whole({tmp_path / "a": "1", tmp_path / "file" / "b": "2"})
+        write_whole({tmp_path / "a": "1", tmp_path / "file" / "b": "2"})
     assert [path.name for path in tmp_path.iterdir()] == ["file"]
 
 
@@ -91,7 +91,7 @@ def test_ctrl_c_while_writing_leaves_no_draft(tmp_path, monkeypatch):
 
     monkeypatch.setattr(os, "fsync", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        files.write_whole({tmp_path / "a": "1"})
+        write_whole({tmp_path / "a": "1"})
     assert not list(tmp_path.iterdir())
 
 
@@ -100,7 +100,7 @@ def test_an_input_is_not_overwritten_under_another_name(link, tmp_path):
     (tmp_path / "in").write_text("data")
     link(tmp_path / "in", tmp_path / "out")
     with pytest.raises(TndpqError, match="overwrite"):
-        files.write_whole({tmp_path / "out": "x"}, [tmp_path / "in"])
+        write_whole({tmp_path / "out": "x"}, [tmp_path / "in"])
     assert (tmp_path / "in").read_text() == "data"
 
 

@@ -8,7 +8,8 @@ from typing import Annotated
 
 from tndpq.auditing.flags import TEXT, Flag, Form
 from tndpq.errors import TndpqError
-from tndpq.files import as_path, refuse_overwrite, write_whole
+from tndpq.file_changes import refuse_overwrite, write_whole
+from tndpq.files import as_path
 from tndpq.progress import working
 from tndpq.report.cover import About, read_cover
 from tndpq.report.document import Detail, Document

@@ -11,8 +11,9 @@ from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Scrutiny
 from tndpq.kernel.judgments import AtCutoffs, ByRatio, Fairness, FairnessClaim
 from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.table.gap_reasons import BlankDoubt, BlankGap
 from tndpq.kernel.table.guards.shares import rare_values
-from tndpq.kernel.table.reasons import BlankCell, BlankDoubt, BlankGap, SpellingsDiffer, UnevenBlanks
+from tndpq.kernel.table.reasons import BlankCell, SpellingsDiffer, UnevenBlanks
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING, Value, Values
 from tndpq.messages.caveats import scrutiny_text

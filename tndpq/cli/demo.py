@@ -9,7 +9,8 @@ import click
 from tndpq.api.check import check
 from tndpq.api.verify import verify
 from tndpq.cli.output import show
-from tndpq.files import bundled, refuse_overwrite
+from tndpq.file_changes import refuse_overwrite
+from tndpq.files import bundled
 from tndpq.report.text.terminal import wrapped
 
 

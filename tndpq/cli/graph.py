@@ -9,7 +9,7 @@ from tndpq.auditing.options import TableOptions
 from tndpq.checker.graph_sources import load_graph
 from tndpq.cli.audits import parameters
 from tndpq.cli.output import json_option, show_answer, show_notes
-from tndpq.files import write_whole
+from tndpq.file_changes import write_whole
 from tndpq.graph_tools.queries import ask, find_paths, find_separators, nodes_listed
 from tndpq.report.text.graph import closure_lines, independences_lines, paths_lines, separators_lines
 

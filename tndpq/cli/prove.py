@@ -5,7 +5,8 @@ import click
 
 from tndpq.cli.options import data_option
 from tndpq.cli.output import show, show_notes
-from tndpq.files import decode, write_whole
+from tndpq.file_changes import write_whole
+from tndpq.files import decode
 from tndpq.prover.auto.spelling import spell_out
 from tndpq.report.text.terminal import diagnostic
 

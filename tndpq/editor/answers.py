@@ -17,7 +17,7 @@ from tndpq.editor.document import TOP, Document, Edit, Point, Span
 from tndpq.editor.navigation import Project
 from tndpq.editor.vocabulary import Vocabulary
 from tndpq.errors import Diagnostic, Place, TndpqError
-from tndpq.files import file_state
+from tndpq.file_changes import file_state
 from tndpq.kernel import judgments as j
 from tndpq.messages.explain.entries import explain_lines
 from tndpq.messages.reservations import reports

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from tndpq.api.proofs import summon
 from tndpq.checker.declarations import spec_statements
 from tndpq.checker.files import Checker
-from tndpq.files import file_state
+from tndpq.file_changes import file_state
 from tndpq.kernel.graph import Graph
 from tndpq.syntax import printer
 from tndpq.syntax.parser import parse, parse_all

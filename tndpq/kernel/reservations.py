@@ -131,33 +131,6 @@ class UndrawnCell(Reservation):
 
 
 @dataclass(frozen=True)
-class AcrossSlices(Reservation):
-    """A claim joins slices that were drawn apart, so a person may count in it several times."""
-
-    kind = "across-slices"
-    variable: str
-
-
-@dataclass(frozen=True)
-class DependentRows(Reservation):
-    """A sign, in this column, that a sample's rows are not independent draws."""
-
-    kind, waiver = "dependence", "dependence"
-    column: str
-
-
-@dataclass(frozen=True)
-class RepeatedId(DependentRows):
-    rows: int
-    people: int
-
-
-@dataclass(frozen=True)
-class SurveyWeights(DependentRows):
-    mean: float
-
-
-@dataclass(frozen=True)
 class GapShown(Reservation):
     """Whole groups differ under a model's decisions, by an amount that may or may not be tolerated."""
 

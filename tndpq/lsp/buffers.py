@@ -9,7 +9,7 @@ from tndpq.editor.answers import CheckedDocument, Problem
 from tndpq.editor.caching import CachingChecker
 from tndpq.editor.document import Document
 from tndpq.editor.vocabulary import Reading, Vocabulary
-from tndpq.files import file_state
+from tndpq.file_changes import file_state
 from tndpq.kernel.values import Value
 
 T = TypeVar("T")

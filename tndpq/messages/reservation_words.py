@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from tndpq.kernel import reservations as doubt
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Scrutiny
+from tndpq.kernel.table.guards.sampling import AcrossSlices, RepeatedId, SurveyWeights
 from tndpq.kernel.values import Value
 from tndpq.messages.caveats import scrutiny_text
 from tndpq.numerals import amount, in_points, significant
@@ -136,7 +137,7 @@ def words(reservation: doubt.Reservation) -> tuple[str, str]:
                 prose(f"Some rows have {printer.context(cell)}, but ", undrawn, " to compare."),
                 filled(advice, by=_BY, where=_WHERE, let=_LET),
             )
-        case doubt.AcrossSlices(variable):
+        case AcrossSlices(variable):
             return (
                 f"A row is drawn for each person in each {variable}, so here a person may count several "
                 "times.",
@@ -147,7 +148,7 @@ def words(reservation: doubt.Reservation) -> tuple[str, str]:
                 f"The file makes {counted(made, 'test')}, but shares α over only {over:,}.",
                 filled("End its `alpha` line with `over {made}`, as in `alpha 0.05 over {made}`.", made=made),
             )
-        case doubt.RepeatedId(column, rows, people):
+        case RepeatedId(column, rows, people):
             unit = shlex.quote(printer.name(column))
             ways = Prose(
                 f"Give --unit {unit}, or --independent if",
@@ -158,7 +159,7 @@ def words(reservation: doubt.Reservation) -> tuple[str, str]:
                 "tests take each row for another person.",
                 prose(ways, " the rows are independent all the same."),
             )
-        case doubt.SurveyWeights(column, mean):
+        case SurveyWeights(column, mean):
             return (
                 f"{column} looks like survey weights: a line weighs {amount(round(mean))} on average, and "
                 "tests take weights for counts of people seen.",

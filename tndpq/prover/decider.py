@@ -29,10 +29,9 @@ from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules.conditions import rows_of
 from tndpq.kernel.step import Theorem
-from tndpq.kernel.table.cutoffs import FINE
-from tndpq.kernel.table.reasons import TooManyPairs
+from tndpq.kernel.table.gap_reasons import TooManyPairs
 from tndpq.kernel.table.source import Data
-from tndpq.kernel.table.strata import Strata
+from tndpq.kernel.table.strata import FINE, Strata
 from tndpq.kernel.trusted import Table
 from tndpq.kernel.values import MISSING
 from tndpq.progress import working

@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from tndpq.errors import TndpqError
-from tndpq.files import read_text, refuse_overwrite, write_whole
+from tndpq.file_changes import refuse_overwrite, write_whole
+from tndpq.files import read_text
 from tndpq.repl.entries import Entry
 from tndpq.repl.work import Work
 from tndpq.syntax.spans import tokens

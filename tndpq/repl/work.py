@@ -14,7 +14,7 @@ from tndpq.checker.session import Session
 from tndpq.editor.caching import CachingChecker
 from tndpq.editor.vocabulary import Vocabulary
 from tndpq.errors import TndpqError
-from tndpq.files import file_state
+from tndpq.file_changes import file_state
 from tndpq.progress import working
 from tndpq.repl.entries import Entry
 from tndpq.syntax import statements as s

@@ -13,7 +13,7 @@ from tndpq.tables.notes import Note, Remark
 from tndpq.tables.options import TYPED, WORKBOOKS, Options, both_forms, require_applicable
 from tndpq.tables.read.cells import DecimalMarks
 from tndpq.tables.read.delimited import file_records
-from tndpq.tables.read.layout import Record, fields_of, first_records, header_at, numbered_header
+from tndpq.tables.read.layout import Record, first_records, header_at, numbered_header
 from tndpq.tables.read.stored import Stored
 
 
@@ -126,33 +126,12 @@ def _separator(stored: Stored, encoding: str, header: int | None, pins: dict[str
 def _header(
     first: Sequence[Record], options: Options, label: str, pins: dict[str, str], pinned: bool
 ) -> tuple[Record, list[Note]]:
-    """Return the row of names, and notes on it. One that is only guessed must be beyond doubt."""
+    """Return the row of names, and notes on it."""
     if options.header == 0:
         header = numbered_header(first, options.headings, label)
         return header, [Remark(filled("the columns are named `column1` to `{last}`", last=header.cells[-1]))]
     if options.header and (pinned or options.escape or options.headings):
         return header_at(first, options.header, label), []
-    from tndpq.tables.guess.header import guess_header
-    from tndpq.tables.guess.headings import further_headings, reads_as_data
+    from tndpq.tables.guess.header import checked_header
 
-    record = header_at(first, options.header, label) if options.header else guess_header(first)
-    if record is None:
-        raise TndpqError("data", f"{label} is empty", "a table needs a line of column names, and then rows")
-    header, guessed = header_at(first, record.line, label), options.header is None
-    if guessed:
-        pins["header"] = str(header.line)
-    as_it_is = both_forms("header", str(header.line))
-    if guessed and options.strict and reads_as_data(first, header):
-        none = both_forms("header", "0" if header.line == 1 else f"0-{header.line - 1}")
-        message = f"{label} seems to have no header: line {header.line} reads like the rows below it"
-        advice = f"to count it as a row, give {none}. If it does name the columns, give {as_it_is}"
-        raise TndpqError("ambiguous-header", message, advice, notes=(fields_of(header),))
-    if not (more := further_headings(first, header)):
-        return header, []
-    message = f"line {more[0].line} of {label} reads like a second row of headings"
-    advice = f"to skip it, give {both_forms('header', f'{header.line}-{more[-1].line}')}"
-    if guessed and options.strict:
-        advice += f". To count it as a row, give {as_it_is}"
-        raise TndpqError("ambiguous-header", message, advice, notes=(fields_of(more[0]),))
-    lay = f"line {more[0].line} reads like a second row of headings, but is counted"
-    return header, [Remark(Prose(f"{message}, but is counted; {advice}", lay))]
+    return checked_header(first, options, label, pins)

@@ -14,8 +14,9 @@ import tndpq
 from tests.tables.helpers import take_as_continuous
 from tndpq.errors import TndpqError
 from tndpq.observational.study import opening, scale
-from tndpq.tables.counts import cutoffs, dictionaries
+from tndpq.tables.counts import cutoffs
 from tndpq.tables.counts.arrays import sums
+from tndpq.tables.counts.probability_dictionaries import FloatProbabilities
 from tndpq.tables.engines import floats as written
 
 ROWS = 300
@@ -57,7 +58,7 @@ def test_sums_of_probabilities_are_exact(heaviest, inside):
     numbers, draw = np.unique(floats(60).clip(0, 1)), np.random.default_rng(0)
     weights, group = draw.integers(1, heaviest, len(numbers)), draw.integers(0, 5, len(numbers))
     assert written.places_of(numbers) == 324
-    chances = dictionaries.FloatProbabilities(numbers, 0, 324)
+    chances = FloatProbabilities(numbers, 0, 324)
     totals, squares = chances.moments(np.arange(len(numbers)), weights, group, 5, inside)
     exact = (Fraction(repr(x)) for x in numbers.tolist())
     parts = [(inside[0] * p + inside[1] * (1 - p)) * 10**324 for p in exact]

@@ -13,7 +13,8 @@ from tndpq.auditing.request import Request
 from tndpq.auditing.results import AverageGap, Finding
 from tndpq.errors import Diagnostic
 from tndpq.kernel.judgments import Adjusted
-from tndpq.kernel.table.reasons import NotRejected, SmallBound
+from tndpq.kernel.table.gap_reasons import SmallBound
+from tndpq.kernel.table.reasons import NotRejected
 from tndpq.kernel.values import MISSING
 from tndpq.numerals import whole_percent
 from tndpq.prose import Caveat, Prose, aside, prose

@@ -15,7 +15,7 @@ from tndpq.auditing.results import CellPair, Finding, MeanAbsoluteGap
 from tndpq.kernel.judgments import OnAverage
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.table.bounds import Bound
-from tndpq.kernel.table.reasons import WideMean
+from tndpq.kernel.table.gap_reasons import WideMean
 from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.values import MISSING
 from tndpq.numerals import in_points, percentage_points, significant

@@ -14,11 +14,10 @@ from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Scope, widest_pair
 from tndpq.kernel.reasons import BlankShare
 from tndpq.kernel.refusal import require
-from tndpq.kernel.table.cutoffs import FINE
-from tndpq.kernel.table.fillings import Completions, Filled, Pattern
-from tndpq.kernel.table.reasons import TooManyPairs
+from tndpq.kernel.table.fillings import Completions, Filled
+from tndpq.kernel.table.gap_reasons import TooManyPairs
 from tndpq.kernel.table.source import Data
-from tndpq.kernel.table.strata import PAIRS, Strata
+from tndpq.kernel.table.strata import FINE, PAIRS, Pattern, Strata
 from tndpq.kernel.trusted import Tally, Weight
 from tndpq.kernel.values import MISSING, Key, Value, Values
 

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 
 from tndpq.kernel.evidence import Gap, widest_pair
 from tndpq.kernel.refusal import require
-from tndpq.kernel.table import reasons as no
+from tndpq.kernel.table import gap_reasons as no
 from tndpq.kernel.table.fillings import Filled
 from tndpq.kernel.table.strata import PAIRS, Blanks, Pair, Strata
 from tndpq.kernel.trusted import Extreme, Shares, Tally, Weight, rejects

@@ -10,13 +10,11 @@ from itertools import accumulate
 from typing import Any, cast
 
 from tndpq.kernel.refusal import require
-from tndpq.kernel.table.reasons import NotNumbers
+from tndpq.kernel.table.gap_reasons import NotNumbers
 from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.trusted import Table, Tally, Weight
 from tndpq.kernel.values import MISSING, Key, Value
 
-FINE = 1_000
-"""Of more values than this, no test compares each alone."""
 TRIED = 20
 """The most cutoffs at which a sample is tested for a gap."""
 

@@ -5,13 +5,8 @@ from fractions import Fraction
 from typing import NamedTuple, cast
 
 from tndpq.kernel.evidence import Tally, Weight
-from tndpq.kernel.table.strata import Strata
-from tndpq.kernel.values import Key, Value
-
-Pattern = tuple[Value | None, ...]
-"""A key with None for each value that is not recorded."""
-Unplaced = dict[Pattern, dict[Key, Weight]]
-"""Rows by what they record of their stratum, and by group."""
+from tndpq.kernel.table.strata import Pattern, Strata
+from tndpq.kernel.values import Key
 
 
 class Completions:

@@ -9,10 +9,10 @@ from typing import cast
 from tndpq.kernel.context import Names
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.refusal import require
-from tndpq.kernel.table.fillings import Completions, Unplaced
+from tndpq.kernel.table.fillings import Completions
 from tndpq.kernel.table.reasons import BlankCell
 from tndpq.kernel.table.source import Data
-from tndpq.kernel.table.strata import Blanks, Strata
+from tndpq.kernel.table.strata import Blanks, Strata, Unplaced
 from tndpq.kernel.trusted import CellWeights, Table, Weight
 from tndpq.kernel.values import MISSING, Key, Value
 

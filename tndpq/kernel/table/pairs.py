@@ -11,9 +11,10 @@ from typing import NamedTuple
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.reasons import NoRows
 from tndpq.kernel.refusal import require
-from tndpq.kernel.table import reasons as no
+from tndpq.kernel.table import gap_reasons as no
 from tndpq.kernel.table.cutoffs import in_order
 from tndpq.kernel.table.ranking import Point, Points, ranked_pairs
+from tndpq.kernel.table.reasons import NoCounts
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import PAIRS
 from tndpq.kernel.trusted import Swing, Weight
@@ -68,7 +69,7 @@ class Paired:
     """
 
     def __init__(self, data: Data, scope: Scope, cutoffs: bool = False) -> None:
-        require(data.table.probability_variable not in scope.about, no.NoCounts())
+        require(data.table.probability_variable not in scope.about, NoCounts())
         self.data, self.scope, self.strata, self.cutoffs = data, scope, data.strata(scope), cutoffs
         require(self.strata, NoRows(scope.among))
         old, new = (set(data.values(name)) - {MISSING} for name in scope.about)

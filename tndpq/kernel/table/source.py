@@ -13,14 +13,13 @@ from tndpq.kernel.reasons import NoColumn, NoRows, OneGroup, TooManyRuns
 from tndpq.kernel.refusal import RUNS, require
 from tndpq.kernel.source import Population
 from tndpq.kernel.table import reasons as no
-from tndpq.kernel.table.cutoffs import FINE, Cumulative
-from tndpq.kernel.table.fillings import Completions, Unplaced
-from tndpq.kernel.table.strata import Blanks, Strata
+from tndpq.kernel.table.strata import FINE, Blanks, Strata, Unplaced
 from tndpq.kernel.trusted import Statistics, Table, Tally, Weight, rejects
 from tndpq.kernel.values import MISSING, Key, Ranges, Value
 
 if TYPE_CHECKING:
     from tndpq.kernel.adjustment import Adjustment, PosedSample
+    from tndpq.kernel.table.cutoffs import Cumulative
 
 
 class Data(Population):
@@ -38,7 +37,7 @@ class Data(Population):
     ) -> None:
         self.table, self.exact, self.statistics, self.ranges = table, exact, statistics, ranges
         self.sampled, self.ordered = not exact, ordered
-        self._cumulative = lru_cache(maxsize=16)(Cumulative.of)
+        self._cumulative = lru_cache(maxsize=16)(self._in_order)
         self.strata = lru_cache(maxsize=16)(self._counted)
         self._dependence = lru_cache(maxsize=None)(self._tested)
         self._scrutiny = lru_cache(maxsize=None)(self._scrutinised)
@@ -93,8 +92,14 @@ class Data(Population):
             return self
         return Data(self.table, self.exact, self.statistics, self.ranges, {*self.ordered, variable})
 
-    def cumulative(self, scope: Scope) -> Cumulative:
+    def cumulative(self, scope: Scope) -> "Cumulative":
         return self._cumulative(self.strata(scope))
+
+    @staticmethod
+    def _in_order(strata: Strata) -> "Cumulative":
+        from tndpq.kernel.table.cutoffs import Cumulative
+
+        return Cumulative.of(strata)
 
     def views(self, scope: Scope) -> list[tuple[Strata, list[Value]]]:
         """Return where a gap is looked for: in each value's share and, if there is an order, at cutoffs."""
@@ -316,6 +321,8 @@ class Data(Population):
         """Return the blanks that could fall in each stratum. A cell of nothing else could hold any share."""
         if not (unanswered := self._unanswered(scope := strata.scope)):
             return {}
+        from tndpq.kernel.table.fillings import Completions
+
         groups, keys, placed = self.groups(scope), Completions(strata.keys), dict[Key, Mapping[Key, Weight]]()
         # A blank lies in a stratum for each value of the outputs that are given, and all must occur.
         answers = tuple(name for name in scope.given if name in self.table.outputs)

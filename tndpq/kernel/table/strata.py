@@ -21,6 +21,13 @@ Blanks = Mapping[Key, Mapping[Key, Weight]]
 
 PAIRS = 2_000_000
 """The most comparisons of two cells that are averaged."""
+FINE = 1_000
+"""Of more values than this, no test compares each alone."""
+
+Pattern = tuple[Value | None, ...]
+"""A key with None for each value that is not recorded."""
+Unplaced = dict[Pattern, dict[Key, Weight]]
+"""Rows by what they record of their stratum, and by group."""
 
 
 @dataclass(frozen=True, eq=False)

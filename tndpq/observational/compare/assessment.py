@@ -17,8 +17,8 @@ from tndpq.kernel.gate import SHIFTS
 from tndpq.kernel.judgments import AtCutoffs, Change, Fairness, FairnessClaim
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.table.gap_reasons import MayHaveWidened
 from tndpq.kernel.table.pairs import GapAt
-from tndpq.kernel.table.reasons import MayHaveWidened
 from tndpq.kernel.table.rules.classifier_comparison import paired
 from tndpq.kernel.values import Key, Value
 from tndpq.observational.compare import words

@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from tndpq.kernel.adjustment import Sample
-from tndpq.kernel.reservations import DependentRows, Reservation
+from tndpq.kernel.reservations import Reservation
+from tndpq.kernel.table.guards.sampling import DependentRows
 from tndpq.kernel.trusted import CellWeights, Unsettled
 from tndpq.kernel.values import Value
 from tndpq.table_spec import Bins, Condition, Let, TableSpec, columns_read, following

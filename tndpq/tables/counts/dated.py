@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from tndpq.dates import DAY, Times, period_text, span_of
+from tndpq.dates import DAY, Times, day_of, span_of
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
 from tndpq.prose import filled
@@ -127,3 +127,14 @@ def times_left_out(atom: Atom, cells: Sequence[Value], as_text: bool, about: obj
                 filled("{message}; from `tndpq 2` on, a day matches all its times", message=message),
                 atom.column,
             )
+
+
+def period_text(unit: str, moment: int) -> str:
+    """The name of the day, week, month, quarter or year of a time. Names sort in the order of time."""
+    day = day_of(moment)
+    if unit == "week":
+        year, week, _ = day.isocalendar()
+        return f"{year:04}-W{week:02}"
+    if unit == "quarter":
+        return f"{day.year:04}-Q{(day.month + 2) // 3}"
+    return day.isoformat()[: {"day": 10, "month": 7, "year": 4}[unit]]

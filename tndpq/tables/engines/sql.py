@@ -29,7 +29,9 @@ def grouping(query: Query, relation: str, types: Sequence[str], repetitive: bool
     columns = [f"c{key.column}" for key in asked]
     times = "count(*)" if repetitive else "1"
     if clocks := {key.column for key in asked if key.clock}:
-        relation = _shortened(relation, asked, types)
+        from tndpq.tables.engines.clocks import shortened_relation
+
+        relation = shortened_relation(relation, asked, types)
         types = ["VARCHAR" if column in clocks else kind for column, kind in enumerate(types)]
     relation = _filtered(relation, query.within, types) if query.within else relation
     rows = f"SELECT {', '.join([*columns, times])} AS times FROM {relation}"
@@ -54,27 +56,6 @@ def grouping(query: Query, relation: str, types: Sequence[str], repetitive: bool
         texts.append(_text_or_stand_in(as_text(cell, kind), slot, stand_ins))
     rows = f"FROM (SELECT {', '.join(slots)} FROM (SELECT {', '.join(numbers)} FROM ({rows})))"
     return Grouping(keys, amount, rows, texts)
-
-
-def _shortened(relation: str, keys: Sequence[Key], types: Sequence[str]) -> str:
-    def replaced(cell: str, rules: Sequence[tuple[str, str]]) -> str:
-        for pattern, replacement in rules:
-            cell = f"regexp_replace({cell}, {literal(pattern)}, {literal(replacement)})"
-        return cell
-
-    texts, short = [], []
-    for column, clock in ((key.column, key.clock) for key in keys if key.clock):
-        cell = f"c{column}"
-        cases = [f"WHEN NOT contains({cell}, ':') THEN {cell}"]
-        cases += [f"WHEN starts_with({cell}, {literal(text)}) THEN {cell}" for text in clock.kept]
-        if clock.near:
-            cases.append(
-                f"WHEN regexp_matches({cell}, {literal(clock.near)}) THEN {replaced(cell, clock.close)}"
-            )
-        texts.append(f"{as_text(cell, types[column])} AS {cell}")
-        short.append(f"CASE {' '.join(cases)} ELSE {replaced(cell, clock.far)} END AS {cell}")
-    relation = f"(SELECT * REPLACE ({', '.join(texts)}) FROM {relation})"
-    return f"(SELECT * REPLACE ({', '.join(short)}) FROM {relation})"
 
 
 def _filtered(relation: str, boxes: Sequence[Box], types: Sequence[str]) -> str:

@@ -3,9 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from tndpq.errors import TndpqError
+from tndpq.prose import Prose
+from tndpq.tables.guess.headings import further_headings, reads_as_data
+from tndpq.tables.notes import Note, Remark
+from tndpq.tables.options import Options, both_forms
 from tndpq.tables.read.cells import all_numbers, readings
 from tndpq.tables.read.clean_copy import is_repeat
-from tndpq.tables.read.layout import Record, filled, folded_name
+from tndpq.tables.read.layout import Record, fields_of, filled, folded_name, header_at
 
 _MOST_TITLES = 20
 
@@ -82,3 +87,30 @@ def _names_columns(rows: Sequence[Record], place: int, width: int) -> bool:
                 return False
             telling += any(texts) and (all_numbers(texts) or 3 * len(texts) <= len(column))
     return telling > 0
+
+
+def checked_header(
+    first: Sequence[Record], options: Options, label: str, pins: dict[str, str]
+) -> tuple[Record, list[Note]]:
+    """Return the row of names, and notes on it. One that is only guessed must be beyond doubt."""
+    record = header_at(first, options.header, label) if options.header else guess_header(first)
+    if record is None:
+        raise TndpqError("data", f"{label} is empty", "a table needs a line of column names, and then rows")
+    header, guessed = header_at(first, record.line, label), options.header is None
+    if guessed:
+        pins["header"] = str(header.line)
+    as_it_is = both_forms("header", str(header.line))
+    if guessed and options.strict and reads_as_data(first, header):
+        none = both_forms("header", "0" if header.line == 1 else f"0-{header.line - 1}")
+        message = f"{label} seems to have no header: line {header.line} reads like the rows below it"
+        advice = f"to count it as a row, give {none}. If it does name the columns, give {as_it_is}"
+        raise TndpqError("ambiguous-header", message, advice, notes=(fields_of(header),))
+    if not (more := further_headings(first, header)):
+        return header, []
+    message = f"line {more[0].line} of {label} reads like a second row of headings"
+    advice = f"to skip it, give {both_forms('header', f'{header.line}-{more[-1].line}')}"
+    if guessed and options.strict:
+        advice += f". To count it as a row, give {as_it_is}"
+        raise TndpqError("ambiguous-header", message, advice, notes=(fields_of(more[0]),))
+    lay = f"line {more[0].line} reads like a second row of headings, but is counted"
+    return header, [Remark(Prose(f"{message}, but is counted; {advice}", lay))]

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterable, Set
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-from tndpq.dates import DAY, EPOCH, SECOND, span_of, time_text
+from tndpq.dates import DAY, EPOCH, SECOND, span_of
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
 from tndpq.prose import filled, prose, quoted
@@ -229,3 +229,15 @@ def _no_date(name: str, cell: Value, day: str, style: str | None) -> TndpqError:
 
 def _in_some_order(day: str) -> bool:
     return any(_day(day, order) for order in _ORDERED)
+
+
+def time_text(moment: int, offset: int | None = None) -> str:
+    """Return the one spelling of a time, in the zone at this offset. With none, midnight is its day."""
+    if offset:
+        text, (hours, minutes) = time_text(moment + offset), divmod(abs(offset) // (60 * SECOND), 60)
+        return (
+            f"{text}{'' if ':' in text else ' 00:00:00'}{'-' if offset < 0 else '+'}{hours:02}:{minutes:02}"
+        )
+    seconds, fraction = divmod(moment, SECOND)
+    text = str(datetime.min + timedelta(seconds=seconds))
+    return f"{text}.{fraction:09}".rstrip("0") if fraction else text.removesuffix(" 00:00:00")

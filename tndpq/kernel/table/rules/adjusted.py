@@ -9,7 +9,8 @@ from tndpq.kernel.evidence import Evidence, Scope
 from tndpq.kernel.judgments import Adjusted
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.step import Step
-from tndpq.kernel.table.reasons import NotRejected, SmallBound
+from tndpq.kernel.table.gap_reasons import SmallBound
+from tndpq.kernel.table.reasons import NotRejected
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import rejects

@@ -7,7 +7,7 @@ from tndpq.kernel.reasons import WideGap
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.rules.conditions import compares, rows_of
 from tndpq.kernel.step import Step
-from tndpq.kernel.table import reasons as no
+from tndpq.kernel.table import gap_reasons as no
 from tndpq.kernel.table.bounds import Bound, Limit
 from tndpq.kernel.theory import Theory
 

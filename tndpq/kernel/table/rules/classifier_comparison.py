@@ -15,8 +15,9 @@ from tndpq.kernel.rules.conditions import compares, rows_of
 from tndpq.kernel.rules.fair_conditions import require_carried
 from tndpq.kernel.step import Step
 from tndpq.kernel.table.bounds import is_stark
+from tndpq.kernel.table.gap_reasons import MayHaveWidened, SmallBound, Unmatched
 from tndpq.kernel.table.pairs import Paired
-from tndpq.kernel.table.reasons import MayHaveWidened, SmallBound, SpellingsDiffer, Unmatched
+from tndpq.kernel.table.reasons import SpellingsDiffer
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Key, Value
 

@@ -9,12 +9,13 @@ from tndpq.kernel.reasons import NoRows
 from tndpq.kernel.refusal import require
 from tndpq.kernel.rules.conditions import compares, favoured, rows_of, verdict_of
 from tndpq.kernel.step import Step
-from tndpq.kernel.table import reasons as no
+from tndpq.kernel.table import gap_reasons as no
 from tndpq.kernel.table.bounds import Bound, Events, Limit
-from tndpq.kernel.table.cutoffs import FINE, Cumulative
+from tndpq.kernel.table.cutoffs import Cumulative
+from tndpq.kernel.table.reasons import SpellingsDiffer
 from tndpq.kernel.table.rules.bounding import require_gaps_within, require_within
 from tndpq.kernel.table.source import Data
-from tndpq.kernel.table.strata import Strata
+from tndpq.kernel.table.strata import FINE, Strata
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Value
 
@@ -164,4 +165,4 @@ def _require_undenied(theory: Theory, claim: _Measured) -> None:
     for variable, apart in data.respelt(theory.scope(claim)):
         strata = data.strata(apart)
         least = _least(theory, claim, replace(strata, exact=not strata.whole), theory.alpha / FAR)
-        require(least.size <= claim.tolerance, no.SpellingsDiffer(variable))
+        require(least.size <= claim.tolerance, SpellingsDiffer(variable))

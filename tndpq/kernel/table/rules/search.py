@@ -15,7 +15,8 @@ from tndpq.kernel.rules.conditions import compares, rows_of
 from tndpq.kernel.step import Step
 from tndpq.kernel.table.bounds import Bound
 from tndpq.kernel.table.cutoffs import in_order, quantiles
-from tndpq.kernel.table.reasons import NoCandidate, NotShown, OnlyProbabilities, Unsearchable, WeakSubgroup
+from tndpq.kernel.table.gap_reasons import NoCandidate, NotShown, Unsearchable, WeakSubgroup
+from tndpq.kernel.table.reasons import OnlyProbabilities
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import rejects
