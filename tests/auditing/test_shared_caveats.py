@@ -35,3 +35,31 @@ def test_a_group_that_a_filter_removed(frame):
     frame.loc[:99, "g"] = "c"
     for own in caveats(frame, where="g != c", tolerance=0.2):
         assert "No row of g c is left to compare." in own
+
+
+def test_a_filter_on_the_column_of_probabilities(frame):
+    frame["p"] = np.where(
+        frame.old, np.where(frame.band == "18-29", 0.5, 0.4), np.where(frame.g == "a", 0.9, 0.6)
+    )
+    asked = {
+        "target": "t",
+        "protected": "g",
+        "probability": "t: yes = p",
+        "where": "p < 0.55",
+        "tolerance": 0.2,
+    }
+    filtered = "A filter reads the column behind t, so it may hide a gap."
+    assert filtered in tndpq.verify(frame, **asked).headline
+    assert filtered in tndpq.metrics(frame, **asked).to_dict()["criteria"][0]["caveats"]
+
+
+def test_an_undecided_adjusted_test_speaks_of_no_graph(frame):
+    frame["x"] = np.arange(ROWS) % 97
+    result = tndpq.verify(frame, target="old", protected="g", adjust="x")
+    assert result.verdict == "undecided" and result.findings[0].caveats == []
+
+
+def test_slices_name_a_value_that_holds_a_colon(frame):
+    frame["t"] = np.where(frame.old, "risk: high", "other")
+    result = tndpq.metrics(frame, target='t: "risk: high"', protected="g", by="band").to_dict()
+    assert result["slices"][0]["rates"][0]["of"] == 't is "risk: high"'

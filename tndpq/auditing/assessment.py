@@ -283,7 +283,7 @@ class Assessment:
             )
         if fair:
             held = [name for name in (*self.asked.given, *self.asked.among.variables) if name in terms.held]
-            yield from narrowings(table, terms.compared, self.asked.protected, held)
+            yield from narrowings(self.auditor, self.asked.protected, held)
 
     def remarks(self) -> Iterator[Caveat]:
         """Yield what the figures add to any verdict but `unfair`."""

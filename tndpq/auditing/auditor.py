@@ -35,7 +35,16 @@ from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.prover.decider import Decider, Decision, Lead, claims_in
 from tndpq.prover.decision import Q
-from tndpq.syntax.statements import Alpha, Line, OpenLine, OrderedLine, Protected, Statement, StepLine
+from tndpq.syntax.statements import (
+    Alpha,
+    Declaration,
+    Line,
+    OpenLine,
+    OrderedLine,
+    Protected,
+    Statement,
+    StepLine,
+)
 from tndpq.syntax.words import is_word
 from tndpq.tables import CountedTable
 
@@ -63,8 +72,19 @@ class Terms:
         return {*self.held, *filter(None, [self.score])}
 
 
+def question_declarations(
+    protected: Sequence[str], ordered: Set[str], alpha: Alpha, graph: Graph | None
+) -> list[Declaration]:
+    """Return the lines that follow the table's, in an audit and in its certificate."""
+    in_order = [OrderedLine(tuple(sorted(ordered)))] if ordered else []
+    return [Protected(tuple(protected)), *in_order, alpha, *(graph_statements(graph) if graph else ())]
+
+
 class Auditor:
-    """A proof about a table or a plain model. `steps` are those that the kernel accepted, by name."""
+    """A proof about a table or a plain model. `steps` are those that the kernel accepted, by name.
+
+    Its theory is read from the lines that a certificate declares, so it can differ in nothing from `check`'s.
+    """
 
     def __init__(
         self,
@@ -102,9 +122,8 @@ class Auditor:
             claims_in(q, table, on if on in ordered else None) for q, on in zip(questions, about, strict=True)
         )
         family = 0 if table.spec.exact else audits * (other_tests + sum(tests))
-        statements = [*spec_statements(table.name, table.spec), Protected(tuple(protected))]
-        statements += [Alpha(alpha, family or 1), *(graph_statements(graph) if graph else ())]
-        statements += [OrderedLine(tuple(sorted(ordered)))] if ordered else []
+        statements = spec_statements(table.name, table.spec)
+        statements += question_declarations(protected, ordered, Alpha(alpha, family or 1), graph)
         # As in a certificate, a slice of empty cells shows that those rows are not left out of the others.
         of_blanks = (q for q in questions if any(values.single == MISSING for _, values in q.among))
         auditor = cls([*statements, *(OpenLine(cast(Claim, q)) for q in of_blanks)], table=table)

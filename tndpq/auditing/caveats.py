@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import product
 from typing import cast
 
 from tndpq.auditing.auditor import Auditor
@@ -14,17 +13,18 @@ from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.table.gap_reasons import BlankDoubt, BlankGap
 from tndpq.kernel.table.guards.shares import rare_values
 from tndpq.kernel.table.reasons import BlankCell, SpellingsDiffer, UnevenBlanks
+from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING, Value, Values
+from tndpq.messages.blind_spots import sharing_a_column
 from tndpq.messages.caveats import scrutiny_text
+from tndpq.messages.table_blind_spots import groups_left_out
 from tndpq.prose import Caveat
 from tndpq.prover.decider import Decision
-from tndpq.syntax import printer
-from tndpq.table_spec import Bins, Comparison, atoms, share_a_column, source_columns
+from tndpq.table_spec import Bins, Comparison, atoms, source_columns
 from tndpq.tables import CountedTable
-from tndpq.text import listing, value_order
+from tndpq.text import listing
 
-_MOST_GROUPS = 6
 _RANGE = re.compile(r"(\d+(?:\.\d+)?)[kK]?\s*(?:[-–,]\s|[-–]|to\s|,(?=[\d.]+[)\]]))\s*(\d+(?:\.\d+)?)")
 
 
@@ -56,32 +56,25 @@ def has_rare_values(auditor: Auditor, question: FairnessClaim) -> bool:
 
 
 def shared_columns(
-    table: CountedTable, held: Iterable[str], compared: Iterable[str], role: str = "given"
+    theory: Theory, held: Iterable[str], compared: Iterable[str], role: str = "given"
 ) -> Iterator[Caveat]:
     """Yield a caveat for each variable held equal that is worked out from the same column as one compared."""
-    for name, other in product(held, compared):
-        if share_a_column(table.spec, name, other):
-            yield Caveat.of(
-                "narrowed", f"{name} is {role} but shares a column with {other}, so it may hide a gap."
-            )
+    for name, other in sharing_a_column(theory, held, compared):
+        yield Caveat.of(
+            "narrowed", f"{name} is {role} but shares a column with {other}, so it may hide a gap."
+        )
 
 
-def narrowings(
-    table: CountedTable, compared: Sequence[str], protected: Sequence[str], given: Sequence[str]
-) -> Iterator[Caveat]:
-    """Yield how the user's own `given` and `where` may have hidden a gap in what is `compared`."""
-    spec = table.spec
-    yield from shared_columns(table, given, (*compared, *protected))
-    for where in spec.wheres:
-        read = [atom.column for atom in atoms(where) if atom != Comparison(atom.column, "!=", MISSING)]
-        for other in compared:
-            if any(share_a_column(spec, name, other) for name in read):
-                yield Caveat.of(
-                    "narrowed", f"A filter reads the column behind {other}, so it may hide a gap."
-                )
-    for name in protected if spec.wheres else ():
-        if gone := table.found(name) - {MISSING, *(value for (value,) in table.count([name]))}:
-            groups = listing([printer.value(value) for value in sorted(gone, key=value_order)], _MOST_GROUPS)
+def narrowings(auditor: Auditor, protected: Sequence[str], given: Sequence[str]) -> Iterator[Caveat]:
+    """Yield how the user's own `given` and `where` may have hidden a gap. `check` finds the same ways."""
+    theory, compared, wheres = auditor.theory, auditor.terms.compared, auditor.table.spec.wheres
+    yield from shared_columns(theory, given, (*compared, *protected))
+    tests = (atom for where in wheres for atom in atoms(where))
+    read = [atom.column for atom in tests if atom != Comparison(atom.column, "!=", MISSING)]
+    for _, other in sharing_a_column(theory, read, compared):
+        yield Caveat.of("narrowed", f"A filter reads the column behind {other}, so it may hide a gap.")
+    for name in protected if wheres else ():
+        if groups := groups_left_out(auditor.data, name):
             yield Caveat.of("narrowed", f"No row of {name} {groups} is left to compare.")
 
 

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import replace
 from pathlib import Path
 
-from tndpq.auditing.auditor import Auditor
+from tndpq.auditing.auditor import Auditor, question_declarations
 from tndpq.checker.declarations import spec_statements
-from tndpq.checker.graph_sources import graph_statements
 from tndpq.checker.origins import COUNTED_AFTER
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Claim, FairnessClaim, counted_variables
@@ -19,8 +18,6 @@ from tndpq.syntax.statements import (
     Alpha,
     Declaration,
     OpenLine,
-    OrderedLine,
-    Protected,
     StepLine,
     UnitLine,
     Version,
@@ -110,16 +107,12 @@ def certificate_files(
         if whole := theory.graph:  # The counts have no column for a node that no step mentions.
             uncounted = whole.nodes - {*variables, theory.target, *spec.ranges}
             graph = _without_definitions(auditor.bound_graph or whole, whole, uncounted)
-    declarations: list[Declaration] = [
-        *source,
-        *(origin(spec.sha256) if origin else ()),
-        Protected(auditor.protected),
-    ]
-    declarations += [OrderedLine(tuple(sorted(ordered)))] if ordered else []
-    declarations += [Alpha(theory.alpha, theory.family), *(graph_statements(graph) if graph else ())]
-    return files | {
-        path: certificate_text(about, declarations, [*auditor.steps.values()], undecided, remarks)
-    }
+    declarations = [*source, *(origin(spec.sha256) if origin else ())]
+    declarations += question_declarations(
+        auditor.protected, ordered, Alpha(theory.alpha, theory.family), graph
+    )
+    steps = [*auditor.steps.values()]
+    return files | {path: certificate_text(about, declarations, steps, undecided, remarks)}
 
 
 def certificate_text(

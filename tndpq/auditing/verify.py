@@ -95,7 +95,41 @@ class Audit:
 
 @working("Auditing")
 def audit_table(table: CountedTable, request: Request) -> Audit:
-    graph, notes, review = request.graph, list[str](), None
+    """Count the table, ask a question of each subset and slice, and return the findings on the decisions."""
+    table, request = _counted(table, request)
+    graph, notes, review = request.graph and respelt(request.graph, table.spelling), list[str](), None
+    if request.inputs is not None:
+        from tndpq.auditing import unawareness
+
+        others = (*request.protected, *request.given, *filter(None, [request.by]))
+        graph, notes = unawareness.classifier_graph(graph, table, request.inputs, others)
+
+    questions = questions_of(request)
+    slicing = None if request.by is None else Slicing(table, request.by, request.protected, len(questions))
+    sliced = slicing.questions(questions) if slicing else {}
+    every = [*questions, *chain.from_iterable(sliced.values())]
+    auditor = _start(table, request, list(filter(slicing.is_decidable, every)) if slicing else every, graph)
+    assessments = assess(auditor, every, slicing)
+    findings = [assessments[question].finding for question in questions]
+    in_slices = {value: [assessments[question].finding for question in own] for value, own in sliced.items()}
+
+    if request.inputs is not None and (whole := auditor.bound_graph):
+        selected = set(auditor.theory.selected) & whole.nodes
+        review = unawareness.review(whole, table, request.protected, request.inputs, request.given, selected)
+        if request.counterfactual:  # To hold a proxy fixed does not undo its effect.
+            review = replace(review, add_to_given=[])
+    undrawn, asides = list(all_rows_notes(table, request.protected, [request.target])), list[str]()
+    if all(finding.verdict == "fair" for finding in findings):  # Under `unit`, that is said of people.
+        undrawn, asides = [], [f"{capitalised(note)}." for note in undrawn]
+    notes = [*undrawn, *table_notes(auditor, request), *notes]
+    if not any(finding.reservations for finding in findings):
+        notes = [*doubt_notes(table, request.protected, [*request.given, *request.adjust]), *notes]
+    slices = sliced_findings(auditor, request, slicing, in_slices) if slicing else None
+    return Audit(request, auditor, findings, notes, review, slices=slices, asides=asides)
+
+
+def _counted(table: CountedTable, request: Request) -> tuple[CountedTable, Request]:
+    """Return the table, counted in one pass, and the request with what the table tells of the target."""
     if table.probability_variable not in (None, request.target):
         advice = f"write --probability '{request.target}: VALUE = COLUMN'"
         message = f"the probabilities are of `{table.probability_variable}`, which is not the target"
@@ -108,41 +142,9 @@ def audit_table(table: CountedTable, request: Request) -> Audit:
     by_value = [*request.codes, *([request.target] if request.ratio else [])]
     in_order = [request.target, *request.search]
     ordered = frozenset[str]() if request.adjust else ordered_among(table, in_order, by_value)
-    request = replace(request, ordered=ordered, by_probability=table.probability_variable is not None)
     if not (request.adjust or request.target in ordered):  # These compare many numbers by rank.
         _require_categories(table, request.target)
-    graph = graph and respelt(graph, table.spelling)
-    if request.inputs is not None:
-        from tndpq.auditing import unawareness
-
-        others = (*request.protected, *request.given, *filter(None, [request.by]))
-        graph, notes = unawareness.classifier_graph(graph, table, request.inputs, others)
-    questions = questions_of(request)
-    slicing = None if request.by is None else Slicing(table, request.by, request.protected, len(questions))
-    sliced = (
-        {value: [slicing.within(question, value) for question in questions] for value in slicing.values}
-        if slicing
-        else {}
-    )
-    every = [*questions, *chain.from_iterable(sliced.values())]
-    auditor = _start(table, request, list(filter(slicing.is_decidable, every)) if slicing else every, graph)
-    assessments = assess(auditor, every, slicing)
-    findings = [assessments[question].finding for question in questions]
-    if request.inputs is not None and (whole := auditor.bound_graph):
-        selected = set(auditor.theory.selected) & whole.nodes
-        review = unawareness.review(whole, table, request.protected, request.inputs, request.given, selected)
-        if request.counterfactual:  # To hold a proxy fixed does not undo its effect.
-            review = replace(review, add_to_given=[])
-    notes = [*table_notes(auditor, request), *notes]
-    undrawn, asides = list(all_rows_notes(table, request.protected, [request.target])), list[str]()
-    if all(finding.verdict == "fair" for finding in findings):  # Under `unit`, that is said of people.
-        undrawn, asides = [], [f"{capitalised(note)}." for note in undrawn]
-    notes = [*undrawn, *notes]
-    if not any(finding.reservations for finding in findings):
-        notes = [*doubt_notes(table, request.protected, [*request.given, *request.adjust]), *notes]
-    in_slices = {value: [assessments[question].finding for question in own] for value, own in sliced.items()}
-    slices = sliced_findings(auditor, request, slicing, in_slices) if slicing else None
-    return Audit(request, auditor, findings, notes, review, slices=slices, asides=asides)
+    return table, replace(request, ordered=ordered, by_probability=table.probability_variable is not None)
 
 
 def _start(

@@ -1,6 +1,6 @@
 """Where a `fair` may be true only because of how it was asked. These stand beside it everywhere."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import product
 
 from tndpq.kernel.graph import reachable
@@ -15,20 +15,23 @@ from tndpq.syntax import printer
 def blind_spots(verdict: FairnessClaim, theory: Theory) -> Iterator[str]:
     about = theory.about(verdict)
     for way, names in (("given", verdict.given), ("among", verdict.among.variables)):
-        for name, other in product(names, (about, *verdict.protected)):
-            if _read(name, theory) & _read(other, theory):
-                shared = f"{printer.name(name)}, which shares a column with {printer.name(other)}"
-                yield f"{way} {shared} and so may hide any gap"
+        for name, other in sharing_a_column(theory, names, (about, *verdict.protected)):
+            shared = f"{printer.name(name)}, which shares a column with {printer.name(other)}"
+            yield f"{way} {shared} and so may hide any gap"
     if theory.model:
         yield from model_caveats(verdict, theory.model)
     if theory.rows:
         from tndpq.messages.table_blind_spots import table_blind_spots
 
         selecting = (name for names in theory.selected.values() for name in names)
-        picked = any(_read(name, theory) & _read(about, theory) for name in selecting)
+        picked = any(sharing_a_column(theory, selecting, [about]))
         yield from table_blind_spots(verdict, theory, theory.rows, picked)
 
 
-def _read(variable: str, theory: Theory) -> set[str]:
-    """Return a variable, and all that it is worked out from."""
-    return set(reachable(theory.defined, [variable]))
+def sharing_a_column(
+    theory: Theory, held: Iterable[str], compared: Iterable[str]
+) -> Iterator[tuple[str, str]]:
+    """Yield each variable `held` with each one `compared` that is worked out from the same column."""
+    for name, other in product(held, compared):
+        if reachable(theory.defined, [name]).keys() & reachable(theory.defined, [other]):
+            yield name, other

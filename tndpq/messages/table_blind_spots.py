@@ -32,12 +32,17 @@ def table_blind_spots(
     if picked_by_target:
         yield f"on rows that were picked by {printer.name(about)} itself, which may hide any gap"
     for name in verdict.protected:
-        if gone := data.table.found(name) - {MISSING, *data.values(name)}:
-            groups = listing([printer.value(each) for each in sorted(gone, key=value_order)], 6)
+        if groups := groups_left_out(data, name):
             yield f"with no row of {printer.name(name)} {groups} left to compare"
     if about != data.table.probability_variable and data.hides(about):
         empty = data.answer(EVERYONE, Context.of([about], [MISSING]))[0]
         yield f"with the empty cells of {printer.name(about)} ({percent(empty)} of the rows) as one value"
+
+
+def groups_left_out(data: Data, variable: str) -> str:
+    """Return a list, in words, of the values that the source has and the rows used do not."""
+    gone = data.table.found(variable) - {MISSING, *data.values(variable)}
+    return listing([printer.value(value) for value in sorted(gone, key=value_order)], 6) if gone else ""
 
 
 def explains_away(verdict: FairnessClaim, theory: Theory) -> bool:

@@ -94,7 +94,7 @@ class GroupAudit:
             [r for finding in self.audit.every_finding for r in finding.reservations],
         )
         if screening and self.passed:  # An undecided audit's caveats would read as if it had not passed.
-            narrowed = narrowings(audit.auditor.table, [request.target], request.protected, request.given)
+            narrowed = narrowings(audit.auditor, request.protected, request.given)
             caveats = [*narrowed, *audit.asides]
         # A reservation that keeps a theorem from counting makes the screening's beside the point.
         if screening and all(reservation.waived for reservation in reservations):

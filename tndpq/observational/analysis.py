@@ -181,7 +181,7 @@ class Analysis:
         """Return what the slices' rates are of: the favourable result, a score's better half, or a class."""
         study, side = self.study, self.study.favours_positive
         if study.flag:
-            return study.flag.event(side), study.flag.label(side).replace(": ", " is ")
+            return study.flag.event(side), study.flag.label(side, " is ")
         if study.score and (half := study.score.better_half):
             return half, f"{study.request.score} is {'above' if side else 'below'} its median"
         value = telling_values(self.auditor.data, study.target)[0]

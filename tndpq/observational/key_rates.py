@@ -13,6 +13,7 @@ from tndpq.observational.measures.comparisons import RateGap
 from tndpq.observational.results import Metrics, SlicedCriteria
 from tndpq.observational.verdicts.results import Decided, worst_of
 
+_OF_ALL_SCORES = ("score_independence", "banded_score_independence")
 _WHAT = {
     "fpr": "Share wrongly selected, of people without the outcome",
     "fnr": "Share missed, of people with the outcome",
@@ -40,7 +41,7 @@ def rates_behind(result: Metrics, criterion: Decided) -> KeyRates:
     if rows.impact and wanted:
         groups = [GroupRate(group.who, group.rate) for group in rows.impact.categories]
         return key_rates(f"Share with {result.favourable}", stratum, groups, ends)
-    if cited and not cited.rate and not criterion.name.endswith("score_independence"):
+    if cited and not cited.rate and criterion.name not in _OF_ALL_SCORES:
         return key_rates(_what(cited), stratum, ends, ends)
     if (score := result.score) and (criterion.of == "score" or not result.positive):
         return key_rates(f"Share with {score.name} {score.side} its median", {}, part.halves)

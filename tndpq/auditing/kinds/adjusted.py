@@ -86,6 +86,10 @@ class AdjustedAssessment(Assessment):
             )
         return figures
 
+    def remarks(self) -> Iterator[Caveat]:
+        """Yield none: its test is the verdict itself, and no check of a graph."""
+        yield from ()
+
     def _against_unfair(self) -> Iterator[Caveat]:
         yield Caveat.of(
             "fit", "It rests on a fit to the controls, and what they leave out could explain the gap."
@@ -112,7 +116,7 @@ class AdjustedAssessment(Assessment):
             )
         yield from self._poor_overlap()
         compared = self.target, *self.asked.protected
-        yield from shared_columns(self.auditor.table, self.asked.adjusting, compared, "a control")
+        yield from shared_columns(self.theory, self.asked.adjusting, compared, "a control")
 
     def _poor_overlap(self) -> Iterator[Caveat]:
         gap = self.adjusted.gaps[0] if self.adjusted else None

@@ -126,7 +126,7 @@ class CounterfactualAssessment(Assessment):
 
     def _against_fair(self) -> Iterator[Caveat]:
         if self.verdict == "fair":
-            yield from narrowings(self.auditor.table, [self.target], self.asked.protected, ())
+            yield from narrowings(self.auditor, self.asked.protected, ())
 
     def claim(self) -> str:
         target, who, route, seen = self.target, together(self.asked.protected), self.route, self.comparison

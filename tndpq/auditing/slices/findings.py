@@ -77,7 +77,7 @@ def slice_caveats(
     by, (whole, shared) = str(request.by), of_all_rows
     caveats, of_slicing = [slices_sentence(by, slices, whole), *shared], list[str]()
     if any(part.verdict == "fair" for part in slices):
-        of_slicing += shared_columns(auditor.table, [by], [request.target, *request.protected])
+        of_slicing += shared_columns(auditor.theory, [by], [request.target, *request.protected])
     if speaker := speaking_slice(verdict, slices):
         where = where_words(by, [speaker])
         if verdict == "undecided" and speaker.lacks:

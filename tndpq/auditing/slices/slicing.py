@@ -53,6 +53,10 @@ class Slicing:
     def within(self, question: Q, value: Value) -> Q:
         return replace(question, among=question.among.join(Context.of([self.by], [value])))
 
+    def questions(self, questions: Sequence[Q]) -> dict[Value, list[Q]]:
+        """Return these questions about all rows as they are asked of each slice."""
+        return {value: [self.within(question, value) for question in questions] for value in self.values}
+
     def slice_of(self, question: FairnessClaim) -> Value | None:
         """Return the slice that a question is about, or None for all rows."""
         return next((values.single for name, values in question.among if name == self.by), None)

@@ -32,13 +32,15 @@ class Sides:
     def event(self, positive: bool) -> Context:
         return Context.of([self.variable], [self.positive if positive else self.negative])
 
-    def label(self, positive: bool = True) -> str:
-        if positive:
-            return printer.event(self.written)
-        if self.written == self.event(True) and self.negative:
-            return printer.event(self.event(False))
-        (variable, values), *more = self.written
-        return f"not ({self.label()})" if more else printer.event(Context.one(variable, ~values))
+    def label(self, positive: bool = True, link: str = ": ") -> str:
+        """Return a side in the user's own terms, with the `link` between each variable and its values."""
+        (variable, values), *more = side = self.written
+        if not positive and more:
+            return f"not ({self.label(link=link)})"
+        if not positive:
+            named = side == self.event(True) and self.negative
+            side = self.event(False) if named else Context.one(variable, ~values)
+        return " * ".join(f"{printer.name(name)}{link}{printer.values(held)}" for name, held in side)
 
 
 def known_values(table: CountedTable, variable: str) -> list[Value]:
