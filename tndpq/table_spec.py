@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Literal
 
 from tndpq.dates import Times, span_of
-from tndpq.kernel.graph import reachable
+from tndpq.kernel.edges import reachable
 from tndpq.kernel.record import Record
 from tndpq.kernel.reservation import Waiver
 from tndpq.kernel.values import Value, Verbatim

@@ -2,10 +2,13 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+import tndpq
 from tndpq.api.proofs import check_text
+from tndpq.files import bundled
 
 LOADED = "import sys; from tndpq.cli import run; assert not run(['check', sys.argv[1]]); print(*sys.modules)"
 NEVER = ("auditing", "checker.migrations", "checker.salvage", "messages.refusals", "syntax.slips", "prover")
@@ -34,6 +37,27 @@ def test_a_check_loads_no_other_source(text, unneeded, tmp_path):
     ran = subprocess.run([sys.executable, "-c", LOADED, tmp_path / "p.tndpq"], capture_output=True, text=True)
     assert ran.returncode == 0, ran.stdout + ran.stderr
     assert {f"tndpq.{name}" for name in (*NEVER, *unneeded)}.isdisjoint(ran.stdout.split())
+
+
+@pytest.mark.parametrize(
+    ("audit", "budget"),
+    [
+        ("{examples}/loans-synthetic.csv --target approved --protected ethnicity --given job", 13_000),
+        ("--model {examples}/loans.model.json --target approved --protected gender --tolerance 0.06", 9_000),
+    ],
+    ids=["table", "model"],
+)
+def test_a_certificate_trusts_few_lines(audit, budget, cli, tmp_path):
+    certificate, package = tmp_path / "audit.tndpq", Path(tndpq.__file__).parent
+    arguments = (word.format(examples=bundled("examples")) for word in audit.split())
+    cli("verify", *arguments, "--certificate", str(certificate))
+    script = LOADED.replace(
+        "*sys.modules", "*(getattr(m, '__file__', '') for m in sys.modules.values()), sep='\\n'"
+    )
+    ran = subprocess.run([sys.executable, "-c", script, certificate], capture_output=True, text=True)
+    assert ran.returncode == 0, ran.stdout + ran.stderr
+    loaded = [Path(line) for line in ran.stdout.splitlines() if line.startswith(str(package))]
+    assert budget / 2 < sum(path.read_bytes().count(b"\n") for path in loaded) <= budget
 
 
 def test_a_long_chain_rests_on_every_step_and_copies_none():

@@ -20,8 +20,9 @@ from tndpq.checker.graph_sources import graph_statements
 from tndpq.checker.setting import Setting
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.kernel import reasons as no
+from tndpq.kernel.edges import reachable
 from tndpq.kernel.gate import blocking, gate
-from tndpq.kernel.graph import Graph, reachable
+from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Claim, FairnessClaim, Judgment
 from tndpq.kernel.model.plain import PlainModel
 from tndpq.kernel.proof import Proof

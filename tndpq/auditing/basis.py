@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tndpq.auditing.auditor import Auditor
-from tndpq.kernel.graph import Edge, Graph
+from tndpq.kernel.edges import Edge
+from tndpq.kernel.graph import Graph
 from tndpq.serialisation import IF_SET
 from tndpq.syntax import printer
 from tndpq.table_spec import TableSpec

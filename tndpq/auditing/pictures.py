@@ -25,7 +25,7 @@ from tndpq.kernel.table.cutoffs import Cumulative
 from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.prover.contrasts import ENOUGH_ROWS, telling_values
-from tndpq.stats.rates import ratio_interval
+from tndpq.stats.rate_comparisons import ratio_interval
 from tndpq.text import group_label, key_order, value_order
 
 _VALUES = 3

@@ -13,7 +13,7 @@ from tndpq.kernel.table.source import Data
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.serialisation import HIDDEN, INLINE, projected
-from tndpq.stats.rates import ratio_interval
+from tndpq.stats.rate_comparisons import ratio_interval
 from tndpq.text import group_label, plain
 
 

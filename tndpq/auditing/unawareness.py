@@ -9,7 +9,8 @@ from tndpq.checker.graph_sources import with_lets
 from tndpq.errors import TndpqError
 from tndpq.graphs.paths import Trail, open_path
 from tndpq.graphs.separators import smallest_separators
-from tndpq.kernel.graph import Graph, reachable
+from tndpq.kernel.edges import reachable
+from tndpq.kernel.graph import Graph
 from tndpq.kernel.values import MISSING
 from tndpq.syntax import printer
 from tndpq.table_spec import TableSpec, share_a_column, source_columns

@@ -9,7 +9,8 @@ from tndpq import limits
 from tndpq.checker.blame import invalid, placed
 from tndpq.checker.inputs import AFRESH, Supplier
 from tndpq.errors import TndpqError
-from tndpq.kernel.graph import CycleError, Edge, Graph
+from tndpq.kernel.edges import Edge
+from tndpq.kernel.graph import CycleError, Graph
 from tndpq.kernel.judgments import Labelled
 from tndpq.progress import working
 from tndpq.syntax import printer

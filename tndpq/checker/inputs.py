@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tndpq.kernel.graph import Graph
 from tndpq.syntax import statements as s
 from tndpq.syntax.statements import Broken, Line
 from tndpq.table_spec import TableSpec
 
 if TYPE_CHECKING:
+    from tndpq.kernel.graph import Graph
     from tndpq.kernel.model.plain import PlainModel
     from tndpq.tables import CountedTable
 
@@ -42,7 +42,7 @@ class Supplier:
 
         return open_table(path, spec)
 
-    def graph(self, path: Path) -> Graph:
+    def graph(self, path: Path) -> "Graph":
         from tndpq.graphs.files import read_graph
 
         return read_graph(path)

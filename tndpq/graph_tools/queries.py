@@ -9,7 +9,8 @@ from tndpq.auditing.flags import name_list
 from tndpq.errors import TndpqError
 from tndpq.graphs.paths import Blockers, MarkedPath, Trail, list_paths
 from tndpq.graphs.separators import smallest_separators, unblockable_path
-from tndpq.kernel.graph import Graph, reachable
+from tndpq.kernel.edges import reachable
+from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Cause, Path
 from tndpq.progress import working
 from tndpq.serialisation import HIDDEN, INLINE

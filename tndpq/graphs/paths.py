@@ -6,7 +6,8 @@ from heapq import heappop, heappush
 from itertools import count
 
 from tndpq import limits
-from tndpq.kernel.graph import Graph, reachable
+from tndpq.kernel.edges import reachable
+from tndpq.kernel.graph import Graph
 
 _Step = tuple[str, str]
 """An arrow and the node that it leads to."""

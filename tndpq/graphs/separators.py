@@ -12,7 +12,8 @@ from itertools import islice
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.graphs.paths import Trail, open_path
-from tndpq.kernel.graph import Graph, reachable
+from tndpq.kernel.edges import reachable
+from tndpq.kernel.graph import Graph
 
 _START, _END = 0, 1
 _UNBOUNDED = 1 << 60

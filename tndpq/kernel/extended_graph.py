@@ -6,7 +6,8 @@ from itertools import combinations, product
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Names
-from tndpq.kernel.graph import CycleError, Graph, reachable
+from tndpq.kernel.edges import reachable
+from tndpq.kernel.graph import CycleError, Graph
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.spelling import folded
 

@@ -2,19 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Set
 
-Edge = tuple[str, str]
-
-
-def reachable(links: Mapping[str, Iterable[str]], starts: Iterable[str]) -> dict[str, str | None]:
-    """Return these nodes and all that the links lead to, nearest first, each with the node that led to it."""
-    before: dict[str, str | None] = dict.fromkeys(starts)
-    queue = list(before)
-    for node in queue:
-        for other in links.get(node, ()):
-            if other not in before:
-                before[other] = node
-                queue.append(other)
-    return before
+from tndpq.kernel.edges import Edge
 
 
 class CycleError(Exception):

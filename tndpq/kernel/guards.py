@@ -14,7 +14,7 @@ def reservations_of(theorem: Theorem, theory: Theory) -> Iterable[Reservation]:
     verdict, data = cast(FairnessClaim | Change, theorem.judgment), theory.rows
     reservations = [*theorem.basis.reservations]
     if data and data.sampled:
-        from tndpq.kernel.table.guards.sampling import reservations_of_draws
+        from tndpq.kernel.sampling import reservations_of_draws
 
         reservations += reservations_of_draws(verdict, data.table, theory)
     if verdict.fair if isinstance(verdict, FairnessClaim) else not verdict.worse:

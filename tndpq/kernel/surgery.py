@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Set
 
 from tndpq.kernel.context import Names
-from tndpq.kernel.graph import Graph, reachable
+from tndpq.kernel.edges import reachable
+from tndpq.kernel.graph import Graph
 from tndpq.kernel.names import Internal
 
 

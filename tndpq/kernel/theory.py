@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, cast
 from tndpq.kernel import judgments as j
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context, Names, require_distinct
+from tndpq.kernel.edges import Edge
 from tndpq.kernel.evidence import Scope
-from tndpq.kernel.graph import Edge, Graph
 from tndpq.kernel.names import Internal
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.source import Population, Source
@@ -18,6 +18,7 @@ from tndpq.kernel.spelling import is_slip
 from tndpq.kernel.values import MISSING, Imposed, Ranges, Value, Values
 
 if TYPE_CHECKING:  # A proof loads only its own source.
+    from tndpq.kernel.graph import Graph
     from tndpq.kernel.listed.source import Listed
     from tndpq.kernel.model.source import ModelSource
     from tndpq.kernel.table.incomplete import Incomplete
@@ -77,7 +78,7 @@ class Theory:
     source: Source
     statistics: "Statistics"
     ranges: Ranges
-    graph: Graph | None = None
+    graph: "Graph | None" = None
     implied_edges: frozenset[Edge] = frozenset()
     """The graph's edges into `let` variables that it did not name."""
     protected: frozenset[str] = frozenset()
@@ -123,7 +124,7 @@ class Theory:
         return self.source
 
     @cached_property
-    def bound_graph(self) -> Graph:
+    def bound_graph(self) -> "Graph":
         """The graph, with what the file itself says. Each selection is a known child of what it reads."""
         from tndpq.kernel.extended_graph import extended
 
@@ -151,7 +152,7 @@ class Theory:
         return self.bound_graph.separated(set(added), set(right), set(atomic), {*compound, *self.selected})
 
     @cached_property
-    def world(self) -> Callable[[frozenset[str], Names], Graph]:
+    def world(self) -> Callable[[frozenset[str], Names], "Graph"]:
         """The bound graph where the first variables are set, with a switch for each of the second."""
         from tndpq.kernel.surgery import operated
 

@@ -12,7 +12,7 @@ from tndpq.kernel.values import Key, Value
 
 if TYPE_CHECKING:
     from tndpq.kernel.adjustment import Adjustment, PosedSample, Sample
-    from tndpq.kernel.table.guards.sampling import DependentRows
+    from tndpq.kernel.sampling import DependentRows
 
 Probabilities = tuple[int, ...]
 """One row's probabilities, one per target value, as numerators over their sum."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from tndpq.kernel import reservations as doubt
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Scrutiny
-from tndpq.kernel.table.guards.sampling import AcrossSlices, RepeatedId, SurveyWeights
+from tndpq.kernel.sampling import AcrossSlices, RepeatedId, SurveyWeights
 from tndpq.kernel.values import Value
 from tndpq.messages.caveats import scrutiny_text
 from tndpq.numerals import amount, in_points, significant

@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import product
 
 from tndpq.kernel.evidence import Scope
-from tndpq.kernel.table.guards.sampling import RepeatedId
+from tndpq.kernel.sampling import RepeatedId
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.values import Value
 from tndpq.numerals import amount, in_points, whole_percent

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from tndpq.stats.paired import joint_margin as joint_margin
     from tndpq.stats.paired import swing_margin as swing_margin
     from tndpq.stats.rank_test import ranks as ranks
-    from tndpq.stats.rates import binomial as binomial
-    from tndpq.stats.rates import fisher as fisher
+    from tndpq.stats.rate_comparisons import binomial as binomial
+    from tndpq.stats.rate_comparisons import fisher as fisher
     from tndpq.stats.rates import interval as interval
 
 _MODULES = {
@@ -30,7 +30,8 @@ _MODULES = {
     "means": ["average_gap", "mean_test"],
     "paired": ["joint_margin", "swing_margin"],
     "rank_test": ["ranks"],
-    "rates": ["binomial", "fisher", "interval"],
+    "rate_comparisons": ["binomial", "fisher"],
+    "rates": ["interval"],
 }
 
 

@@ -1,14 +1,13 @@
-"""One rate or two: intervals, the binomial test and Fisher's."""
+"""Limits for one rate, and the binomial's tails."""
 
 import math
-from collections.abc import Sequence
 from fractions import Fraction
 from functools import lru_cache
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Tally
 from tndpq.limits import LEAST_LEVEL, SAMPLE_ROWS
-from tndpq.stats.tails import boundary, count_tail, deviance, normal_tail
+from tndpq.stats.tails import boundary, deviance, normal_tail
 
 NO_ROWS = Tally(0, 0)
 EXACT_VARIANCE = 10**8
@@ -46,40 +45,13 @@ def interval(tally: Tally, level: Fraction) -> tuple[Fraction, Fraction]:
         low, high = interval(complement(tally), level)
         return 1 - high, 1 - low
     if squares is None:
-        limits = _clopper_pearson(*_counts(tally), float(level / 2))
+        limits = _clopper_pearson(*whole_counts(tally), float(level / 2))
     else:
         limits = _bounded_mean(tally, float(squares - total * tally.mean), float(level / 2))
     return Fraction(limits[0]), Fraction(limits[1])
 
 
-def binomial(tally: Tally, chance: Fraction) -> float:
-    """Return twice the smaller binomial tail, the p-value that goes with Clopper–Pearson."""
-    k, n = _counts(tally)
-    if 2 * chance > 1:
-        k, chance = n - k, 1 - chance
-    if float(chance) == 0:
-        return float(k == 0)
-    return min(1.0, 2 * _at_least(k, n, float(chance)), 2 * _at_most(k, n, float(chance)))
-
-
-def fisher(first: Tally, second: Tally, one_sided: bool) -> float:
-    """Return Fisher's exact p-value. One-sided, the alternative is that the first rate is higher."""
-    from tndpq.stats.exact import hypergeometric
-
-    groups = [_counts(first), _counts(second)]
-    (k, n), (other_k, other_n) = groups if one_sided else sorted(groups)
-    total, column = n + other_n, k + other_k
-    if not (n and other_n and 0 < column < total):
-        return 1.0
-    variance = n * other_n * column * (total - column) / (total**2 * (total - 1))
-    if variance > EXACT_VARIANCE:
-        excess = (k * total - n * column) / total
-        return count_tail(excess, variance) if one_sided else min(1.0, 2 * count_tail(abs(excess), variance))
-    law = hypergeometric(total, n, column)
-    return law.at_least(k) if one_sided else law.as_rare_as(k)
-
-
-def _counts(tally: Tally) -> tuple[int, int]:
+def whole_counts(tally: Tally) -> tuple[int, int]:
     require_size(tally.n)
     if tally.squares is not None or tally.n % 1 or tally.total % 1:
         advice = "use whole weights, and a column of outcomes rather than of probabilities"
@@ -92,11 +64,11 @@ def _clopper_pearson(k: int, n: int, tail: float) -> tuple[float, float]:
         from tndpq.stats.clopper_pearson import limits
 
         return limits(k, n, tail)
-    low = boundary(lambda p: _at_least(k, n, p) <= tail, 0.0, k / n)
-    return low, boundary(lambda p: _at_most(k, n, p) <= tail, 1.0, k / n)
+    low = boundary(lambda p: at_least(k, n, p) <= tail, 0.0, k / n)
+    return low, boundary(lambda p: at_most(k, n, p) <= tail, 1.0, k / n)
 
 
-def _at_least(k: int, n: int, p: float) -> float:
+def at_least(k: int, n: int, p: float) -> float:
     if k == 0:
         return 1.0
     if k > EXACT_VARIANCE and k < n:
@@ -106,7 +78,7 @@ def _at_least(k: int, n: int, p: float) -> float:
     return float(betainc(float(k), float(n - k + 1), p))
 
 
-def _at_most(k: int, n: int, p: float) -> float:
+def at_most(k: int, n: int, p: float) -> float:
     if k == n:
         return 1.0
     if k > EXACT_VARIANCE:
@@ -136,20 +108,3 @@ def _bounded_mean(tally: Tally, scatter: float, tail: float) -> tuple[float, flo
     log = math.log(4 / tail)
     margin = math.sqrt(2 * scatter / (n - 1) * log / n) + 7 * log / (3 * (n - 1))
     return max(low, mean - margin), min(high, mean + margin)
-
-
-def ratio_interval(first: Sequence[float], second: Sequence[float]) -> tuple[float, float | None]:
-    """Return limits for first / second, from each one's rate, low and high (Donner and Zou's MOVER).
-
-    The second rate must not be 0.
-    """
-
-    def lowest(one: Sequence[float], other: Sequence[float]) -> float:
-        (p, low, _), (q, _, high) = one, other
-        lead = low * (2 * p - low)
-        # The root is of (pq)² − lead·high·(2q − high), in a form that rounding cannot make negative.
-        root = math.sqrt((q * (p - low)) ** 2 + lead * (high - q) ** 2)
-        return lead and lead / (p * q + root)
-
-    inverse = lowest(second, first)
-    return lowest(first, second), 1 / inverse if inverse else None

@@ -7,7 +7,8 @@ from itertools import pairwise
 
 from tndpq import limits
 from tndpq.errors import Place, TndpqError
-from tndpq.kernel.graph import CycleError, Edge, Graph
+from tndpq.kernel.edges import Edge
+from tndpq.kernel.graph import CycleError, Graph
 
 Attributes = Mapping[str, str]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from tndpq.kernel import judgments as j
 from tndpq.kernel.consistency.dependence import Variation, inside
 from tndpq.kernel.context import Context
-from tndpq.kernel.graph import reachable
+from tndpq.kernel.edges import reachable
 from tndpq.kernel.listed.lines import Distribution
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.surgery import directed_path

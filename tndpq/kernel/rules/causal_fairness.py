@@ -7,8 +7,8 @@ from math import prod
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import EVERYONE, Context, Names
+from tndpq.kernel.edges import reachable
 from tndpq.kernel.evidence import FAR, Evidence, Scope, Scrutiny
-from tndpq.kernel.graph import reachable
 from tndpq.kernel.judgments import CausalClaim, Counterfactual, Fairness, Intervened, Judgment, recast
 from tndpq.kernel.refusal import FILL_CELLS, FIX_GRAPH, Refusal, require
 from tndpq.kernel.rules.fair_conditions import require_assumable, require_unrefuted_in_parts

@@ -4,8 +4,9 @@ from fractions import Fraction
 from typing import Literal, cast
 
 from tndpq.kernel.context import Context, Names
+from tndpq.kernel.edges import reachable
 from tndpq.kernel.evidence import Scope
-from tndpq.kernel.graph import Graph, reachable
+from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Sequent
 from tndpq.kernel.reasons import BlankShare
 from tndpq.kernel.refusal import Refusal, require

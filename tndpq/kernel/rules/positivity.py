@@ -2,7 +2,7 @@
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context
-from tndpq.kernel.graph import reachable
+from tndpq.kernel.edges import reachable
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
 

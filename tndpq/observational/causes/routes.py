@@ -4,7 +4,8 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
 
 from tndpq.graphs.paths import open_path
-from tndpq.kernel.graph import Graph, reachable
+from tndpq.kernel.edges import reachable
+from tndpq.kernel.graph import Graph
 from tndpq.serialisation import HIDDEN
 from tndpq.text import listing
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from tndpq.kernel.adjustment import Sample
 from tndpq.kernel.reservations import Reservation
-from tndpq.kernel.table.guards.sampling import DependentRows
+from tndpq.kernel.sampling import DependentRows
 from tndpq.kernel.trusted import CellWeights, Unsettled
 from tndpq.kernel.values import Value
 from tndpq.table_spec import Bins, Condition, Let, TableSpec, columns_read, following

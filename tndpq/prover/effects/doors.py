@@ -6,7 +6,7 @@ from itertools import chain, combinations, islice
 from tndpq.graphs.paths import Trail
 from tndpq.graphs.separators import smallest_separators
 from tndpq.kernel.context import Names
-from tndpq.kernel.graph import reachable
+from tndpq.kernel.edges import reachable
 from tndpq.kernel.rules.interventions import obstacle
 from tndpq.kernel.surgery import switch
 from tndpq.kernel.theory import Theory

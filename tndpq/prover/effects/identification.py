@@ -6,7 +6,7 @@ It only words a failure. Shpitser and Pearl (2006) reduce an effect among some p
 from collections.abc import Iterable, Set
 
 from tndpq.kernel.context import Names
-from tndpq.kernel.graph import reachable
+from tndpq.kernel.edges import reachable
 from tndpq.kernel.rules.interventions import obstacle
 from tndpq.kernel.theory import Theory
 

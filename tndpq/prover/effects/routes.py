@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from tndpq.kernel.context import Names
-from tndpq.kernel.graph import reachable
+from tndpq.kernel.edges import reachable
 from tndpq.kernel.judgments import Sequent
 from tndpq.kernel.rules.interventions import Move, obstacle
 from tndpq.prover.effects.doors import closing_sets, measured

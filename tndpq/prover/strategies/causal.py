@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from tndpq.kernel.context import Names
-from tndpq.kernel.graph import reachable
+from tndpq.kernel.edges import reachable
 from tndpq.kernel.judgments import CausalClaim, Counterfactual, Fairness, Intervened, recast
 from tndpq.kernel.listed.source import Listed
 from tndpq.kernel.refusal import Refusal, require

@@ -11,7 +11,7 @@ from itertools import compress
 from typing import Literal, TypeVar
 
 from tndpq.errors import TndpqError
-from tndpq.kernel.table.guards.sampling import DependentRows, RepeatedId, SurveyWeights
+from tndpq.kernel.sampling import DependentRows, RepeatedId, SurveyWeights
 from tndpq.table_spec import source_columns
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.engines.raw import SampledRows

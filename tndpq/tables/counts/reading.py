@@ -54,14 +54,6 @@ class ColumnReader:
 
         return dated.clock_for(tests, self._spec.missing)
 
-    def takes_numbers(self, key: Key, column: RawColumn) -> bool:
-        """Return whether the cells that came as numbers mean just that, whatever the column's others."""
-        if column.numbers is None:
-            return True
-        missing = set(self._spec.missing)
-        texts = [text for text in column.texts if not missing or Value(text) not in missing]
-        return cells.all_numbers(texts) and not self._marks.in_doubt(key.mark, column.texts)
-
     def column(
         self,
         name: str,
@@ -127,11 +119,17 @@ class ColumnReader:
             from tndpq.tables.counts import dated
             from tndpq.tables.read import times
         mark_of = partial(self._marks.of, place, name)
-        if self._escaped:
-            reading = cells.read_escaped(name, texts, missing, name in spec.distinct, numbered)
-        elif name in spec.distinct:
-            reading = cells.read_distinct(name, texts, spec.missing, mark_of)
-        elif tests and (any(map(needs_dates, tests)) or not times.holds_no_dates(texts)):
+        if self._escaped or name in spec.distinct:
+            from tndpq.tables.read.verbatim import read_distinct, read_escaped
+
+            if self._escaped:
+                reading = read_escaped(name, texts, missing, name in spec.distinct, numbered)
+            else:
+                reading = read_distinct(name, texts, spec.missing, mark_of)
+            if tests:
+                dated.settle_zones(source, place, name, reading.values.values())
+            return reading
+        if tests and (any(map(needs_dates, tests)) or not times.holds_no_dates(texts)):
             dated.require_dates_only([test for test in tests if not (numbered and by_number(test))])
             style = date_style(spec.options, place)
             reading, order, local = times.read_dates(name, texts, missing, style, source.keeps_zone(place))
@@ -141,9 +139,6 @@ class ColumnReader:
                 source.date_orders[place] = order
         else:
             reading = cells.read_column(name, texts, missing, mark_of)
-        if self._escaped or name in spec.distinct:
-            if tests:
-                dated.settle_zones(source, place, name, reading.values.values())
-        elif self._ordering.applies(name, place):
+        if self._ordering.applies(name, place):
             reading = self._ordering.numbered(name, place, reading, missing)
         return reading

@@ -7,7 +7,7 @@ from itertools import pairwise
 from math import sqrt
 
 from tndpq import limits
-from tndpq.kernel.table.guards.sampling import RepeatedId
+from tndpq.kernel.sampling import RepeatedId
 from tndpq.kernel.values import Value
 from tndpq.table_spec import source_columns
 from tndpq.tables.counts.counts import Counts

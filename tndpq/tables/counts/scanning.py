@@ -1,7 +1,7 @@
 """One pass over a source: have it fetch the columns behind some names, then give the cells meaning."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -83,7 +83,7 @@ class Scanner:
         weight = [] if self.spec.weight is None else [self.spec.weight]
         counted = weight and "escape" in self.spec.options  # A table of counts has been grouped already.
         exact = [*wanted, *(() if self.source.adds_fractions else weight)]
-        if counted or any(map(self._is_continuous, exact)):
+        if counted or any(map(self.is_continuous, exact)):
             try:
                 return self._by_row(wanted, filtered, (), in_place=False)
             except TooManyRows:
@@ -127,25 +127,15 @@ class Scanner:
         in_place: bool,
         as_text: bool = False,
     ) -> Scan:
-        keys = self._keys(wanted, filtered, rounded)
-        keys = {place: replace(key, numbers="rounded") if key.cuts else key for place, key in keys.items()}
-        for name in (*wanted, *filter(None, [self.spec.weight])):
-            for place in self.names.columns(name):
-                exact = not as_text and self._is_continuous(name)
-                keys[place] = Key(place, numbers="exact", padded=self._padded(place)) if exact else Key(place)
-        asked, most = list(keys.values()) or [Key(0)], limits.ROWS_IN_MEMORY if as_text else limits.ARRAY_ROWS
-        while True:
-            fetched = dict(zip(asked, self.source.arrays(asked, most), strict=True))
-            if not (mixed := [key for key in asked if not self._reader.takes_numbers(key, fetched[key])]):
-                break
-            asked = [Key(key.column) if key in mixed else key for key in asked]
-        fetched = {key: column.shortened(key.clock) for key, column in fetched.items()}
-        if not as_text and any(len(column.texts) > limits.CELLS for column in fetched.values()):
-            raise TooManyCells
-        amounts = np.broadcast_to(np.int64(1), len(fetched[asked[0]].codes))
+        from tndpq.tables.counts.by_row import fetch_rows
+
+        exact = [*wanted, *filter(None, [self.spec.weight])]
+        fetched = fetch_rows(self, self._keys(wanted, filtered, rounded), exact, as_text)
+        amounts = np.broadcast_to(np.int64(1), len(next(iter(fetched.values())).codes))
         return self._interpret(fetched, amounts, [*wanted, *rounded], filtered, in_place=in_place)
 
-    def _is_continuous(self, name: str) -> bool:
+    def is_continuous(self, name: str) -> bool:
+        """Return whether the column's first rows hold so many numbers that grouping would save little."""
         if name in self.names.lets or name in self.spec.ranges or not self._may_be_numbers(name):
             return False
         (place,) = self.names.columns(name)
@@ -162,14 +152,6 @@ class Scanner:
         place, *copies = self.names.columns(name)
         as_text = name in self.spec.distinct or place in self.source.numbered
         return not (copies or as_text or self._reader.date_tests(name))
-
-    def _padded(self, column: int) -> int:
-        """Return to how many places a column's first numbers are filled with zeros."""
-        texts = self.source.sample[column] if column < len(self.source.sample) else ()
-        parts = {text.partition(".")[2] for text in texts} - {""}
-        if len(set(map(len, parts))) == 1 and any(part.endswith("0") for part in parts):
-            return min(len(parts.pop()), limits.CELL_DIGITS)
-        return 1 if "0" in parts else 0
 
     def _keys(self, wanted: Sequence[str], filtered: bool, rounded: Sequence[str] = ()) -> dict[int, Key]:
         """Return how to fetch each column. One that only conditions read needs few of its digits."""

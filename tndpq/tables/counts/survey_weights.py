@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence, Set
 from itertools import compress
 
-from tndpq.kernel.table.guards.sampling import SurveyWeights
+from tndpq.kernel.sampling import SurveyWeights
 from tndpq.kernel.values import Value
 from tndpq.tables.counts.dependence import MUCH_REPEATED
 from tndpq.tables.engines.raw import SampledRows

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, cast
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.reservation import Reservation
-from tndpq.kernel.table.guards.sampling import DependentRows
+from tndpq.kernel.sampling import DependentRows
 from tndpq.kernel.trusted import Unsettled, Weight
 from tndpq.kernel.values import Key, Value
 from tndpq.progress import working

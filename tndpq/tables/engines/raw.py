@@ -130,12 +130,6 @@ class RawColumn(NamedTuple):
         places = np.append(used[:AS_NUMBER].cumsum() - 1, AS_NUMBER).astype(self.codes.dtype)
         return RawColumn(list(compress(self.texts, used)), places[self.codes], numbers)
 
-    def shortened(self, clock: "Clock | None") -> "RawColumn":
-        if clock is None:
-            return self
-        texts, places, _ = RawColumn.of([clock.shortened(text) for text in self.texts])
-        return RawColumn(texts, places[self.codes])
-
     def blank(self) -> Any:
         """Return which rows hold nothing but spaces."""
         return np.array([*(not text.strip(BLANK) for text in self.texts), False])[self.codes]

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.kernel.values import MISSING, Value, Verbatim
+from tndpq.kernel.values import MISSING, Value
 from tndpq.prose import Prose, filled, joined, prose, quoted
 from tndpq.tables.notes import MergedSpellings, Note, Remark
 
@@ -80,48 +80,6 @@ class Reading(NamedTuple):
     """How each text is spelt, if some value has several spellings. Otherwise it is empty."""
 
 
-def read_escaped(
-    name: str, texts: Collection[str], missing: Set[Value], distinct: bool, numbered: bool
-) -> Reading:
-    """Read a column of a table that we wrote, in which escaped spaces make another spelling.
-
-    In a `numbered` column, a semicolon and the number that puts a value in order follow its text.
-    """
-    spellings = {text: unescape(text.partition(";")[0] if numbered else text) for text in texts}
-    literal = {text: Value(spelling) for text, spelling in spellings.items()}
-    shown = _shown({spellings[text]: value for text, value in literal.items()}, missing)
-    ways = Counter(literal.values())
-    values: dict[str, Value] = {}
-    for text, value in literal.items():
-        if value in missing:
-            values[text] = MISSING
-        elif distinct:
-            values[text] = Verbatim(value.spelling) or MISSING
-        else:
-            values[text] = shown[value] if ways[value] > 1 else value
-            if numbered and (number := Value(text.partition(";")[2]).number) is not None:
-                values[text] = Numbered.of(values[text].spelling, number)
-    return reading_of(name, values, spellings, [])
-
-
-def read_distinct(
-    name: str,
-    texts: Collection[str],
-    missing: Iterable[Value],
-    mark_of: Callable[[list[str], list[str]], str],
-) -> Reading:
-    """Read a column with a value for each spelling. Empty cells and numbers are told as usual."""
-    empty = {value.spelling for value in missing}
-    usual = read_column(name, [text for text in texts if text.strip() not in empty], set(), mark_of)
-    values = dict.fromkeys(texts, MISSING)
-    for text, value in usual.values.items():
-        if value:
-            values[text] = Verbatim(text)
-            values[text].number = value.number
-    spellings = {text: text.strip() if values[text] or text.strip() in empty else "" for text in texts}
-    return reading_of(name, values, spellings, [n for n in usual.notes if not isinstance(n, MergedSpellings)])
-
-
 def reading_of(name: str, values: dict[str, Value], spellings: dict[str, str], notes: list[Note]) -> Reading:
     merged = {value: set[str]() for value, ways in Counter(values.values()).items() if ways > 1}
     for text, spelling in spellings.items():
@@ -158,7 +116,7 @@ def read_column(
     if absent:
         remarks.append(prose(_quoted({text.strip() for text in absent}), " is read as missing"))
     values.update(dict.fromkeys(absent, MISSING))
-    shown = _shown(values, missing)
+    shown = usual_spellings(values, missing)
     notes: list[Note] = [Remark(remark, name) for remark in remarks]
     read = dict(zip(values, map(shown.__getitem__, values.values()), strict=True))
     if len(set(shown.values())) == len(values):
@@ -195,7 +153,7 @@ def how_to_drop(text: str) -> str:
     return prose("if it means an empty cell, ", how)
 
 
-def _shown(values: dict[str, Value], missing: Set[Value]) -> dict[Value, Value]:
+def usual_spellings(values: dict[str, Value], missing: Set[Value]) -> dict[Value, Value]:
     """Return one spelling for each value, whatever the order of the rows."""
     shown = {value: tidy(value) for value in values.values()}
     if len(shown) < len(values):

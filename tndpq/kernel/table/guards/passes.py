@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from tndpq.kernel import reservations as doubt
 from tndpq.kernel.context import EVERYONE, Context, Names
+from tndpq.kernel.edges import reachable
 from tndpq.kernel.evidence import Scope
-from tndpq.kernel.graph import reachable
 from tndpq.kernel.judgments import AtCutoffs, ByRatio, Change, Fairness, FairnessClaim, OnAverage
 from tndpq.kernel.reservation import Reservation
 from tndpq.kernel.rules.conditions import favoured
