@@ -36,13 +36,17 @@ class CompareResult(AuditResult):
 
     def _columns(self) -> dict[str, list[Any]]:
         rows = [
-            {"protected": ", ".join(found.protected), "measure": found.measure, "verdict": found.verdict}
+            {
+                "protected": ", ".join(finding.protected),
+                "measure": finding.measure,
+                "verdict": finding.verdict,
+            }
             | {"stratum": group_words(gap.stratum), "value": gap.value}
             | {"higher": group_words(gap.higher.group), "lower": group_words(gap.lower.group)}
             | {"old_gap": gap.old_gap, "new_gap": gap.new_gap}
             | {"change": gap.change.value, "low": gap.change.low, "high": gap.change.high}
-            for found in self._result.findings
-            for gap in found.gaps
+            for finding in self._result.findings
+            for gap in finding.gaps
         ]
         return {name: [row[name] for row in rows] for name in rows[0]} if rows else {}
 

@@ -1,14 +1,13 @@
 """`metrics`, and its result."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 from tndpq.api.commands import Call, Command
 from tndpq.api.group_frame import group_columns
 from tndpq.api.model_columns import OneModel
-from tndpq.api.outputs import Outputs, certificate_flag
+from tndpq.api.outputs import Outputs
 from tndpq.api.shown import AuditResult
 from tndpq.auditing.basis import basis
 from tndpq.auditing.options import TableOptions
@@ -55,12 +54,7 @@ class MetricsResult(AuditResult):
         return metrics_document(self._result, detail)
 
 
-@dataclass(kw_only=True)
-class _Outputs(Outputs):
-    certificate: Annotated[Path | None, certificate_flag("the verdicts and rates")] = None
-
-
-METRICS = Command("metrics", MetricsRequest, OneModel, TableOptions, _Outputs)
+METRICS = Command("metrics", MetricsRequest, OneModel, TableOptions, Outputs)
 
 
 @METRICS.lists_keywords
@@ -81,7 +75,7 @@ def metrics(data: Any, **keywords: Any) -> MetricsResult:
     if request.ratio is None and request.favourable is not None and "impact_ratio" in request.required:
         request = replace(request, ratio=FOUR_FIFTHS)
     level, source, remarks = options.level(), call.read(OneModel), list[str]()
-    outputs = call.read(_Outputs, sources=[data, source.model])
+    outputs = call.read(Outputs, sources=[data, source.model])
     if source.model is not None:
         spec = options.spec(None)
         models, scores = _answer_columns(request, spec, source.model)

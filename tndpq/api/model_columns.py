@@ -25,9 +25,7 @@ class OneModel:
             "A model in place of a column",
         ),
     ] = None
-    inputs: Annotated[
-        Names | None, Flag(NAMES, "X,Y", "The columns that it takes, if it does not name them.")
-    ] = None
+    inputs: Annotated[Names | None, Flag(NAMES, "X,Y", "A model's columns, if it does not name them.")] = None
     trust: Trust = ()
 
     def __post_init__(self) -> None:
@@ -75,9 +73,6 @@ class TwoModels(OneModel):
         Flag(
             _SOURCES, "FILE", "Give it twice: the old model, and then the new.", "Models in place of columns"
         ),
-    ] = None
-    inputs: Annotated[
-        Names | None, Flag(NAMES, "X,Y", "The columns that they take, if they do not name them.")
     ] = None
 
     def __post_init__(self) -> None:

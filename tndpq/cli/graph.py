@@ -112,12 +112,6 @@ def draw(
     from tndpq.report import drawing
 
     marked = marked_graph(file, protected, target, given)
-    picture = drawing.draw(
-        marked.graph,
-        protected=marked.protected,
-        target=marked.target,
-        given=marked.given,
-        open_path=marked.open_path,
-    )
+    picture = drawing.draw(marked.graph, marked.protected, marked.target, marked.given, marked.open_path)
     write_whole({output: picture}, marked.files)
     show_notes([f"wrote {output}"])

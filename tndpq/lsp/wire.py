@@ -12,7 +12,7 @@ from tndpq.editor.answers import Problem
 from tndpq.editor.document import Document, Edit, Point, Span
 from tndpq.text import printable
 
-_SEVERITIES = {each.name.lower(): each for each in types.DiagnosticSeverity}
+_SEVERITIES = {severity.name.lower(): severity for severity in types.DiagnosticSeverity}
 
 
 class Converter:

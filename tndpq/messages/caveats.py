@@ -11,7 +11,7 @@ ESTIMATE = "an estimate from a sample"
 
 
 def fit_assumption(controls: str) -> str:
-    """What an adjusted gap takes on trust."""
+    """Return what an adjusted gap takes on trust."""
     return (
         f"that smooth curves and boosted trees in {controls} capture how these go with the group or "
         "with the target"
@@ -19,7 +19,7 @@ def fit_assumption(controls: str) -> str:
 
 
 def scrutiny_text(scrutiny: Scrutiny) -> str:
-    """How far an assumption was put to the test. It starts with "untested" where it hardly was."""
+    """Return how far an assumption was put to the test. It starts with "untested" where it hardly was."""
     coverage, missed = scrutiny.coverage, scrutiny.missed
     if coverage is None or missed is None:
         return (

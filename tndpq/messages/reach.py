@@ -5,11 +5,7 @@ from dataclasses import fields
 from fractions import Fraction
 
 from tndpq.kernel.context import EVERYONE
-from tndpq.kernel.judgments import (
-    FairnessClaim,
-    Judgment,
-    ValueFairness,
-)
+from tndpq.kernel.judgments import FairnessClaim, Judgment, ValueFairness
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Value
 from tndpq.messages.blind_spots import blind_spots
@@ -18,7 +14,7 @@ from tndpq.syntax import printer
 
 
 def narrowings(verdict: Judgment, theory: Theory) -> Iterator[str]:
-    """Each follows the word "fair": "only among job: pilot (2.0% of the rows)"."""
+    """Yield phrases that follow the word "fair": "only among job: pilot (2.0% of the rows)"."""
     if not isinstance(verdict, FairnessClaim):
         return
     about = theory.about(verdict)

@@ -3,12 +3,7 @@
 from collections.abc import Iterator
 
 from tndpq.kernel.context import EVERYONE, Context
-from tndpq.kernel.judgments import (
-    CausalClaim,
-    Fairness,
-    FairnessClaim,
-    OnAverage,
-)
+from tndpq.kernel.judgments import CausalClaim, Fairness, FairnessClaim, OnAverage
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules.interventions import promised
 from tndpq.kernel.surgery import directed_path
@@ -46,7 +41,7 @@ def groups_left_out(data: Data, variable: str) -> str:
 
 
 def explains_away(verdict: FairnessClaim, theory: Theory) -> bool:
-    """Whether the rows show a gap, and this `fair` stands because the graph gives it no causal path."""
+    """Return whether the rows show a gap, and this `fair` stands as the graph gives it no causal path."""
     if not (isinstance(verdict, CausalClaim) and isinstance(theory.source, Data) and theory.graph):
         return False
     scope = theory.scope(verdict)

@@ -45,7 +45,6 @@ def causes_document(result: Causes, detail: Detail) -> Document:
         graph = graph_figure(GraphChart(result.graph, result.protected, result.target))
         sections.append(Section("The graph behind them", [graph]))
     return Document(
-        detail=detail,
         opening=[f"Rates of {result.event}: {result.basis.rows_in_words}."],
         sections=sections,
         closing=guide.closing(result.basis, result.notes),

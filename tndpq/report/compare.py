@@ -31,7 +31,6 @@ _NOT_FAIRNESS = "Audit the new version on its own: a gap that has not widened ma
 
 def compare_document(result: Contrasted, detail: Detail) -> Document:
     return Document(
-        detail=detail,
         opening=[f"From {result.old} to {result.new}: {result.basis.rows_in_words}."],
         sections=[Section("Findings", [_copy_sentence(result), *_findings(result, detail)])],
         closing=guide.closing(result.basis, result.notes),

@@ -1,8 +1,8 @@
 """The tree in which every command lays out its result. It holds plain text; only a renderer makes markup.
 
-A command has one builder, which takes its result and a `Detail`, and returns a `Document`. The renderers are
-`text.layout.lines`, `notebook.snippet` and `html.render_page`. Any string may be `Prose`, of which a page
-shows the lay wording.
+A command has one builder, which takes its result and a `Detail`, and returns a `Document`. A brief one is
+for `text.layout.lines` and `notebook.snippet`, and a full one for `html.page.render`. Any string may be
+`Prose`, of which a page shows the lay wording.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -207,7 +207,6 @@ class Document:
     them with the `guide`, which is built only then.
     """
 
-    detail: Detail
     opening: Sequence[Block]
     sections: Sequence[Section]
     closing: Sequence[Block]

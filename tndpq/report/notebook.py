@@ -1,11 +1,11 @@
-"""A document as the small piece of HTML that a notebook shows. Users' text stays text."""
+"""A brief document as the small piece of HTML that a notebook shows. Users' text stays text."""
 
 import html
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from tndpq.report.document import Block, Card, Command, Detail, Document, Figure, Paragraph, Remark, Table
-from tndpq.report.text.layout import figure_blocks, text_rows
+from tndpq.report.document import Block, Card, Command, Document, Paragraph, Remark, Table
+from tndpq.report.text.layout import text_rows, without_charts
 from tndpq.text import printable
 
 _ALIGNED = {True: "text-align:left;vertical-align:top", False: "text-align:right"}
@@ -14,11 +14,9 @@ _ALIGNED = {True: "text-align:left;vertical-align:top", False: "text-align:right
 def snippet(document: Document) -> str:
     """Return what a terminal shows, with the conclusion first."""
     parts = [_tag("h4", document.conclusion)] if document.conclusion else []
-    parts += _elements(document.opening, document.detail)
-    for section in document.sections:
-        parts += [_tag("h5", section.title)] if document.detail.full and section.blocks else []
-        parts += _elements(section.blocks, document.detail)
-    return _without_mathematics([*parts, *_elements(document.closing, document.detail)])
+    for blocks in (document.opening, *(section.blocks for section in document.sections), document.closing):
+        parts += _elements(blocks)
+    return _without_mathematics(parts)
 
 
 def preformatted(lines: Iterable[str]) -> str:
@@ -26,14 +24,14 @@ def preformatted(lines: Iterable[str]) -> str:
     return _without_mathematics([_tag("pre", *lines, style="white-space:pre-wrap")])
 
 
-def _elements(blocks: Iterable[Block], detail: Detail) -> Iterator[str]:
+def _elements(blocks: Iterable[Block]) -> Iterator[str]:
     """Yield each block's element. Cards that follow each other are the rows of one table."""
-    for carded, run in groupby(filter(None, blocks), lambda block: isinstance(block, Card)):
-        markup = "".join(_markup(block, detail) for block in run)
+    for carded, run in groupby(filter(None, without_charts(blocks)), lambda block: isinstance(block, Card)):
+        markup = "".join(map(_markup, run))
         yield f"<table>{markup}</table>" if carded else markup
 
 
-def _markup(block: Block, detail: Detail) -> str:
+def _markup(block: Block) -> str:
     match block:
         case str(text) | Paragraph(text):
             return _tag("p", text)
@@ -45,7 +43,7 @@ def _markup(block: Block, detail: Detail) -> str:
             why = _tag("td", block.summary, *block.details)
             return f"<tr>{_tag('th', block.verdict)}{_tag('td', block.title)}{why}</tr>"
         case Table():
-            rows, left = text_rows(block, detail)
+            rows, left = text_rows(block)
             cells = (
                 "".join(
                     _tag("th" if block.columns and not number else "td", cell, style=_ALIGNED[at < left])
@@ -54,8 +52,7 @@ def _markup(block: Block, detail: Detail) -> str:
                 for number, row in enumerate(rows)
             )
             return f"<table>{''.join(f'<tr>{row}</tr>' for row in cells)}</table>"
-        case Figure():
-            return "".join(_elements(figure_blocks(block, detail), detail))
+    raise NotImplementedError(block)
 
 
 def _tag(name: str, *lines: str, style: str = _ALIGNED[True]) -> str:

@@ -7,9 +7,6 @@ from random import Random
 
 import pytest
 
-from tndpq.report.document import Detail
-from tndpq.report.text.layout import lines
-
 TYPED = re.compile(r".{0,60}(?:(?<![\w-])--[a-z]|`).{0,40}")
 EXAMPLES = Path(__file__).parents[3] / "examples"
 MODEL = f"{EXAMPLES / 'loans-synthetic.csv'} --model {EXAMPLES / 'loans.model.json'} --target granted"
@@ -68,14 +65,7 @@ def folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-def test_a_page_has_no_flag_or_backtick(cli, parsed, folder, monkeypatch, command):
-    from tndpq.api import outputs
-
-    def render_page(document, cover, render=outputs.render_page):
-        assert document.detail is Detail.FULL and list(lines(document))  # Any medium shows any detail.
-        return render(document, cover)
-
-    monkeypatch.setattr(outputs, "render_page", render_page)
+def test_a_page_has_no_flag_or_backtick(cli, parsed, folder, command):
     words = shlex.split(command)
     for flag, default in (("--target", "t"), ("--protected", "g")):
         words += [] if flag in words else [flag, default]

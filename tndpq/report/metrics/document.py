@@ -18,7 +18,6 @@ def metrics_document(result: Metrics, detail: Detail) -> Document:
         ["", Remark(result.required.summary, result.required.verdict)] if result.required else []
     )
     return Document(
-        detail=detail,
         opening=[*_opening(result), ""],
         sections=list(_sections(result, detail)),
         closing=[*closing(result.basis, result.notes, *_rests_on(result)), *required],

@@ -20,7 +20,8 @@ _CALIBRATION = (
 )
 _ROC = (
     "What would happen if everyone from a given score upwards were selected. The dotted line is guessing."
-    " In the table, the upper figure is the true positive rate and the lower the false."
+    " Curves that agree may still give the groups different errors at one cutoff, as the table then shows."
+    " There, the upper figure is the true positive rate and the lower the false."
 )
 _SEPARATE_CUTOFFS = (
     "A separate cutoff for each group can narrow the gaps in false positive (FPR) and false negative (FNR)"

@@ -1,6 +1,6 @@
-"""A document as lines for a terminal."""
+"""A brief document as lines for a terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from tndpq.report.document import (
@@ -9,7 +9,6 @@ from tndpq.report.document import (
     Card,
     Cell,
     Command,
-    Detail,
     Document,
     Figure,
     Mark,
@@ -28,15 +27,14 @@ def lines(document: Document) -> Iterator[str]:
     """Yield the document's lines, never two blank ones together."""
     blocks = [*document.opening]
     for section in document.sections:
-        title = ["", section.title] if document.detail.full else []
-        blocks += [*title, *section.blocks, ""] if section.blocks else []
+        blocks += [*section.blocks, ""] if section.blocks else []
     blocks += [*document.closing, *filter(None, [document.conclusion])]
-    every = (printable(line) for block in blocks for line in _block_lines(block, document.detail))
+    every = (printable(line) for block in without_charts(blocks) for line in _block_lines(block))
     for filled, run in groupby(every, bool):
         yield from run if filled else [""]
 
 
-def _block_lines(block: Block, detail: Detail) -> Iterator[str]:
+def _block_lines(block: Block) -> Iterator[str]:
     match block:
         case str():
             yield from wrapped(block, rest="  ")
@@ -54,36 +52,32 @@ def _block_lines(block: Block, detail: Detail) -> Iterator[str]:
             yield from wrapped(block.summary, "  ", "  ") if block.summary else []
             yield from (line for sentence in block.details for line in wrapped(sentence, "  - ", "    "))
         case Table():
-            rows, left = text_rows(block, detail)
+            rows, left = text_rows(block)
             rows = _fitted(rows, left)
             for row, line in zip(rows, table(rows, left), strict=True):
                 yield signalled(row[0], line) if isinstance(row[0], Badge) else line
-        case Figure():
-            for part in figure_blocks(block, detail):
-                yield from _block_lines(part, detail)
 
 
-def figure_blocks(figure: Figure, detail: Detail) -> list[Block]:
-    """Return what a medium without charts shows of a figure."""
-    above = ["", f"{figure.title}. {figure.caption}"] if detail.full else []
-    return [*above, figure.table, *filter(None, [figure.note])]
+def without_charts(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Yield the blocks, with each figure's table and note in its place."""
+    for block in blocks:
+        yield from filter(None, [block.table, block.note]) if isinstance(block, Figure) else [block]
 
 
-def text_rows(shown: Table, detail: Detail) -> tuple[list[list[str]], int]:
+def text_rows(shown: Table) -> tuple[list[list[str]], int]:
     """Return the heading, if any, and the rows as strings, and how many columns are flush left."""
     rows = [shown.columns, *shown.rows] if shown.columns else shown.rows
-    columns = [list(_text_columns(cells, detail)) for cells in zip(*rows, strict=True)]
+    columns = [list(_text_columns(cells)) for cells in zip(*rows, strict=True)]
     flat = [column for split in columns for column in split]
     return [list(row) for row in zip(*flat, strict=True)], sum(map(len, columns[: shown.labels]))
 
 
-def _text_columns(cells: Sequence[Cell], detail: Detail) -> Iterator[list[str]]:
+def _text_columns(cells: Sequence[Cell]) -> Iterator[list[str]]:
     """Yield a column's figures, and then its marks if it has any."""
     figures, marks = [], []
     for cell in cells:
         figure, *rest = (cell,) if isinstance(cell, str) else cell
-        small_print = [line for line in rest if detail.full and not isinstance(line, Mark)]
-        figures.append(f"{figure} ({'; '.join(small_print)})" if small_print else figure)
+        figures.append(figure)
         marks.append([line for line in rest if isinstance(line, Mark)])
     yield figures
     if any(marks):

@@ -45,7 +45,6 @@ def verify_document(result: Verification, detail: Detail, pictures: Pictures | N
     )
     rests_on = Paragraph(f"Rests on {'; '.join(_rests_on(result))}.")
     return Document(
-        detail=detail,
         opening=[Paragraph(f"Target {result.target}: {result.basis.rows_in_words}.")],
         sections=[*sections, Section("What the classifier reads", [*input_paragraphs(result)]), *figures],
         closing=closing(result.basis, all_notes(result), rests_on, *written),
