@@ -100,4 +100,6 @@ def test_results_hold_only_the_types_of_json():
     )
     checked = tndpq.check(LOANS.parents[1] / "proofs" / "bayes.tndpq")
     values = [audit.headline, audit.notes, audit.to_dict(), vars(audit.findings[0]), checked.to_dict()]
+    sliced = tndpq.metrics(LOANS, target="approved", protected="gender", by="job", favourable="yes")
+    values.append(sliced.to_frame("pyarrow").to_pydict())
     assert types(values) <= {dict, list, str, int, float, bool, type(None)}

@@ -35,7 +35,7 @@ class AuditResult(ABC):
             wanted = f"`{backend}`, which is not available" if backend else "a frame library"
             advice = f"install and name one of {listing(_BACKENDS)}"
             raise TndpqError("usage", f"a frame needs {wanted}", advice)
-        return narwhals.from_dict(dict(self._columns()), backend=installed[0]).to_native()
+        return narwhals.from_dict(as_json(self._columns()), backend=installed[0]).to_native()
 
     @abstractmethod
     def _columns(self) -> Mapping[str, list[Any]]: ...
