@@ -25,6 +25,7 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
 from tndpq.table_spec import *
 from tndpq.tables import *
+from tndpq.tables.model_rows import scan_rows
 path = sys.argv[1]
 try:
     print({})

@@ -31,8 +31,6 @@ _PERSON = re.compile(
     "id|uid|pid|ssn|email"
 )
 _ID = re.compile(r"(?:.* )?(?:id|uid|uuid|pid)|id .*")
-_OWN_WEIGHT = re.compile(r"n_*")
-"""That of a table of counts which an audit wrote, after it had looked at the rows."""
 _FRACTION = re.compile(r"\s*-?[0-9]*[.,][0-9]*[1-9][0-9]*\s*")
 
 _SAMPLED_ROWS, _SAMPLED_CELLS, _FIRST_LOOK, _MOST_TRIED = 10_000, 400_000, 1_000, 3
@@ -55,8 +53,6 @@ class Dependence:
     def doubts(self, groups: Sequence[str], about: Sequence[str], held: Sequence[str]) -> list[DependentRows]:
         """Return at most one id, and the weights. Behind these variables, only a person's id counts."""
         spec = self._spec
-        if "escape" in spec.options and _OWN_WEIGHT.fullmatch(spec.weight or ""):
-            return []
         results = [*(line.column for line in spec.probabilities), *filter(None, [spec.target]), *about]
         asked = [*groups, *results, *held, *filter(None, [spec.weight, spec.unit])]
         named = {place for name in asked for place in self._scanner.names.columns(name)}

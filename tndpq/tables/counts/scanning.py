@@ -83,7 +83,7 @@ class Scanner:
         weight = [] if self.spec.weight is None else [self.spec.weight]
         counted = weight and "escape" in self.spec.options  # A table of counts has been grouped already.
         exact = [*wanted, *(() if self.source.adds_fractions else weight)]
-        if counted or any(map(self.is_continuous, exact)):
+        if (counted and not self.source.is_short) or any(map(self.is_continuous, exact)):
             try:
                 return self._by_row(wanted, filtered, (), in_place=False)
             except TooManyRows:

@@ -62,6 +62,8 @@ class FileTable(RawTable):
         return self._ask(lambda duck: duck.sampled_rows(most))
 
     def first_variety(self, column: int, rows: int) -> int:
+        if self.is_short and self.sample:
+            return len(set(self.sample[column][:rows]))
         return self._ask(lambda duck: duck.first_variety(column, rows))
 
     def _ask(self, question: Callable[[Duck], T]) -> T:
@@ -105,6 +107,7 @@ class _TextFile(FileTable):
         self._options, self._header = options, header
         self.header = [unescape(name) if options.escape else name.strip() for name in header.cells]
         self.sample = layout.sample_columns(first, header, options.headings)
+        self.is_short = len(first) < layout.SAMPLE_ROWS
         self.notes += layout.title_notes(first, header, options.headings)
 
     @cached_property

@@ -176,6 +176,8 @@ class RawTable(ABC):
     path: Path | None = None
     sample: Sequence[Sequence[str]] = ()
     """The first rows of a text file, by column."""
+    is_short = False
+    """Whether those are all its rows."""
     separator = ""
     in_utc = False
     """Whether a time with a zone is moved to UTC, as it was before format version 3."""
