@@ -227,3 +227,10 @@ def test_metrics_names_values_that_the_model_does_not_know(people, fit):
     assert tndpq.metrics(people, **asked).verdict == "holds"
     result = tndpq.metrics(rows, **asked)
     assert result.verdict == "undecided" and "Spell and code" in flat(result)
+
+
+def test_a_linear_model_gives_less_to_a_whole_group_and_not_only_where_the_gap_is_widest():
+    rows = pd.DataFrame({"female": [0, 1] * 40, "age": range(80)})
+    model = LogisticRegression().fit(rows, rows["age"] - 20 * rows["female"] > 30)
+    result = tndpq.verify(model=model, target="t", protected="female", values="female = 0, 1")
+    assert [region["rule"] for region in result.findings[0].where] == ["female 1"]

@@ -197,3 +197,38 @@ def test_constant_probabilities_do_not_pass(answer, tolerance):
     result = tndpq.verify(rows, model=lambda frame: np.tile(answer, (len(frame), 1)), **asked)
     assert result.verdict == "undecided"
     assert [reservation["kind"] for reservation in result.findings[0].reservations] == ["vacuous"]
+
+
+AGES = pd.DataFrame({"sex": ["F", "M"] * 20, "race": ["a", "a", "b", "b"] * 10, "age": range(20, 60)})
+
+
+@pytest.mark.parametrize("answers", [(0.9, 0.5), ("yes", "no")])
+def test_a_gap_off_the_rows_does_not_make_constant_answers_fair_for_another_variable(answers):
+    def model(frame):
+        return np.where((frame.sex == "M") & (frame.age > 70), *answers)
+
+    result = tndpq.verify(AGES, model=model, target="t", protected="sex,race", twins_only=True)
+    assert [finding.verdict for finding in result.findings] == ["unfair", "undecided", "unfair"]
+    assert "only other inputs do" in result.headline and "flips" not in result.headline
+
+
+def test_what_a_tolerance_leaves_out_is_said():
+    asked = {"target": "t", "protected": "sex", "inputs": "sex,age", "twins_only": True, "tolerance": 0.1}
+    slight = tndpq.verify(AGES, model=lambda rows: rows.age / 1e4 + (rows.sex == "M") / 100, **asked)
+    assert slight.verdict == "fair" and "The label flips for 0.0% of the rows." in slight.caveats
+    far = tndpq.verify(
+        AGES, model=lambda rows: (rows.age > 40) & ((rows.age < 70) | (rows.sex == "M")), **asked
+    )
+    assert far.verdict == "fair" and "beyond the rows, where labels flip" in far.headline
+
+
+def test_an_input_that_is_worked_out_for_each_twin_is_not_said_to_be_held():
+    asked = {
+        "target": "t",
+        "protected": "sex",
+        "inputs": "man,age",
+        "let": "man = sex = M",
+        "twins_only": True,
+    }
+    result = tndpq.verify(AGES, model=lambda rows: (rows.age > 40) | (rows.man & False), **asked)
+    assert result.verdict == "fair" and "held fixed" not in result.headline

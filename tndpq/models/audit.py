@@ -66,7 +66,7 @@ def audit_twins(evidence: Evidence, exact: bool) -> Audit:
             **vars(proxy),
         )
         for proxy in review.proxies
-        if proxy.association >= _GIVES_AWAY and (proxy.protected,) in passed
+        if proxy.association >= _GIVES_AWAY and (proxy.protected,) in passed and proxy.input in roles.held
     ]
     return Audit(request, proof.auditor, findings, notes, review, model, prepared.source, asides=caveats)
 

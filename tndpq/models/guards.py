@@ -8,7 +8,7 @@ from functools import cached_property
 from tndpq.auditing.results import TwinPair
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import Names
-from tndpq.kernel.reservations import ConstantModel, IncompleteRows, Reservation, SingleGroup
+from tndpq.kernel.reservations import ConstantModel, ConstantTarget, IncompleteRows, Reservation, SingleGroup
 from tndpq.messages.reservations import Explanation, explained
 from tndpq.models.asking.queries import ask_twins
 from tndpq.models.comparisons import QueriedModel
@@ -130,6 +130,10 @@ class Guards:
         if all(len(set(filter(None, self._queried.twins.columns[name].merged))) < 2 for name in part):
             yield SingleGroup(part[0])
             return
+        # The kernel cannot see this once its table has a generated input, as another variable's witness.
+        on_rows = self._queried.answers.scores[: self._queried.twins.real]
+        if (on_rows == on_rows[0, 0]).all():
+            yield ConstantTarget(request.target)
         if self._queried.comparisons[part].at_ties:
             yield reservation("tie")
         yield from self._of_inputs(part)

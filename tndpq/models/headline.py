@@ -26,14 +26,14 @@ def gap_caveats(findings: Sequence[Finding], request: Request, model: AskedModel
     """Yield what no headline about a model goes without: how many labels flip, and the worst case."""
     verdict = leading(findings).verdict
     alike = [finding for finding in findings if finding.verdict == verdict]
-    flips = {
-        f.protected: f.individuals.flipped
-        for f in alike
-        if f.individuals and f.individuals.flipped is not None
-    }
-    if flips and (flips[part := max(flips, key=flips.__getitem__)] or verdict == "unfair"):
-        who = f" with {together(part)}" if len(findings) > 1 else ""
-        yield f"The label flips{who} for {percent(flips[part])} of the rows."
+    most = max(
+        alike, key=lambda f: (f.individuals.flipped or 0, f.individuals.changed) if f.individuals else ()
+    )
+    if (shares := most.individuals) and not (shares.flipped or shares.changed):
+        yield from ["No row shows it: only other inputs do."] if verdict == "unfair" else ()
+    elif shares and shares.flipped is not None:
+        who = f" with {together(most.protected)}" if len(findings) > 1 else ""
+        yield f"The label flips{who} for {percent(shares.flipped)} of the rows."
     bounds = max(alike, key=lambda f: (f.everywhere.low if f.everywhere else 0, -len(f.protected))).everywhere
     if not bounds or not (bounds.low or bounds.high):
         return
@@ -41,8 +41,8 @@ def gap_caveats(findings: Sequence[Finding], request: Request, model: AskedModel
     if bounds.high is not None and gap != significant(bounds.high):
         gap = f"between {gap} and {at_most(bounds.high)}"
     if verdict == "fair" and bounds.low > request.tolerance and not model.proved:
-        least = "at least " if bounds.high is None else ""
-        yield f"That does not hold beyond the rows, where the widest gap is {least}{gap}."
+        size = f"the widest gap is {'at least ' if bounds.high is None else ''}{gap}"
+        yield f"That does not hold beyond the rows, where {'labels flip' if model.answers == 'labels' else size}."
     elif bounds.high is not None:
         narrowed = f" with {' and '.join(model.narrowing)}" if model.narrowing else ""
         yield f"Over all inputs{narrowed}, the widest gap between twins is {gap}."

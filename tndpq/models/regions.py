@@ -1,6 +1,7 @@
 """Who gets less than a twin, in a few short rules. They are fitted to the inputs tried, and prove nothing."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from tndpq.auditing.results import Region
 from tndpq.kernel.context import Names
+from tndpq.kernel.model.plain import Leaf
 from tndpq.kernel.model.space import pieces_in
 from tndpq.models.comparisons import TwinComparison, favoured_label, has_label
 from tndpq.models.everywhere.domain import LISTED, set_words
@@ -76,9 +78,12 @@ def regions_around(searched: GlobalVerification, part: Names, rows: Rows | None)
     if not (bounds and bounds.pairs):
         return []
     codings, start = plain_codings(plain), random.integers(len(bounds.pairs), size=_POINTS_AROUND)
-    distance, features, codes, lower, higher = np.sqrt(random.random(len(start))), {}, {}, [], []
+    distance, lower, higher = np.sqrt(random.random(len(start))), [], []
+    features, codes, row_codes = {}, {}, dict[str, Any]()
+    # Who gets less never turns on an input that only a linear term reads, though how much less may.
+    telling = {*part, *(node.input for tree in plain.trees for node in tree if not isinstance(node, Leaf))}
     for axis, coding in zip(searched.source.space.axes, codings, strict=True):
-        # The table's cells come first, so that its rows' codes hold, and then those of each pair.
+        # The table's cells come first, and then those of each pair.
         seen = searched.entries.get(axis.name, ())
         entries = [*seen, *(point[axis.name] for pair in bounds.pairs for point in pair.points)]
         pieces, first = random.permutation([*pieces_in(axis.domain)])[:_PIECES].tolist(), len(entries)
@@ -92,15 +97,19 @@ def regions_around(searched: GlobalVerification, part: Names, rows: Rows | None)
         cells = np.array([coding.code_of_entry(entry) for entry in entries], float)
         lower.append(cells[own])
         higher.append(cells[len(seen) + 2 * start] if axis.name in part else cells[own])
-        _, firsts, alike = np.unique(cells, return_index=True, return_inverse=True)
-        amounts = axis.numeric and not {0, 1, None}.issuperset(entries)
-        features[axis.name] = _Feature([*map(value_of, entries)], cells if amounts else None)
-        codes[axis.name] = firsts[alike][own]
+        if axis.name in telling:
+            distinct, firsts, alike = np.unique(cells, return_index=True, return_inverse=True)
+            amounts = axis.numeric and not {0, 1, None}.issuperset(entries)
+            names = [value_of(entries[at]) for at in firsts]
+            features[axis.name] = _Feature(names, distinct if amounts else None)
+            codes[axis.name] = alike[own]
+            row_codes |= {axis.name: alike[rows.codes[axis.name]]} if rows and seen else {}
     scorer = Scorer([plain], codings)
     low, high = (scorer.scores(np.column_stack(twin))[0][:, 0] for twin in (lower, higher))
     if plain.link == "logistic":
         low, high = (1 + np.tanh(low / 2)) / 2, (1 + np.tanh(high / 2)) / 2
     gaps = np.maximum(high - low, 0)
+    rows = rows and replace(rows, codes=row_codes)
     return _regions(features, codes, gaps, np.ones(len(start)), [gaps, None], rows, on_rows=False)
 
 

@@ -40,9 +40,7 @@ def distinct(column: Any) -> tuple[Any, Any]:
         coded = pandas.factorize(numbers.view(f"u{kind.itemsize}"))[0]  # By their bits: -0.0 is not 0.0.
     elif isinstance(kind, pandas.CategoricalDtype):
         coded = pandas.factorize(column.cat.codes)[0]
-    elif (
-        isinstance(kind, pandas.StringDtype) and kind.storage != "python"
-    ):  # Python's storage is hashed up to a NUL.
+    elif isinstance(kind, pandas.StringDtype) and kind.storage != "python":  # That is hashed up to a NUL.
         coded = pandas.factorize(column, use_na_sentinel=False)[0]
     else:
         codes: dict[object, int] = {}
@@ -72,7 +70,7 @@ def identifier(name: str) -> str:
 
 
 def spelling(cell: Any) -> str:
-    """Return a category as a simple model writes it. Unlike `value_of`, it keeps spaces, None and NaN."""
+    """Return a category as a plain model writes it. Unlike `value_of`, it keeps spaces, None and NaN."""
     if isinstance(cell, bool | np.bool_):
         return str(bool(cell)).lower()
     if isinstance(cell, float | np.floating):

@@ -30,7 +30,7 @@ class Vocabulary:
     words: Sequence[str]
     """These and every other short text in the model, such as the constants of a function."""
     blanks: Mapping[str, Sequence[Any]]
-    """For member input, the empty cells that the model was fitted on."""
+    """For each input, the empty cells that the model was fitted on."""
     pooled: frozenset[str]
     """The inputs that are given the categories of every encoder, since none names its columns."""
     lists: Sequence[Sequence[Any]]

@@ -155,7 +155,7 @@ class Thresholds:
 
 
 class TreeFolder:
-    """Rewrites trees, tracking what way input can hold at a node: a span, or a bit for way of its codes."""
+    """Rewrites trees, tracking what each input can hold at a node: a span, or a bit for each of its codes."""
 
     def __init__(
         self,
@@ -164,7 +164,7 @@ class TreeFolder:
         codings: Sequence[Coding],
         inputs: Sequence[ModelInput],
     ) -> None:
-        self._lanes, self._codings = features, codings
+        self._features, self._codings = features, codings
         self._whole = list(map(_everything, inputs))
         self._thresholds = [Thresholds() for _ in inputs]
         self._tests: dict[tuple[int, Condition], Any] = {}
@@ -206,7 +206,7 @@ class TreeFolder:
             if tree.left[node] < 0:
                 nodes[place] = self._leaf(tree.value[node])
                 continue
-            source = self._lanes[tree.feature[node]].source
+            source = self._features[tree.feature[node]].source
             test = self._tests[tree.feature[node], _condition(tree, node)]
             held = box.get(source, self._whole[source])
             fork = (self._category if isinstance(test, int) else self._number)(source, test, held)
