@@ -215,7 +215,7 @@ def test_a_gap_off_the_rows_does_not_make_constant_answers_fair_for_another_vari
 def test_what_a_tolerance_leaves_out_is_said():
     asked = {"target": "t", "protected": "sex", "inputs": "sex,age", "twins_only": True, "tolerance": 0.1}
     slight = tndpq.verify(AGES, model=lambda rows: rows.age / 1e4 + (rows.sex == "M") / 100, **asked)
-    assert slight.verdict == "fair" and "The label flips for 0.0% of the rows." in slight.caveats
+    assert slight.verdict == "fair" and "The label flips for 0.0% of the rows." in slight.headline
     far = tndpq.verify(
         AGES, model=lambda rows: (rows.age > 40) & ((rows.age < 70) | (rows.sex == "M")), **asked
     )

@@ -16,9 +16,10 @@ from tndpq.models.asking.synthetic_inputs import tried_ranges
 from tndpq.models.comparisons import QueriedModel
 from tndpq.models.evidence import Evidence
 from tndpq.models.findings import twin_finding
-from tndpq.models.guards import UNKNOWN_VALUES, Guards
+from tndpq.models.guards import Guards
 from tndpq.models.headline import gap_caveats
 from tndpq.models.preparation.prepared_inputs import PreparedInputs
+from tndpq.models.reservations import UNKNOWN_VALUES
 from tndpq.prose import Caveat, filled, option
 from tndpq.table_spec import TableSpec
 from tndpq.tables import Column, Counts

@@ -83,7 +83,7 @@ class TwinComparison:
 
     def __init__(self, queried: QueriedModel, part: Names) -> None:
         twins, answers, request = queried.twins, queried.answers, queried.request
-        self.twins, self.answers, self.axes = twins, answers, twins.axes(part)
+        self.twins, self.answers, self.axes = twins, answers, [*map(twins.roles.protected.index, part)]
         others = tuple(name for name in request.protected if name not in part)
         self.question = Fairness(True, part, twins.roles.held + others, queried.allowed)
         probabilities, scores = answers.kind == "probabilities", answers.scores

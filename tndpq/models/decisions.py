@@ -14,7 +14,6 @@ from tndpq.auditing.verify import Audit, audit_table
 from tndpq.errors import TndpqError
 from tndpq.models.asking.answers import WHOLE, Answers
 from tndpq.models.asking.queries import ask_twins
-from tndpq.models.guards import UNKNOWN_VALUES, reservation
 from tndpq.models.loading.load import GivenModel, load_model
 from tndpq.models.preparation.categories import probe_categories
 from tndpq.models.preparation.classes import ClassUse, require_named_classes
@@ -26,6 +25,7 @@ from tndpq.models.preparation.prepared_inputs import (
     spelling_notes,
 )
 from tndpq.models.preparation.rows import in_memory
+from tndpq.models.reservations import UNKNOWN_VALUES, reservation
 from tndpq.prose import joined
 from tndpq.table_spec import TableSpec, columns_read, following
 from tndpq.tables import open_table

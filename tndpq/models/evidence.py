@@ -60,8 +60,12 @@ def gather_evidence(
     model: Model, queried: QueriedModel | None, spec: TableSpec, request: Request
 ) -> Evidence:
     """Translate and search the model. Where that settles too little, query it further."""
+    if queried:
+        _require_fitting_tolerance(request, numbers=queried.answers.kind == "numbers")
     outcome = verify_globally(model, queried, spec, request)
     searched, opaque = (None, outcome.reason) if isinstance(outcome, Opaque) else (outcome, None)
+    if searched and not queried:
+        _require_fitting_tolerance(request, numbers=searched.plain.classes is None)
     if searched and (not queried or _settles(searched, queried)):
         categories = KnownCategories(list(_unseen_by(searched, queried)) if queried else [])
         return Evidence(model, request, queried, searched, searched, categories)
@@ -80,6 +84,17 @@ def gather_evidence(
     if not (queried.all_differ or (searched and searched.translation.gives_answers)):
         queried = _with_synthetic_inputs(queried, categories, searched)
     return Evidence(model, request, queried, searched, AnswerTable(queried), categories, opaque)
+
+
+def _require_fitting_tolerance(request: Request, numbers: bool) -> None:
+    if request.tolerance and numbers and not request.everywhere:
+        message = "on rows, --tolerance bounds probabilities, and this model returns other numbers"
+        advice = "add --everywhere to bound those, or audit a function that returns the decision"
+        raise TndpqError("usage", message, advice)
+    if request.tolerance > 1 and not numbers:
+        raise TndpqError(
+            "usage", "a classifier's --tolerance is a number from 0 to 1", "write one such as 0.05"
+        )
 
 
 def _settles(searched: GlobalVerification, queried: QueriedModel) -> bool:

@@ -17,9 +17,10 @@ from tndpq.models.asking.queries import ask
 from tndpq.models.comparisons import Pair, TwinComparison, group_rates
 from tndpq.models.everywhere.global_verification import GlobalVerification
 from tndpq.models.evidence import Evidence
-from tndpq.models.guards import ONLY_SCORES, Guards, reservation
+from tndpq.models.guards import Guards
 from tndpq.models.preparation.probes import alike
 from tndpq.models.regions import fitted_regions, regions_around
+from tndpq.models.reservations import ONLY_SCORES, reservation
 from tndpq.numerals import significant
 from tndpq.prover.everywhere.entries import value_of
 from tndpq.prover.everywhere.results import WorstPair

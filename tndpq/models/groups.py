@@ -89,10 +89,8 @@ class GroupAudit:
             headline = prose(f"{compared.verdict.capitalize()}: ", leading(self.audit.every_finding).summary)
             measure = f"gap in the mean of more than {most}"
             compared = replace(compared, headline=headline, measure=measure, tolerance=float(most))
-        caveats, reservations = (
-            compared.caveats,
-            [r for finding in self.audit.every_finding for r in finding.reservations],
-        )
+        caveats = compared.caveats
+        reservations = [report for finding in audit.every_finding for report in finding.reservations]
         if screening and self.passed:  # An undecided audit's caveats would read as if it had not passed.
             narrowed = narrowings(audit.auditor, request.protected, request.given)
             caveats = [*narrowed, *audit.asides]
@@ -254,10 +252,8 @@ def _outcomes(queried: QueriedModel, request: Request, exact: bool) -> Iterator[
             else _Outcome({target: _numbers(queried, exact)}, tolerance)
         )
         return
-    counts, probabilities = (
-        np.bincount(answers.labels, queried.twins.rows.sizes),
-        answers.kind == "probabilities",
-    )
+    counts = np.bincount(answers.labels, queried.twins.rows.sizes)
+    probabilities = answers.kind == "probabilities"
     rare = counts.sum() - counts.max()
     constant = rare < min(_RARE_ROWS, _RARE_SHARE * counts.sum())
     if rare or not probabilities:

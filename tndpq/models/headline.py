@@ -12,7 +12,7 @@ from tndpq.auditing.results import AskedModel, Finding, GroupComparison, LabelRa
 from tndpq.errors import Diagnostic
 from tndpq.kernel.gate import gate
 from tndpq.messages.reservations import reservation_caveats
-from tndpq.models.guards import UNKNOWN_VALUES
+from tndpq.models.reservations import UNKNOWN_VALUES
 from tndpq.numerals import at_most, in_points, percent, percentage_points, percents_apart, significant
 from tndpq.prose import Caveat, Prose, joined, option, prose
 from tndpq.syntax import printer
@@ -42,7 +42,8 @@ def gap_caveats(findings: Sequence[Finding], request: Request, model: AskedModel
         gap = f"between {gap} and {at_most(bounds.high)}"
     if verdict == "fair" and bounds.low > request.tolerance and not model.proved:
         size = f"the widest gap is {'at least ' if bounds.high is None else ''}{gap}"
-        yield f"That does not hold beyond the rows, where {'labels flip' if model.answers == 'labels' else size}."
+        how = "labels flip" if model.answers == "labels" else size
+        yield f"That does not hold beyond the rows, where {how}."
     elif bounds.high is not None:
         narrowed = f" with {' and '.join(model.narrowing)}" if model.narrowing else ""
         yield f"Over all inputs{narrowed}, the widest gap between twins is {gap}."
@@ -88,10 +89,8 @@ def with_groups(twins: Verification, groups: GroupComparison, request: Request) 
         if first.witness and (not caveats or first.witness.stratum):
             caveats.insert(0, f"{cell_words(first.witness, compared.target)}.")
     else:
-        lead, caveats = (
-            _GROUPS_UNDECIDED,
-            [*reservation_caveats([groups.reservations]), *_rates(rated, twins)],
-        )
+        lead = _GROUPS_UNDECIDED
+        caveats = [*reservation_caveats([groups.reservations]), *_rates(rated, twins)]
         if any(reservation.kind == UNKNOWN_VALUES for reservation in groups.reservations):  # It names them.
             of_twins = [c for c in of_twins if not (isinstance(c, Caveat) and c.kind == UNKNOWN_VALUES)]
     return _headed(result, lead, [*caveats, *groups.caveats, _twins_sentence(twins, request), *of_twins])

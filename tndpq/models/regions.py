@@ -104,10 +104,7 @@ def regions_around(searched: GlobalVerification, part: Names, rows: Rows | None)
             features[axis.name] = _Feature(names, distinct if amounts else None)
             codes[axis.name] = alike[own]
             row_codes |= {axis.name: alike[rows.codes[axis.name]]} if rows and seen else {}
-    scorer = Scorer([plain], codings)
-    low, high = (scorer.scores(np.column_stack(twin))[0][:, 0] for twin in (lower, higher))
-    if plain.link == "logistic":
-        low, high = (1 + np.tanh(low / 2)) / 2, (1 + np.tanh(high / 2)) / 2
+    low, high = map(Scorer([plain], codings).outputs, map(np.column_stack, (lower, higher)))
     gaps = np.maximum(high - low, 0)
     rows = rows and replace(rows, codes=row_codes)
     return _regions(features, codes, gaps, np.ones(len(start)), [gaps, None], rows, on_rows=False)

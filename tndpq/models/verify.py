@@ -9,7 +9,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -83,13 +82,12 @@ def audit_model(
     twin_spec = replace(spec, ranges=ranges, unit=None, looks=1, waived=frozenset())
 
     # The first answers get no name here, so that they are freed once further ones replace them.
-    query = partial(_query, data, model, twin_spec, twin_request, request.favourable)
-    evidence = gather_evidence(model, None if data is None else query(), twin_spec, twin_request)
-    if not (queried := evidence.queried) and evidence.searched:
-        _require_fitting_tolerance(twin_request, numbers=evidence.searched.plain.classes is None)
+    evidence = gather_evidence(
+        model, _query(data, model, twin_spec, twin_request, request.favourable), twin_spec, twin_request
+    )
     twins, groups = audit_twins(evidence, spec.exact), None
-    if queried and "groups" not in request.waived:
-        groups = audit_groups(queried, evidence.categories, spec, request.of_groups())
+    if evidence.queried and "groups" not in request.waived:
+        groups = audit_groups(evidence.queried, evidence.categories, spec, request.of_groups())
     elif alpha_given:
         twins.notes.append(prose("a model's answers are exact, so ", option("--alpha"), " plays no part"))
     return ModelAudit(evidence, twin_spec, twins, groups)
@@ -97,12 +95,14 @@ def audit_model(
 
 def _query(
     data: Any, model: Model, spec: TableSpec, request: Request, favourable: Value | None
-) -> QueriedModel:
+) -> QueriedModel | None:
+    """Return the model's answers for each row's twins, if there is a table."""
+    if data is None:
+        return None
     roles = ColumnRoles(request.target, request.protected, request.given, request.inputs)
     prepared = prepare_inputs(data, model, spec, roles)
     answers = ask_twins(model, prepared.twins)
     require_named_classes(prepared, request.target, answers, ClassUse(favourable=favourable))
-    _require_fitting_tolerance(request, numbers=answers.kind == "numbers")
     return QueriedModel(
         prepared, request, prepared.twins, answers, row_answers(model, prepared.twins, answers)
     )
@@ -114,13 +114,3 @@ def _require_no_table_flag(spec: TableSpec, request: Request) -> None:
         if given:
             message = f"--{flag} is about a table, and there is none"
             raise TndpqError("usage", message, "give one, or leave it out")
-
-
-def _require_fitting_tolerance(request: Request, numbers: bool) -> None:
-    if request.tolerance and numbers and not request.everywhere:
-        message = "on rows, --tolerance bounds probabilities, and this model returns other numbers"
-        advice = "add --everywhere to bound those, or audit a function that returns the decision"
-        raise TndpqError("usage", message, advice)
-    if request.tolerance > 1 and not numbers:
-        message = "a classifier's --tolerance is a number from 0 to 1"
-        raise TndpqError("usage", message, "write one such as 0.05")

@@ -1,6 +1,6 @@
 """Frames of twins: the same inputs under every combination of the protected values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
@@ -65,10 +65,6 @@ class Twins:
         wider = replace(self, columns={**self.columns, **columns})
         own = [self.rows.codes[name] for name in self.roles.protected]
         return replace(wider, group_of=np.ravel_multi_index(own, wider.sizes))
-
-    def axes(self, part: Sequence[str]) -> list[int]:
-        """Return the places of these protected variables among the `sizes`."""
-        return [self.roles.protected.index(name) for name in part]
 
     def with_new(self, columns: Mapping[str, Column], held: Mapping[str, Any]) -> "Twins":
         """Return it with the rows' strata, and then these. `columns` extend the present ones."""

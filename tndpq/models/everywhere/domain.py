@@ -100,9 +100,9 @@ def _asked_lines(plain: PlainModel, spec: TableSpec, protected: Sequence[str]) -
 
 
 def _add_unlisted(
-    branches: Branches, rows: list[Entry], tolerance: Fraction, partial: bool, bounded: bool
+    branches: Branches, entries: list[Entry], tolerance: Fraction, partial: bool, bounded: bool
 ) -> list[str]:
-    """Add to the `rows` an unlisted and a missing value, if twins should take them. Return those left out.
+    """Add to the `entries` an unlisted and a missing value, if twins should take them. Return those left out.
 
     They take one if the model has a rule for it, beyond what its library does with anything new. One that
     the model could not tell from the others does not count as left out.
@@ -111,23 +111,23 @@ def _add_unlisted(
     axis, term = branches.axis, branches.term
     taken = axis.missing - 1 if axis.numeric else axis.listed or axis.unlisted
     unlisted = axis.accepted & axis.unlisted & ~taken
-    if any(isinstance(entry, str) and entry not in axis.texts for entry in rows) or "" in axis.texts:
+    if any(isinstance(entry, str) and entry not in axis.texts for entry in entries) or "" in axis.texts:
         taken |= unlisted
     elif unlisted and branches.tells_apart(unlisted, taken):
         if partial or branches.has_own_branch(unlisted, taken):
-            rows.append(_unlisted_value(axis.texts))
+            entries.append(_unlisted_value(axis.texts))
             taken |= unlisted
         else:
             left_out.append("unknown")
-    if None not in rows and axis.accepted & axis.missing and branches.tells_apart(axis.missing, taken):
-        numbers = [entry for entry in rows if isinstance(entry, Fraction)]
+    if None not in entries and axis.accepted & axis.missing and branches.tells_apart(axis.missing, taken):
+        numbers = [entry for entry in entries if isinstance(entry, Fraction)]
         if isinstance(term, NumberTerm) and term.coefficient:
             ends = [term.coefficient * number for number in numbers] or [term.missing]
             own_rule, told = (not min(ends) <= term.missing <= max(ends),) * 2
         else:
             own_rule, told = _has_rule_for_missing(branches, taken, tolerance), True
         if own_rule and len(numbers) <= _TAKEN_WITH_MISSING and not bounded:
-            rows.append(None)
+            entries.append(None)
         elif told:
             left_out.insert(0, "missing")
     return left_out
@@ -154,37 +154,37 @@ def _has_rule_for_missing(branches: Branches, taken: int, tolerance: Fraction) -
 
 
 def _lines(
-    plain: PlainModel, name: str, rows: Sequence[Entry], tabled: bool, unbounded: bool
+    plain: PlainModel, name: str, entries: Sequence[Entry], has_table: bool, unbounded: bool
 ) -> list[Range | Where]:
-    """Return the lines that give twins the values that the model lists, and those of the `rows`.
+    """Return the lines that give twins the values that the model lists, and those of the `entries`.
 
     A number in a linear term may be `unbounded` where the size of a gap does not matter.
     """
     known = plain.named.get(name)
-    present: list[Range | Where] = [] if None in rows else [Where(Comparison(name, "!=", MISSING))]
+    present: list[Range | Where] = [] if None in entries else [Where(Comparison(name, "!=", MISSING))]
     listed = known.values if isinstance(known, CategoryInput) else ()
-    unlisted = [entry for entry in rows if entry is not None and entry not in listed]
+    unlisted = [entry for entry in entries if entry is not None and entry not in listed]
     if listed and len(listed) + len(unlisted) > 1:
         # The empty text cannot be listed in a line, where it would mean `missing`.
         if len(listed) > 1 and ("" in listed or (unlisted and unlisted != [_unlisted_value(listed)])):
             return present
-        return [Range(name, tuple(dict.fromkeys(map(value_of, (*listed, *rows)))))]
+        return [Range(name, tuple(dict.fromkeys(map(value_of, (*listed, *entries)))))]
     if known is not None and not isinstance(known, CategoryInput):
         sloped = any(
             isinstance(term, NumberTerm) and term.input == name and term.coefficient for term in plain.terms
         )
-        numbers = sorted(entry for entry in rows if isinstance(entry, Fraction))
+        numbers = sorted(entry for entry in entries if isinstance(entry, Fraction))
         if not sloped or (len(numbers) < 2 and unbounded):
             return present
-        if len(numbers) > (_TAKEN_WITH_MISSING if None in rows else _TAKEN):
+        if len(numbers) > (_TAKEN_WITH_MISSING if None in entries else _TAKEN):
             return [
                 Where(Comparison(name, ">=", value_of(numbers[0]))),
                 Where(Comparison(name, "<=", value_of(numbers[-1]))),
             ]
-    if not tabled:
+    if not has_table:
         lack = f"has no input `{name}`" if known is None else f"does not say which values `{name}` takes"
         advice = f"give them with --values '{printer.name(name)} = A, B', or give a table"
         raise TndpqError(
             "usage", f"the model {lack}", advice, notes=(f"its inputs are {', '.join(plain.named)}",)
         )
-    return [Range(name, tuple(dict.fromkeys(map(value_of, (*listed, *rows)))))]
+    return [Range(name, tuple(dict.fromkeys(map(value_of, (*listed, *entries)))))]

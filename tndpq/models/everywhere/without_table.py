@@ -92,10 +92,8 @@ def require_missing_known(
     """Raise if a number that the user's lines leave to an input may have meant "missing" in training."""
 
     def numbers(name: str) -> InputNumbers:
-        entries: Sequence[Entry] = [
-            Fraction(0),
-            None,
-        ]  # A proof that covers a missing value covers any marker.
+        # A proof that covers a missing value covers any marker.
+        entries: Sequence[Entry] = [Fraction(0), None]
         if name in recoding.codes:
             entries = list(recoding.codes[name][1].values())
         elif name in _narrowed(spec) and name in source.space.place:

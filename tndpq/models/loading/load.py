@@ -227,8 +227,7 @@ def _plain_model(content: bytes, name: str) -> Model:
                 if not plain.accepts(coding.name, coding.entry(cell)):
                     message = f"the model has no answer where `{coding.name}` is {cell!r}"
                     raise TndpqError("model", message, "leave those rows out with --where")
-        scores = scorer.scores(encoded_rows(codings, frame))[0][:, 0]
-        output = (1 + np.tanh(scores / 2)) / 2 if plain.link == "logistic" else scores
+        output = scorer.outputs(encoded_rows(codings, frame))
         if plain.classes is None:
             return Reply(output, numbers=True)
         labels = np.array(plain.classes, object)[(output > float(plain.cutoff)).astype(int)]

@@ -90,10 +90,8 @@ class Rows:
         # A text such as `NA` that the model knows is a value, and not an empty cell.
         pairs = zip(column.merged, column.items, strict=True)
         merged = [Value(cell) if isinstance(cell, str) and not value else value for value, cell in pairs]
-        columns, as_text = (
-            {**self.columns, name: Column(column.cells, merged)},
-            {**self.as_text, name: padded},
-        )
+        columns = {**self.columns, name: Column(column.cells, merged)}
+        as_text = {**self.as_text, name: padded}
         return replace(self, columns=columns, codes={**self.codes, name: codes}, as_text=as_text)
 
 

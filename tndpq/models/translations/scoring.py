@@ -95,15 +95,18 @@ class Scorer:
         codes = np.ascontiguousarray(codes)
         totals, sizes = np.zeros((2, len(self.plains), len(codes)))
         for plain, trees, total, size in zip(self.plains, self._trees, totals, sizes, strict=True):
-            leaves, terms = (
-                (tree.leaves(codes) for tree in trees),
-                (self._added(t, codes) for t in plain.terms),
-            )
+            leaves = (tree.leaves(codes) for tree in trees)
+            terms = (self._added(term, codes) for term in plain.terms)
             for part in chain([float(plain.base)], leaves, terms):
                 total += part
                 size += abs(part)
         divisors = np.array([plain.divisor for plain in self.plains], float)
         return totals.T / divisors, sizes.T / divisors
+
+    def outputs(self, codes: Any) -> Any:
+        """Return the first model's output for each row: its score, through its link."""
+        scores = self.scores(codes)[0][:, 0]
+        return (1 + np.tanh(scores / 2)) / 2 if self.plains[0].link == "logistic" else scores
 
     def _added(self, term: LinearTerm, codes: Any) -> Any:
         cells = codes[:, self.places[term.input]]

@@ -91,14 +91,9 @@ class Translation:
 
     def compare(self, rows: Any = None, witnesses: Sequence[Point] = ()) -> Opaque | None:
         """Return None if the model gives the translation's answers on this frame and at these points."""
-
-        def run(check: AnswerCheck) -> None:
-            if rows is not None and len(rows):
-                check.on_rows(rows)
-            if witnesses:
-                check.on_points(witnesses)
-
-        return _or_opaque(run, self.check) if self.check else None
+        if self.check and rows is not None and len(rows) and (opaque := _or_opaque(self.check.on_rows, rows)):
+            return opaque
+        return _or_opaque(self.check.on_points, witnesses) if self.check and witnesses else None
 
 
 def translate(model: Model, names: Sequence[str] | None = None) -> Translation | Opaque:

@@ -80,10 +80,8 @@ def read_boosting(estimator: Any, block: Block) -> ParsedEstimator:
 
 def read_histogram_boosting(estimator: Any, block: Block) -> ParsedEstimator:
     """Read one through its own encoder, which puts the categories first and makes unknown ones missing."""
-    features, classes = (
-        transformed(estimator._preprocessor, Block(block.features)).features,
-        _classes(estimator),
-    )
+    features = transformed(estimator._preprocessor, Block(block.features)).features
+    classes = _classes(estimator)
     scores = [
         Score(base, [_predictor(iteration[column]) for iteration in estimator._predictors])
         for column, base in enumerate(estimator._baseline_prediction.ravel().tolist())
