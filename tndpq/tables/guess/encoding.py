@@ -3,8 +3,7 @@
 import codecs
 from collections.abc import Iterator
 
-from tndpq.errors import TndpqError
-from tndpq.tables.read.delimited import NAME_ENCODING
+from tndpq.tables.read.delimited import lines
 from tndpq.tables.read.stored import CHUNK, Stored
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
@@ -23,7 +22,9 @@ def guess_encoding(stored: Stored) -> str:
     encoding = codecs.lookup(detected["encoding"] or "utf-8").name.removesuffix("-sig")
     # Windows-1252 accepts nearly any byte, so in a joined file one name would silently become two values.
     if encoding == "cp1252" and any(not chunk.decode(errors="ignore").isascii() for chunk in _chunks(stored)):
-        raise TndpqError("encoding", f"only a part of {stored.label} is UTF-8 text", NAME_ENCODING)
+        for _ in lines(stored, "utf-8"):  # It refuses the first line that is not.
+            pass
+        return "utf-8"
     return encoding
 
 
