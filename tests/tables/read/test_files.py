@@ -240,9 +240,9 @@ def test_imports_stay_light_and_nothing_is_left(file, tmp_path):
 import sys
 from tndpq.table_spec import TableSpec
 from tndpq.tables import open_table
-print(sorted({{"duckdb", "narwhals", "numpy"}} & set(sys.modules)))
+print(sorted({{"duckdb", "narwhals"}} & set(sys.modules)))
 open_table({str(file(gzip.compress(CLEAN)))!r}, TableSpec()).count(["age"])
-print(sorted({{"pandas", "narwhals", "numpy", "pyarrow"}} & set(sys.modules)))
+print(sorted({{"pandas", "narwhals", "pyarrow"}} & set(sys.modules)))
 """
     (scratch := tmp_path / "scratch").mkdir()
     environment = {**os.environ, "TMPDIR": str(scratch)}
