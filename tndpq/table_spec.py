@@ -9,7 +9,7 @@ from typing import Literal
 from tndpq.dates import Times, span_of
 from tndpq.kernel.edges import reachable
 from tndpq.kernel.record import Record
-from tndpq.kernel.reservation import Waiver
+from tndpq.kernel.reservations import Waiver
 from tndpq.kernel.values import Value, Verbatim
 
 Operator = Literal["=", "!=", "<", "<=", ">", ">="]

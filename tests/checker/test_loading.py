@@ -13,14 +13,15 @@ from tndpq.files import bundled
 LOADED = "import sys; from tndpq.cli import run; assert not run(['check', sys.argv[1]]); print(*sys.modules)"
 NEVER = ("auditing", "checker.migrations", "checker.salvage", "messages.refusals", "syntax.slips", "prover")
 MODEL = """{"format": "tndpq model", "version": 1, "link": "identity",
-"inputs": [{"name": "x", "missing": false}]}"""
+"inputs": [{"name": "x", "missing": false}, {"name": "z", "missing": false}],
+"terms": [{"input": "z", "coefficient": 1, "missing": 0}]}"""
 
 
 @pytest.mark.parametrize(
     ("text", "unneeded"),
     [
         (
-            'model "m.json"\ntarget t\nprotected x\n1. fair x by splits',
+            'model "m.json"\ntarget t\nprotected x\n1. fair x given z by splits',
             ("tables", "kernel.table", "kernel.listed", "kernel.rules.structural"),
         ),
         (

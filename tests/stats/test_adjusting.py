@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import fisher_exact
 from sklearn.linear_model import LogisticRegression
 
-from tndpq.kernel.adjustment import Control
+from tndpq.kernel.table.adjustment import Control
 from tndpq.kernel.values import Value
 from tndpq.stats.adjusting import logistic
 from tndpq.stats.adjusting.features import features_of

@@ -12,10 +12,10 @@ from tndpq.auditing.phrases import argument, new_target, where_present, with_fla
 from tndpq.kernel import reasons as no
 from tndpq.kernel.judgments import ByRatio, FairnessClaim, OnAverage
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.reservations import RareValues
 from tndpq.kernel.table.bounds import Bound
 from tndpq.kernel.table.gap_reasons import LowRatio, NeverExactlyEqual, TooManyPairs, WideBound, WideMean
 from tndpq.kernel.table.reasons import SpellingsDiffer
+from tndpq.kernel.table.reservations import RareValues
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.trusted import Weight

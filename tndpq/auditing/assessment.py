@@ -40,11 +40,11 @@ from tndpq.auditing.results import (
     RatioBounds,
     SearchResult,
 )
-from tndpq.kernel.adjustment import DependentAdjusted
 from tndpq.kernel.judgments import AtCutoffs, Change, FairnessClaim
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.reservations import JointGap, RareValues
+from tndpq.kernel.table.adjustment import DependentAdjusted
 from tndpq.kernel.table.reasons import SpellingsDiffer
+from tndpq.kernel.table.reservations import JointGap, RareValues
 from tndpq.kernel.table.strata import Strata
 from tndpq.messages.assumptions import assumption_text
 from tndpq.numerals import amount, in_points, p_value, percentage_points

@@ -27,9 +27,10 @@ from tndpq.kernel.judgments import Claim, FairnessClaim, Judgment
 from tndpq.kernel.model.plain import PlainModel
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.reservations import Reservation, SeenBeyond, Untested
+from tndpq.kernel.reservations import Reservation, Untested
 from tndpq.kernel.step import Splits, Theorem
 from tndpq.kernel.table.gap_reasons import TooManyPairs, Unsearchable
+from tndpq.kernel.table.reservations import SeenBeyond
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.trusted import Tally

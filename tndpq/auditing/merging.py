@@ -5,13 +5,12 @@ People who share a band of age still differ in age, so a blind cutoff inside the
 
 import shlex
 from collections.abc import Callable, Iterator, Sequence, Set
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache, lru_cache
 from typing import Any, cast
 
 from tndpq.errors import TndpqError
-from tndpq.kernel.adjustment import AdjustedGap, CellRole, Control, PosedSample, Sample
 from tndpq.kernel.context import Names
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.judgments import Adjusted, ByRatio, FairnessClaim, Judgment, Searched
@@ -20,6 +19,7 @@ from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.rules.conditions import favoured
 from tndpq.kernel.step import Theorem
+from tndpq.kernel.table.adjustment import AdjustedGap, CellRole, Control, PosedSample, Sample
 from tndpq.kernel.table.cutoffs import Cumulative
 from tndpq.kernel.table.rules.search import Candidates
 from tndpq.kernel.table.source import Data
@@ -41,7 +41,6 @@ _CLEAREST = 3
 _NO, _YES = Value("0"), Value("1")
 
 
-@dataclass(frozen=True)
 class MergedValues(Reservation):
     """An `unfair` given these `variables` is not shown once their raw `columns` are adjusted for."""
 

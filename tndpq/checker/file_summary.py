@@ -10,7 +10,7 @@ from tndpq.checker.setting import Setting
 from tndpq.kernel.context import Names
 from tndpq.kernel.gate import SHIFTS, Answer, Screening, Shift, Verdict, gate, is_proved
 from tndpq.kernel.judgments import Change, Claim, FairnessClaim
-from tndpq.kernel.reservation import AlphaOverspent, Reservation, Waiver
+from tndpq.kernel.reservations import AlphaOverspent, Reservation, Waiver
 from tndpq.kernel.step import Theorem, lineage
 from tndpq.kernel.theory import Theory
 from tndpq.serialisation import HIDDEN, IF_SET

@@ -10,8 +10,8 @@ from tndpq.checker.file_summary import FileSummary
 from tndpq.files import decode, other_hash, read_bytes
 from tndpq.kernel.judgments import Claim, FairnessClaim
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.reservations import GroupsLeftOpen
 from tndpq.kernel.table.guards.screening import screen
+from tndpq.kernel.table.reservations import GroupsLeftOpen
 from tndpq.syntax.statements import GroupsLine
 
 BANDS = "_band"

@@ -10,7 +10,7 @@ from tndpq.checker.file_summary import FileSummary
 from tndpq.errors import Diagnostic
 from tndpq.kernel.gate import Verdict
 from tndpq.kernel.judgments import Conditional, Frequency, Posterior, Sequent, exact
-from tndpq.kernel.reservation import Waiver
+from tndpq.kernel.reservations import Waiver
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.messages.caveats import qualifiers

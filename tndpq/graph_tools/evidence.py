@@ -111,7 +111,7 @@ def examine(
     nodes = [node for node in graph.nodes if node not in graph.latent]
     for listing in listed:
         for one, other in permutations([(listing.variable,), listing.of]):
-            require_independent(table.doubts(one, other, nodes), table.spec.waived)
+            require_independent(table.dependence_warnings(one, other, nodes), table.spec.waived)
     data, results = Data(table, table.spec.exact, stats, {}), []
     whole, selected = _with_selections(graph, table)
     with working("Testing independences", len(listed)) as task:

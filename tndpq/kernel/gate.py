@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Literal
 
 from tndpq.kernel.judgments import Change, FairnessClaim
-from tndpq.kernel.reservation import Reservation
+from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.step import Theorem
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import cast
 
 from tndpq.kernel.judgments import Change, FairnessClaim, ValueFairness
-from tndpq.kernel.reservation import ConstantModel, Reservation, Untested, VacuousTolerance
+from tndpq.kernel.reservations import ConstantModel, Reservation, Untested, VacuousTolerance
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
 

@@ -1,155 +1,47 @@
-"""Reasons why a true theorem may not count as a verdict. `gate.py` weighs them."""
+"""What keeps a true theorem from counting as a verdict. A table adds its own, in `table/`."""
 
-from dataclasses import dataclass
 from fractions import Fraction
+from typing import ClassVar, Literal
 
-from tndpq.kernel.context import Context
-from tndpq.kernel.reservation import AlphaOverspent as AlphaOverspent
-from tndpq.kernel.reservation import ConstantModel as ConstantModel
-from tndpq.kernel.reservation import Reservation as Reservation
-from tndpq.kernel.reservation import Untested as Untested
-from tndpq.kernel.reservation import VacuousTolerance as VacuousTolerance
-from tndpq.kernel.reservation import Waiver as Waiver
-from tndpq.kernel.values import Value
+from tndpq.kernel.record import Record
+
+Waiver = Literal["untested", "dependence", "groups"]
+"""The names in a `waive` line."""
 
 
-@dataclass(frozen=True)
-class SeenBeyond(Reservation):
-    """The rows miss the tolerance or the ratio of an assumed `fair`, but are too few to refute the graph."""
+class Reservation(Record):
+    """It leaves its theorem valid. Only one that has a `waiver` can be waived, and only by that name."""
+
+    kind: ClassVar[str]
+    waiver: ClassVar[Waiver | None] = None
+
+
+class Untested(Reservation):
+    """The classifier's answers could hardly have refuted the graph that a `fair` assumes.
+
+    Of a table, it has the share of rows that were compared and the widest gap that they leave open.
+    """
 
     kind, waiver = "untested", "untested"
-    gap: Fraction
-    ratio: Fraction | None
+    coverage: Fraction | None = None
+    missed: Fraction | None = None
 
 
-@dataclass(frozen=True)
-class ConstantTarget(Reservation):
-    """Every row used has the same result."""
-
-    kind = "vacuous"
-    variable: str
-
-
-@dataclass(frozen=True)
-class NobodyFavoured(Reservation):
-    """No row used has the value whose rates a ratio compares."""
+class VacuousTolerance(Reservation):
+    """No two shares can differ by more than the tolerance."""
 
     kind = "vacuous"
-    variable: str
-    value: Value
 
 
-@dataclass(frozen=True)
-class SingleGroup(Reservation):
-    """A protected variable has only one known value in the rows compared."""
+class ConstantModel(Reservation):
+    """A plain model reads none of its inputs."""
 
     kind = "vacuous"
-    variable: str
 
 
-@dataclass(frozen=True)
-class TargetGiven(Reservation):
-    """What is held fixed settles the target by definition."""
+class AlphaOverspent(Reservation):
+    """A file makes more tests than it shares α over."""
 
-    kind = "vacuous"
-    variable: str
-    given: str
-
-
-@dataclass(frozen=True)
-class RareValues(Reservation):
-    """Most rows have a target value that is too rare for a gap in its own share to show."""
-
-    kind = "vacuous"
-    variable: str
-    values: int
-
-
-@dataclass(frozen=True)
-class JointGap(Reservation):
-    """Each value's share is within the tolerance, but that of several values together is not."""
-
-    kind = "several-values"
-    variable: str
-    values: tuple[Value, ...]
-    gap: Fraction
-    of_probabilities: bool = False
-
-
-@dataclass(frozen=True)
-class JointChange(Reservation):
-    """No one value's gap has widened, but that of several values together may have, by this much."""
-
-    kind = "several-values"
-    variables: tuple[str, str]
-    values: tuple[Value, ...]
-    change: Fraction
-
-
-@dataclass(frozen=True)
-class ChangedSides(Reservation):
-    """A gap is no wider, but exceeds the tolerance in favour of the group that was behind."""
-
-    kind = "changed-sides"
-    was_ahead: Context
-    was_behind: Context
-    old_gap: Fraction
-    new_gap: Fraction
-
-
-@dataclass(frozen=True)
-class AbsentGroups(Reservation):
-    """A slice has no row of these groups."""
-
-    kind = "absent-group"
-    groups: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class IncompleteRows(Reservation):
-    """Rows that are `empty` in these columns, or have a `merged` spelling in those, could hide a gap."""
-
-    kind = "incomplete-rows"
-    empty: tuple[str, ...]
-    merged: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class GapOverAllRows(Reservation):
-    """One row of each person meets the claim, and all the rows clearly do not. It has their widest gap."""
-
-    kind = "all-rows"
-    gap: Fraction
-
-
-@dataclass(frozen=True)
-class UndrawnCell(Reservation):
-    """A group has rows in a stratum, and `unit` drew none of them."""
-
-    kind = "all-rows"
-    cell: Context
-
-
-@dataclass(frozen=True)
-class GapShown(Reservation):
-    """Whole groups differ under a model's decisions, by an amount that may or may not be tolerated."""
-
-    kind, waiver = "groups", "groups"
-    protected: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class WideGapPossible(Reservation):
-    """The rows leave `room` for a wider gap between whole groups than the `most` that may pass."""
-
-    kind, waiver = "groups", "groups"
-    variable: str
-    room: Fraction
-    most: Fraction
-
-
-@dataclass(frozen=True)
-class GroupsLeftOpen(Reservation):
-    """The audit did not pass whole groups, for a reason that its counts do not hold."""
-
-    kind, waiver = "groups", "groups"
+    kind = "alpha"
+    made: int
+    over: int

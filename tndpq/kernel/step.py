@@ -10,7 +10,7 @@ from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import NOTHING_MEASURED, Evidence, Scope
 from tndpq.kernel.judgments import BaseJudgment, CausalClaim, Fairness, FairnessClaim, Judgment
 from tndpq.kernel.refusal import SEE_RULE, Refusal, require
-from tndpq.kernel.reservation import Reservation
+from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.theory import Theory
 
 J = TypeVar("J", bound=Judgment)

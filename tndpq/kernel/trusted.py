@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Tally as Tally
 from tndpq.kernel.evidence import Weight as Weight
-from tndpq.kernel.reservation import Reservation
+from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.values import Key, Value
 
 if TYPE_CHECKING:
-    from tndpq.kernel.adjustment import Adjustment, PosedSample, Sample
     from tndpq.kernel.sampling import DependentRows
+    from tndpq.kernel.table.adjustment import Adjustment, PosedSample, Sample
 
 Probabilities = tuple[int, ...]
 """One row's probabilities, one per target value, as numerators over their sum."""
@@ -125,7 +125,7 @@ class Table(Protocol):
     def reservations(self) -> Sequence[Reservation]:
         """Why no pass may rest on it, as when its decisions are a model's on values that it does not know."""
 
-    def doubts(self, groups: Names, about: Names, held: Names) -> Sequence["DependentRows"]:
+    def dependence_warnings(self, groups: Names, about: Names, held: Names) -> Sequence["DependentRows"]:
         """Signs that the rows are not independent draws, for a question about these variables."""
 
     def has(self, variable: str) -> bool:

@@ -3,10 +3,11 @@
 import shlex
 from collections.abc import Sequence
 
-from tndpq.kernel import reservations as doubt
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Scrutiny
+from tndpq.kernel.reservations import AlphaOverspent, ConstantModel, Reservation, Untested, VacuousTolerance
 from tndpq.kernel.sampling import AcrossSlices, RepeatedId, SurveyWeights
+from tndpq.kernel.table import reservations as doubt
 from tndpq.kernel.values import Value
 from tndpq.messages.caveats import scrutiny_text
 from tndpq.numerals import amount, in_points, significant
@@ -21,10 +22,10 @@ _TWINS_ALONE = prose(option("--twins-only"), " asks about twins alone.")
 _ASSUMED, _NO_GAP = "Fairness follows from what is assumed, but", "so no gap could have shown."
 
 
-def words(reservation: doubt.Reservation) -> tuple[str, str]:
+def words(reservation: Reservation) -> tuple[str, str]:
     """Return the reason and the advice."""
     match reservation:
-        case doubt.Untested(coverage, missed):
+        case Untested(coverage, missed):
             how = "untested" if coverage is None else scrutiny_text(Scrutiny(True, coverage, missed))
             return f"{_ASSUMED} the assumption is {how}.", prose(
                 "Test it with more rows of different groups that are alike, or audit the classifier itself",
@@ -42,7 +43,7 @@ def words(reservation: doubt.Reservation) -> tuple[str, str]:
                 f"{_ASSUMED} the rows have {seen}, and are too few to tell that from chance.",
                 prose("More rows would decide it; ", _TRUST, " takes the assumption on trust."),
             )
-        case doubt.VacuousTolerance():
+        case VacuousTolerance():
             return (
                 "A tolerance of 1 is 100 points, which every classifier meets.",
                 "It is a gap in shares of people, not in the target's units: give one such as 0.05.",
@@ -53,7 +54,7 @@ def words(reservation: doubt.Reservation) -> tuple[str, str]:
                 f"Every row used has the same {variable}, {_NO_GAP}",
                 prose("Check that the column, and any ", changes, ", is the one meant."),
             )
-        case doubt.ConstantModel():
+        case ConstantModel():
             return (
                 f"The model reads none of its inputs, {_NO_GAP}",
                 "Check that it is the model meant, and that its training came to something.",
@@ -143,7 +144,7 @@ def words(reservation: doubt.Reservation) -> tuple[str, str]:
                 "times.",
                 filled("Ask `among` one value of {name}, or take `by` off the `unit` line.", name=variable),
             )
-        case doubt.AlphaOverspent(made, over):
+        case AlphaOverspent(made, over):
             return (
                 f"The file makes {counted(made, 'test')}, but shares α over only {over:,}.",
                 filled("End its `alpha` line with `over {made}`, as in `alpha 0.05 over {made}`.", made=made),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.gate import blocking
-from tndpq.kernel.reservation import Reservation, Waiver
+from tndpq.kernel.reservations import Reservation, Waiver
 from tndpq.prose import Prose, joined, option, prose
 
 WAIVING_FLAGS: dict[Waiver, str] = {

@@ -85,7 +85,7 @@ def all_rows_notes(table: CountedTable, protected: Sequence[str], targets: Seque
 def doubt_notes(table: CountedTable, protected: Sequence[str], held: Sequence[str] = ()) -> Iterator[str]:
     """Signs that the rows are not independent, for a result in which no reservation gives them."""
     if "dependence" not in table.spec.waived:
-        for doubt in table.doubts([name for name in protected if table.has(name)], (), held):
+        for doubt in table.dependence_warnings([name for name in protected if table.has(name)], (), held):
             kind = "a repeated id" if isinstance(doubt, RepeatedId) else "survey weights"
             yield prose(
                 quoted(doubt.column), f" looks like {kind}, so tests and intervals may overstate the evidence"

@@ -23,8 +23,8 @@ from tndpq.checker.groups import BANDS
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.kernel.gate import Screening, gate
 from tndpq.kernel.judgments import FairnessClaim
-from tndpq.kernel.reservations import GapShown, GroupsLeftOpen
 from tndpq.kernel.table.guards.screening import WIDE, screen
+from tndpq.kernel.table.reservations import GapShown, GroupsLeftOpen
 from tndpq.kernel.values import Value
 from tndpq.messages.reservations import reports
 from tndpq.models.asking.answers import WHOLE

@@ -8,7 +8,8 @@ from functools import cached_property
 from tndpq.auditing.results import TwinPair
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import Names
-from tndpq.kernel.reservations import ConstantModel, ConstantTarget, IncompleteRows, Reservation, SingleGroup
+from tndpq.kernel.reservations import ConstantModel, Reservation
+from tndpq.kernel.table.reservations import ConstantTarget, IncompleteRows, SingleGroup
 from tndpq.models.asking.queries import ask_twins
 from tndpq.models.comparisons import QueriedModel
 from tndpq.models.everywhere.global_verification import GlobalVerification

@@ -1,7 +1,5 @@
 """The words for each reservation that only the audit of a model can see. `guards.py` finds them."""
 
-from dataclasses import dataclass
-
 from tndpq.kernel.reservations import Reservation
 from tndpq.messages.reservations import Explanation, explained
 from tndpq.prose import filled, option
@@ -46,7 +44,6 @@ _FLAGS = {
 }
 
 
-@dataclass(frozen=True)
 class _ModelReservation(Reservation):
     kind: str  # type: ignore[misc]
     words: Explanation

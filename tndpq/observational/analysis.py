@@ -243,7 +243,9 @@ class Analysis:
             sliced = slices_sentence(request.by, self.slices, worst_of(judged).verdict)
             judged += [entry for own in self.slices for entry in own.criteria]
         grouping = [*request.protected, *request.given, *filter(None, [request.by])]
-        doubts = study.table.doubts(request.protected, [study.target], [*request.given, *request.adjust])
+        doubts = study.table.dependence_warnings(
+            request.protected, [study.target], [*request.given, *request.adjust]
+        )
         return Metrics(
             rows=plain(study.table.rows.used),
             target=str(request.target),

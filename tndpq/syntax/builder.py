@@ -15,7 +15,7 @@ from tndpq import table_spec as spec
 from tndpq.dates import UNITS, BareDate, span_of
 from tndpq.kernel import judgments as j
 from tndpq.kernel.context import Context
-from tndpq.kernel.reservation import Waiver
+from tndpq.kernel.reservations import Waiver
 from tndpq.kernel.values import MISSING, Imposed, Value, Values, Verbatim
 from tndpq.syntax import statements as s
 from tndpq.syntax.versions import FORMAT_VERSION

@@ -8,7 +8,7 @@ from pathlib import Path
 from tndpq.errors import Diagnostic
 from tndpq.kernel.judgments import Claim, Frequency
 from tndpq.kernel.record import Record
-from tndpq.kernel.reservation import Waiver
+from tndpq.kernel.reservations import Waiver
 from tndpq.kernel.values import Value
 from tndpq.table_spec import Let, ProbabilityColumn, Where
 

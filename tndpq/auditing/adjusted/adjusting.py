@@ -13,7 +13,8 @@ from tndpq.auditing.adjusted.results import (
 from tndpq.auditing.auditor import Auditor
 from tndpq.auditing.labels import labelled
 from tndpq.errors import TndpqError
-from tndpq.kernel.adjustment import (
+from tndpq.kernel.judgments import Adjusted, FairnessClaim
+from tndpq.kernel.table.adjustment import (
     AdjustedGap,
     Adjustment,
     DependentAdjusted,
@@ -23,7 +24,6 @@ from tndpq.kernel.adjustment import (
     PosedSample,
     TextInNumbers,
 )
-from tndpq.kernel.judgments import Adjusted, FairnessClaim
 from tndpq.kernel.table.rules.adjusted import adjustment_of, where_thin
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING, Value

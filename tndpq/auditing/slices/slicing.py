@@ -19,7 +19,7 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.judgments import FairnessClaim
-from tndpq.kernel.reservations import AbsentGroups
+from tndpq.kernel.table.reservations import AbsentGroups
 from tndpq.kernel.values import Key, Value
 from tndpq.progress import working
 from tndpq.prover.decision import Decision, Q

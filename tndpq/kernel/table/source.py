@@ -18,7 +18,7 @@ from tndpq.kernel.trusted import Statistics, Table, Tally, Weight, rejects
 from tndpq.kernel.values import MISSING, Key, Ranges, Value
 
 if TYPE_CHECKING:
-    from tndpq.kernel.adjustment import Adjustment, PosedSample
+    from tndpq.kernel.table.adjustment import Adjustment, PosedSample
     from tndpq.kernel.table.cutoffs import Cumulative
 
 
@@ -66,7 +66,7 @@ class Data(Population):
 
     def compared(self, scope: Scope, controls: Names) -> "PosedSample":
         """Return the rows of a question about one variable. What is given is a control too."""
-        from tndpq.kernel.adjustment import CellRole, PosedSample
+        from tndpq.kernel.table.adjustment import CellRole, PosedSample
 
         groups, about, given, among = scope
         self.strata(scope)  # It refuses what the table cannot be asked.

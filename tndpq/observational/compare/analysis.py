@@ -89,7 +89,7 @@ class Comparer:
 
     def result(self, basis: Basis) -> Contrasted:
         request, verdict, caveats = self.request, self.verdict, list(dict.fromkeys(self._caveats()))
-        doubts = self.table.doubts(request.protected, request.target[::-1], request.variables)
+        doubts = self.table.dependence_warnings(request.protected, request.target[::-1], request.variables)
         reserved = [
             report
             for finding in self.findings

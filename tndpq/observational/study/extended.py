@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 from functools import cached_property
 
-from tndpq.kernel.adjustment import Sample
 from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.sampling import DependentRows
+from tndpq.kernel.table.adjustment import Sample
 from tndpq.kernel.trusted import CellWeights, Unsettled
 from tndpq.kernel.values import Value
 from tndpq.table_spec import Bins, Condition, Let, TableSpec, columns_read, following
@@ -73,8 +73,10 @@ class ExtendedTable(CountedTable):
     def reservations(self) -> Sequence[Reservation]:
         return self.base.reservations
 
-    def doubts(self, groups: Sequence[str], about: Sequence[str], held: Sequence[str]) -> list[DependentRows]:
-        return self.base.doubts(*(self._behind(names)[0] for names in (groups, about, held)))
+    def dependence_warnings(
+        self, groups: Sequence[str], about: Sequence[str], held: Sequence[str]
+    ) -> list[DependentRows]:
+        return self.base.dependence_warnings(*(self._behind(names)[0] for names in (groups, about, held)))
 
     @cached_property
     def undrawn(self) -> CountedTable | None:

@@ -10,7 +10,8 @@ from tndpq.auditing.kinds import assess
 from tndpq.auditing.slices.slicing import Slicing
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.judgments import Adjusted, AtCutoffs, ByRatio, Fairness, FairnessClaim
-from tndpq.kernel.reservations import ConstantTarget, IncompleteRows, Reservation
+from tndpq.kernel.reservations import Reservation
+from tndpq.kernel.table.reservations import ConstantTarget, IncompleteRows
 from tndpq.kernel.trusted import Cell
 from tndpq.kernel.values import MISSING, Value
 from tndpq.observational.measures.rates import RateName

@@ -6,7 +6,7 @@ from fractions import Fraction
 from tndpq.checker.file_summary import FileSummary, TestCount
 from tndpq.kernel.evidence import Scrutiny
 from tndpq.kernel.judgments import Counterfactual, FairnessClaim
-from tndpq.kernel.reservation import AlphaOverspent, Untested
+from tndpq.kernel.reservations import AlphaOverspent, Untested
 from tndpq.kernel.step import Theorem
 from tndpq.messages.caveats import scrutiny_text
 from tndpq.messages.reservations import reports

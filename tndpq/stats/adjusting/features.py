@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from tndpq import limits
-from tndpq.kernel.adjustment import Control, ManyLevels, ManyToAdjust, TextInNumbers
+from tndpq.kernel.table.adjustment import Control, ManyLevels, ManyToAdjust, TextInNumbers
 from tndpq.kernel.values import Key, Verbatim
 from tndpq.stats.exact import Floats
 

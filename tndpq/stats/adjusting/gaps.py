@@ -8,9 +8,9 @@ import numpy as np
 from scipy.special import expit, ndtri
 
 from tndpq import limits
-from tndpq.kernel import adjustment as a
 from tndpq.kernel.context import Names
 from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.table import adjustment as a
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.stats.adjusting.features import FEW_VALUES, Features, Places, features_of

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg import LinAlgError, cho_factor, cho_solve
 from scipy.special import expit
 
-from tndpq.kernel.adjustment import NoFit
+from tndpq.kernel.table.adjustment import NoFit
 from tndpq.stats.adjusting.features import MANY, Features
 from tndpq.stats.exact import Floats
 

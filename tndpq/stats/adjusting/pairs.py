@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from tndpq.kernel.adjustment import AdjustedGap, Control, PosedSample
+from tndpq.kernel.table.adjustment import AdjustedGap, Control, PosedSample
 from tndpq.kernel.values import MISSING, Value
 from tndpq.stats.adjusting.features import Places, midranks
 from tndpq.stats.adjusting.rows import QuestionRows, measures, rows_of

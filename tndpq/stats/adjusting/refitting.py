@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from tndpq.kernel.adjustment import Control
 from tndpq.kernel.context import Names
+from tndpq.kernel.table.adjustment import Control
 from tndpq.stats.adjusting.features import Places, features_of_scores
 from tndpq.stats.adjusting.logistic import fitted_scores
 from tndpq.stats.adjusting.tests import Tested, of_residuals, within_values

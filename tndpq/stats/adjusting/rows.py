@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tndpq import limits
-from tndpq.kernel.adjustment import Control, ManyToAdjust, PosedSample
+from tndpq.kernel.table.adjustment import Control, ManyToAdjust, PosedSample
 from tndpq.kernel.values import Key, Value, Verbatim
 from tndpq.stats.adjusting.features import Places, midranks
 from tndpq.stats.exact import Floats

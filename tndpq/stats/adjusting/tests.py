@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tndpq import limits
-from tndpq.kernel.adjustment import Control
+from tndpq.kernel.table.adjustment import Control
 from tndpq.kernel.values import MISSING, Value
 from tndpq.stats.adjusting.features import FEW_VALUES, Places
 from tndpq.stats.counts import EXACT_VARIANCE

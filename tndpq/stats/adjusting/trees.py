@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from tndpq.kernel.adjustment import Control
+from tndpq.kernel.table.adjustment import Control
 from tndpq.stats.adjusting.features import Places
 from tndpq.stats.exact import Floats
 

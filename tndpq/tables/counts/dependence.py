@@ -50,7 +50,9 @@ class Dependence:
         self._ids: dict[tuple[int, str | None], RepeatedId | None] = {}
         self._weights: dict[frozenset[int], SurveyWeights | None] = {}
 
-    def doubts(self, groups: Sequence[str], about: Sequence[str], held: Sequence[str]) -> list[DependentRows]:
+    def dependence_warnings(
+        self, groups: Sequence[str], about: Sequence[str], held: Sequence[str]
+    ) -> list[DependentRows]:
         """Return at most one id, and the weights. Behind these variables, only a person's id counts."""
         spec = self._spec
         results = [*(line.column for line in spec.probabilities), *filter(None, [spec.target]), *about]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from tndpq.kernel.adjustment import Control, Sample
+from tndpq.kernel.table.adjustment import Control, Sample
 from tndpq.kernel.values import Value, Verbatim
 from tndpq.tables.counts import counting
 from tndpq.tables.counts.arrays import Array, run_starts

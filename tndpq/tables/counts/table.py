@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from tndpq.errors import TndpqError
-from tndpq.kernel.reservation import Reservation
+from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.sampling import DependentRows
 from tndpq.kernel.trusted import Unsettled, Weight
 from tndpq.kernel.values import Key, Value
@@ -29,7 +29,7 @@ from tndpq.tables.options import dates_option
 from tndpq.text import name_listing
 
 if TYPE_CHECKING:
-    from tndpq.kernel.adjustment import Sample
+    from tndpq.kernel.table.adjustment import Sample
     from tndpq.tables.counts.dependence import Dependence
     from tndpq.tables.counts.units import UnitScanner
 
@@ -91,13 +91,15 @@ class CountedTable:
     def reservations(self) -> Sequence[Reservation]:
         return self.scanner.source.reservations if self.scanner else ()
 
-    def doubts(self, groups: Sequence[str], about: Sequence[str], held: Sequence[str]) -> list[DependentRows]:
+    def dependence_warnings(
+        self, groups: Sequence[str], about: Sequence[str], held: Sequence[str]
+    ) -> list[DependentRows]:
         self.use(())
         # An audit has looked at the rows before it writes their counts, with this weight.
         audited = "escape" in self.spec.options and (self.spec.weight or "").rstrip("_") == "n"
         if self.scanner is None or self.spec.exact or audited:
             return []
-        return self._dependence.doubts(groups, about, held)
+        return self._dependence.dependence_warnings(groups, about, held)
 
     @cached_property
     def _dependence(self) -> "Dependence":

@@ -14,7 +14,7 @@ import numpy as np
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.kernel.adjustment import Control
+from tndpq.kernel.table.adjustment import Control
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Value
 from tndpq.table_spec import Comparison, ProbabilityColumn, TableSpec, Where

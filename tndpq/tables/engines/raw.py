@@ -14,7 +14,7 @@ import numpy as np
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.kernel.reservation import Reservation
+from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.values import Value
 from tndpq.tables.notes import Note
 from tndpq.tables.read.cells import BLANK

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import permutations
 
-from tndpq.kernel import reservations as doubt
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.judgments import Change, FairnessClaim, OnAverage
-from tndpq.kernel.reservation import Reservation
+from tndpq.kernel.reservations import Reservation
+from tndpq.kernel.table import reservations as doubt
 from tndpq.kernel.table.guards.shares import rare_values
 from tndpq.kernel.table.pairs import GapAt, Paired
 from tndpq.kernel.table.ranking import Point, Points, ranked_pairs

@@ -6,9 +6,9 @@ from dataclasses import replace
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.judgments import Copy, Fairness, FairnessClaim, Judgment
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.reservations import IncompleteRows
 from tndpq.kernel.rules import derive
 from tndpq.kernel.step import Step, Theorem
+from tndpq.kernel.table.reservations import IncompleteRows
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.theory import Theory
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from tndpq.kernel import reservations as doubt
 from tndpq.kernel.context import EVERYONE, Context, Names
 from tndpq.kernel.edges import reachable
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.judgments import AtCutoffs, ByRatio, Change, Fairness, FairnessClaim, OnAverage
-from tndpq.kernel.reservation import Reservation
+from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.rules.conditions import favoured
 from tndpq.kernel.step import Theorem
+from tndpq.kernel.table import reservations as doubt
 from tndpq.kernel.table.guards.omitted import incomplete_rows
 from tndpq.kernel.table.guards.shares import rare_values, seen_beyond
 from tndpq.kernel.table.source import Data

@@ -10,14 +10,14 @@ from fractions import Fraction
 from math import comb
 from typing import cast
 
-from tndpq.kernel import reservations as doubt
 from tndpq.kernel.evidence import NOTHING_MEASURED
 from tndpq.kernel.gate import Screening
 from tndpq.kernel.guards import reservations_of
 from tndpq.kernel.judgments import Adjusted, FairnessClaim, Judgment
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.reservation import Reservation
+from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.step import Theorem
+from tndpq.kernel.table import reservations as doubt
 from tndpq.kernel.table.bounds import known_groups, paired_tallies
 from tndpq.kernel.table.cutoffs import numeric
 from tndpq.kernel.table.guards.scrutiny import sizeable_groups

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from fractions import Fraction
 
-from tndpq.kernel import reservations as doubt
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.judgments import ByRatio, FairnessClaim
-from tndpq.kernel.reservation import Reservation
+from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.rules.conditions import favoured
+from tndpq.kernel.table import reservations as doubt
 from tndpq.kernel.table.bounds import known_groups, paired_tallies
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import PAIRS

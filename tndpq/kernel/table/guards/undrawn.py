@@ -5,7 +5,6 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import cast
 
-from tndpq.kernel import reservations as doubt
 from tndpq.kernel.evidence import FAR, Gap, Scope
 from tndpq.kernel.judgments import (
     AtCutoffs,
@@ -17,10 +16,11 @@ from tndpq.kernel.judgments import (
     Judgment,
     OnAverage,
 )
-from tndpq.kernel.reservation import Reservation
+from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.rules.conditions import rows_of
 from tndpq.kernel.rules.interventions import given_parents, promised
 from tndpq.kernel.step import Theorem
+from tndpq.kernel.table import reservations as doubt
 from tndpq.kernel.table.bounds import Bound
 from tndpq.kernel.table.guards.joint import joint_gap, reservations_of_change
 from tndpq.kernel.table.guards.omitted import tried

@@ -3,12 +3,12 @@
 from dataclasses import replace
 from fractions import Fraction
 
-from tndpq.kernel import adjustment as a
 from tndpq.kernel import reasons as no
 from tndpq.kernel.evidence import Evidence, Scope
 from tndpq.kernel.judgments import Adjusted
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.step import Step
+from tndpq.kernel.table import adjustment as a
 from tndpq.kernel.table.gap_reasons import SmallBound
 from tndpq.kernel.table.reasons import NotRejected
 from tndpq.kernel.table.source import Data
