@@ -1,12 +1,15 @@
 """Finds the reservations of a verdict. They depend on what it says and rests on, not on its rule."""
 
 from collections.abc import Iterable, Iterator
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from tndpq.kernel.judgments import Change, FairnessClaim, ValueFairness
 from tndpq.kernel.reservations import ConstantModel, Reservation, Untested, VacuousTolerance
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
+
+if TYPE_CHECKING:
+    from tndpq.kernel.trusted import Table
 
 
 def reservations_of(theorem: Theorem, theory: Theory) -> Iterable[Reservation]:
@@ -14,12 +17,21 @@ def reservations_of(theorem: Theorem, theory: Theory) -> Iterable[Reservation]:
     verdict, data = cast(FairnessClaim | Change, theorem.judgment), theory.rows
     reservations = [*theorem.basis.reservations]
     if data and data.sampled:
-        from tndpq.kernel.sampling import reservations_of_draws
-
-        reservations += reservations_of_draws(verdict, data.table, theory)
+        reservations += _of_draws(verdict, data.table, theory)
     if verdict.fair if isinstance(verdict, FairnessClaim) else not verdict.worse:
         reservations += _of_pass(theorem, verdict, theory)
     return dict.fromkeys(reservations)
+
+
+def _of_draws(verdict: FairnessClaim | Change, table: "Table", theory: Theory) -> Iterator[Reservation]:
+    """Yield the signs that a sample's rows are not independent. They stand against either verdict."""
+    from tndpq.kernel.sampling import AcrossSlices
+
+    about = (theory.about(verdict),) if isinstance(verdict, FairnessClaim) else (verdict.new, verdict.old)
+    held = tuple(name for name in verdict.variables if name not in verdict.among.variables)
+    yield from table.dependence_warnings(verdict.protected, about, held)
+    if (by := table.sliced_by) in verdict.variables and by not in verdict.among.single.variables:
+        yield AcrossSlices(str(by))
 
 
 def _of_pass(theorem: Theorem, verdict: FairnessClaim | Change, theory: Theory) -> Iterator[Reservation]:
