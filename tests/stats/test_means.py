@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats as oracle
 
 from tndpq import stats
-from tndpq.kernel.trusted import Moments, Tally
+from tndpq.kernel.trusted import CellMoments, Tally
 
 ALPHA = Fraction(1, 20)
 tallies = st.integers(0, 40).flatmap(lambda n: st.builds(Tally, st.just(n), st.integers(0, n), st.none()))
@@ -19,11 +19,20 @@ def mean_test(strata):
     some = next((row for stratum in strata for cell in stratum.values() for row in cell), (0, 1))
     places = range(1 if len(some) == 2 else len(some))
 
-    def moments(cell, at):
-        return Moments(*(sum(n * row[at] ** power for row, n in cell.items()) for power in range(3)))
+    groups = list({group: None for stratum in strata for group in stratum})
+    compared = [(place, stratum) for place, stratum in enumerate(strata) if len(stratum) > 1]
+    cells = [
+        (place, groups.index(group), cell) for place, stratum in compared for group, cell in stratum.items()
+    ]
 
-    sums = [{g: [moments(cell, at) for at in places] for g, cell in stratum.items()} for stratum in strata]
-    return stats.mean_test(sums, sum(some), ALPHA)
+    def moments(at):
+        sums = [
+            [sum(n * row[at] ** power for row, n in cell.items()) for *_, cell in cells] for power in range(3)
+        ]
+        codes = [np.array([cell[column] for cell in cells], int) for column in range(2)]
+        return CellMoments(*codes, *(np.array(column, object) for column in sums), sum(some))
+
+    return stats.mean_test([moments(at) for at in places], ALPHA)
 
 
 def p_value(*strata):

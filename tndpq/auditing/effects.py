@@ -2,16 +2,27 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from math import inf, sqrt
+from math import inf
+
+import numpy as np
 
 from tndpq.auditing.labels import labelled
 from tndpq.auditing.results import AverageGap
-from tndpq.kernel.table.bounds import paired_tallies
 from tndpq.kernel.table.cutoffs import Cumulative
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.values import Value
-from tndpq.prover.contrasts import FEWEST_ROWS, Contrast, kernel_limits, ranked, rough_limits, telling_values
+from tndpq.prover.contrasts import (
+    FEWEST_ROWS,
+    Contrast,
+    cell_moments,
+    kernel_limits,
+    promising,
+    ranked,
+    rough_limits,
+    telling_values,
+)
+from tndpq.stats.means import average_of_sums
 
 COMPARED = 30
 """Of more groups, or values, the rest are left out."""
@@ -30,8 +41,10 @@ def telling_cells(data: Data, strata: Strata, witness: Contrast | None, level: F
     if data.exact:
         cells = ranked(strata, values, kernel_limits(strata, level))
     else:
-        limits = rough_limits(level / max(1, strata.pairs * len(values)))
-        cells = ranked(strata, values, limits, FEWEST_ROWS)
+        level /= max(1, strata.pairs * len(values))
+        cells = ranked(
+            promising(strata, values, level, FEWEST_ROWS), values, rough_limits(level), FEWEST_ROWS
+        )
     return [witness if witness and pair.known and pair.stratum == witness.stratum else pair for pair in cells]
 
 
@@ -71,25 +84,45 @@ def effect(
     data: Data, strata: Strata, level: Fraction, order: Sequence[str], values: Sequence[Value] = ()
 ) -> AverageGap | None:
     """Return the clearest average gap. Its limits allow for its having been picked."""
-    sizes = strata.group_rows
-    largest = set(sorted(sizes, key=lambda group: (-sizes[group], group))[:COMPARED])
-    values, best, clearest = values or telling(data, strata)[:COMPARED], None, -1.0
-    averaged = sorted(paired_tallies(strata, values, largest), key=lambda compared: compared[0])
-    for pair, value, tallies in averaged:
-        weights = [float(one.n * other.n / (one.n + other.n)) for one, other in tallies]
-        gaps = (float(one.total / one.n) - float(other.total / other.n) for one, other in tallies)
-        gap = sum(weight * part for weight, part in zip(weights, gaps, strict=True)) / sum(weights)
-        if (clarity := round(abs(gap) * (1 if data.exact else sqrt(sum(weights))), 9)) > clearest:
-            best, clearest = (value, pair, tallies, Fraction(round(gap, 12))), clarity
+    if not strata.pairs or not (values := values or telling(data, strata)[:COMPARED]):
+        return None
+    sizes, moments = strata.group_rows, [cell_moments(strata, value) for value in values]
+    groups, (stratum, group, n, *_) = list(sizes), moments[0]
+    largest = sorted(sorted(range(len(groups)), key=lambda code: -sizes[groups[code]])[:COMPARED])
+    # A row for each of the largest groups, of its cell in each stratum, or -1 if it has none there.
+    places, column = np.full((len(largest), len(strata)), -1), np.isin(group, largest)
+    places[np.searchsorted(largest, group[column]), stratum[column]] = np.flatnonzero(column)
+    places = places[:, (places >= 0).sum(axis=0) > 1]
+    rows = np.append(n.astype(float), 0)[places]
+    means = [np.asarray(cells.total / (cells.n * cells.unit), float)[places] for cells in moments]
+    best, clearest, averaged = None, -1.0, 0
+    for one in range(len(largest) - 1):
+        (others,) = np.nonzero((rows[one] * rows[one + 1 :]).any(axis=1))
+        if not len(others := others + one + 1):
+            continue
+        weights = rows[one] * rows[others] / (rows[one] + rows[others]).clip(min=np.finfo(float).tiny)
+        weight = weights.sum(axis=1, keepdims=True)
+        gaps = (
+            np.column_stack([(weights * (mean[one] - mean[others])).sum(axis=1) for mean in means]) / weight
+        )
+        clarity = (abs(gaps) * (1 if data.exact else np.sqrt(weight))).round(9)
+        averaged += gaps.size
+        if clarity.max() > clearest:
+            row, at = divmod(int(clarity.argmax()), len(values))
+            best, clearest = (
+                (at, one, int(others[row]), Fraction(round(float(gaps[row, at]), 12))),
+                clarity.max(),
+            )
     if best is None:
         return None
-    value, (first, second), tallies, size = best
+    at, one, other, size = best
+    value, cells, first, second = values[at], moments[at], groups[largest[one]], groups[largest[other]]
+    own, theirs = places[[one, other]][:, (places[[one, other]] >= 0).all(axis=0)]
     low = high = size
     if not data.exact:
-        size, low, high = data.statistics.average_gap(tallies, level / len(averaged))
+        sums = ((cells.n[side], cells.total[side], cells.squares[side]) for side in (own, theirs))
+        size, low, high = average_of_sums(next(sums), next(sums), cells.unit, level / averaged)
     if size < 0:
         first, second, size, low, high = second, first, -size, -high, -low
     higher, lower = (labelled(strata.scope.groups, group, order) for group in (first, second))
-    return AverageGap(
-        str(strata.label(value)), higher, lower, float(size), float(low), float(high), len(tallies)
-    )
+    return AverageGap(str(strata.label(value)), higher, lower, float(size), float(low), float(high), len(own))

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import Any, cast
 
+import numpy as np
+
 from tndpq.errors import TndpqError
 from tndpq.kernel.judgments import ByRatio, FairnessClaim
 from tndpq.kernel.table.cutoffs import numeric, stray_text
@@ -61,7 +63,10 @@ def require_no_stray_text(table: CountedTable, target: str) -> None:
 def widest_cutoff(data: Data, strata: Strata) -> Contrast | None:
     """Return the widest gap at any cutoff of a number or a probability. It skips a sample's tiny cells."""
     fewest, gaps = 0 if data.exact else ENOUGH_ROWS, list[Contrast]()
-    for key in sorted(strata.compared):
+    counts = cast(ArrayStrata, strata.counts)
+    cells = counts.compared_cells
+    numbers, large = np.unique(cells.stratum[cells.n >= fewest], return_counts=True)
+    for key in counts.keys_at(numbers[large > 1]):
         groups = sorted(group for group in strata.groups(key) if strata.rows(key, group) >= fewest)
         for event, tallies in _cutoffs(data, strata, key, groups) if len(groups) > 1 else ():
             (lower, low), *_, (higher, high) = sorted(
@@ -84,8 +89,6 @@ def _cutoffs(data: Data, strata: Strata, key: Key, groups: list[Key]) -> Iterato
 
 
 def _of_numbers(cells: Sequence[Mapping[Any, Weight]]) -> Iterator[tuple[str, list[Tally]]]:
-    import numpy as np
-
     known = [{value: rows for value, rows in cell.items() if value != MISSING} for cell in cells]
     # They are ranked exactly: floats would merge close numbers.
     if not (cutoffs := sorted({value for cell in known for value in cell}, key=attrgetter("number"))):

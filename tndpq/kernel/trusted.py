@@ -28,6 +28,18 @@ class Moments(NamedTuple):
     squares: Weight
 
 
+class CellMoments(NamedTuple):
+    """The `Moments` of many cells, in multiples of 1/unit. The kernel only passes these arrays on."""
+
+    stratum: Any
+    group: Any
+    """Codes from 0. The cells of a stratum stand together."""
+    n: Any
+    total: Any
+    squares: Any
+    unit: int
+
+
 class StratifiedCounts(Protocol):
     """For each stratum that has a row, the rows of each of its groups. Both are in rising order.
 
@@ -40,6 +52,10 @@ class StratifiedCounts(Protocol):
 
     @property
     def compared_rows(self) -> Weight: ...
+
+    @property
+    def pairs(self) -> int:
+        """How many pairs of cells share a stratum."""
 
     @property
     def group_rows(self) -> Mapping[Key, Weight]:
@@ -67,6 +83,9 @@ class StratifiedCounts(Protocol):
 
     def moments(self, key: Key, group: Key, inside: tuple[bool, ...]) -> Moments:
         """Return, over a cell's `Probabilities`, the moments of the sum of the numerators `inside`."""
+
+    def compared_moments(self, inside: tuple[bool, ...]) -> CellMoments:
+        """Return the same for every cell of the `compared` strata."""
 
     def outcomes(self, key: Key, group: Key) -> Mapping[Any, Weight]:
         """Return the weight of each outcome in a cell. Of several variables, an outcome is a tuple."""
@@ -214,10 +233,8 @@ class Statistics(Protocol):
     def independence(self, strata: Sequence[Stratum], level: Fraction) -> float:
         """The stratified test's p-value, fine enough to compare with `level`."""
 
-    def mean_test(
-        self, strata: Sequence[Mapping[Key, Sequence[Moments]]], unit: int, level: Fraction
-    ) -> float:
-        """The same for probabilities in multiples of 1/unit, from each group's moments of each value."""
+    def mean_test(self, values: Sequence[CellMoments], level: Fraction) -> float:
+        """The same for probabilities, from the cells' moments of each value."""
 
     def adjusted(self, compared: "PosedSample", level: Fraction, by_value: bool) -> "Adjustment":
         """The adjusted test. Unless `by_value`, many numbers are compared by rank. It may refuse."""

@@ -1,19 +1,22 @@
 """Which cells differ most. This only chooses what to show or to propose."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
-from math import sqrt
 from statistics import NormalDist
-from typing import cast
+from typing import TYPE_CHECKING, Any, cast
 
 from tndpq.kernel.evidence import Gap, widest_pair
 from tndpq.kernel.source import Source
+from tndpq.kernel.table.cutoffs import Cumulative
 from tndpq.kernel.table.strata import Strata
-from tndpq.kernel.trusted import Tally, Weight
+from tndpq.kernel.trusted import CellMoments, Tally, Weight
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.text import value_order
+
+if TYPE_CHECKING:
+    from tndpq.tables.counts.strata import ArrayStrata
 
 FEWEST_ROWS = 5
 """In a sample, a smaller cell is never named, and is a witness only where nothing else decides."""
@@ -21,6 +24,7 @@ FEWEST_ROWS = 5
 ENOUGH_ROWS = 10
 """In a sample, a smaller cell is named only if the kernel accepts it as a witness."""
 
+_SHORTLIST, _MOST_VALUES = 2_000, 30
 _POSITIVE = {Value(text) for text in ("1", "true", "yes")}
 
 Limits = Callable[[Tally], tuple[float, float]]
@@ -76,16 +80,66 @@ def kernel_limits(strata: Strata, level: Fraction) -> Limits:
 
 def rough_limits(level: Fraction, narrowed: float = 1) -> Limits:
     """Return Wilson's limits, or for a mean normal ones: far quicker than the kernel's."""
-    return partial(_rough, z=-narrowed * NormalDist().inv_cdf(float(level) / 2))
+    z = -narrowed * NormalDist().inv_cdf(float(level) / 2)
+
+    def limits(tally: Tally) -> tuple[float, float]:
+        return _rough(*tally, z)
+
+    return limits
 
 
-def _rough(tally: Tally, z: float) -> tuple[float, float]:
-    n, mean = float(tally.n), float(tally.total / tally.n)
-    if tally.squares is not None:
-        reach = z * sqrt(max(float(tally.squares) / n - mean * mean, 0) / n) + z * z / (4 * n)
+def _rough(n: Any, total: Any, squares: Any, z: float) -> tuple[Any, Any]:
+    """Return the limits of one cell, or of each in arrays of floats."""
+    n, mean = 1.0 * n, 1.0 * (total / n)
+    if squares is not None:
+        variance = 1.0 * squares / n - mean * mean
+        reach = z * (abs(variance) / n) ** 0.5 + z * z / (4 * n)
         return mean - reach, mean + reach
-    centre, reach = mean + z * z / (2 * n), z * sqrt(mean * (1 - mean) / n + (z / n) ** 2 / 4)
+    centre, reach = mean + z * z / (2 * n), z * (mean * (1 - mean) / n + (z / n) ** 2 / 4) ** 0.5
     return (centre - reach) / (1 + z * z / n), (centre + reach) / (1 + z * z / n)
+
+
+def cell_moments(strata: Strata, value: Value) -> CellMoments:
+    """Return one value's moments in every cell of the compared strata, as arrays."""
+    import numpy as np
+
+    counts = cast("ArrayStrata", strata.counts)
+    if strata.by_probability:
+        return counts.compared_moments(tuple(own == value for own in strata.values(())))
+    if not isinstance(strata, Cumulative):
+        return counts.compared_hits(value)
+    tallies = (strata.tally(key, group, value) for key in strata.compared for group in strata.groups(key))
+    totals = np.array([tally.total for tally in tallies], object)
+    return counts.compared_cells._replace(total=totals, squares=totals)
+
+
+def promising(strata: Strata, values: Sequence[Value], level: Fraction, fewest: int = 0) -> Strata:
+    """Return the strata of a sample, or of very many those whose `rough_limits` lie furthest apart.
+
+    Only cells of `fewest` rows and of known groups count.
+    """
+    if strata.pairs <= _SHORTLIST or len(strata) <= _SHORTLIST or len(values) > _MOST_VALUES:
+        return strata
+    import numpy as np
+
+    z = -NormalDist().inv_cdf(float(level) / 2)
+    counts, scores = cast("ArrayStrata", strata.counts), np.full(len(strata), -np.inf)
+    known = np.array([MISSING not in group for group in counts.group_rows])
+    for value in values:
+        stratum, group, *sums, unit = cell_moments(strata, value)
+        n, total, squares = (np.asarray(column / unit**power, float) for power, column in enumerate(sums))
+        low, high = _rough(n, total, squares if strata.by_probability else None, z)
+        counted = (n >= fewest) & known[group]
+        highest, lowest = np.full(len(strata), -np.inf), np.full(len(strata), np.inf)
+        np.maximum.at(highest, stratum[counted], low[counted])
+        np.minimum.at(lowest, stratum[counted], high[counted])
+        several = np.bincount(stratum[counted], minlength=len(strata)) > 1
+        scores[several] = np.maximum(scores, highest - lowest)[several]
+    best = np.argsort(-scores, kind="stable")[:_SHORTLIST]
+    best = best[scores[best] > -np.inf]
+    return replace(
+        strata, counts=counts.at(best if len(best) else counts.compared_cells.stratum[:_SHORTLIST])
+    )
 
 
 def ranked(strata: Strata, values: Sequence[Value], limits: Limits, fewest: int = 0) -> list[Contrast]:

@@ -35,7 +35,15 @@ from tndpq.kernel.table.strata import FINE, Strata
 from tndpq.kernel.trusted import Table
 from tndpq.kernel.values import MISSING
 from tndpq.progress import working
-from tndpq.prover.contrasts import FEWEST_ROWS, Contrast, kernel_limits, ranked, rough_limits, telling_values
+from tndpq.prover.contrasts import (
+    FEWEST_ROWS,
+    Contrast,
+    kernel_limits,
+    promising,
+    ranked,
+    rough_limits,
+    telling_values,
+)
 from tndpq.prover.decision import Attempts, Decision, Verdict
 from tndpq.prover.everywhere import deciding
 from tndpq.prover.search import NotFound
@@ -216,9 +224,10 @@ class Decider(Attempts):
         values = telling_values(self.source, target)
         level = self.theory.level / max(1, strata.pairs * len(self.source.possible(target)))
         if self.source.sampled:
+            strata = promising(strata, values, level)
             rough = [pair for pair in ranked(strata, values, rough_limits(level, _NARROWED)) if pair.known]
-            promising = [*rough[:3], *(pair for pair in rough if pair.score > question.tolerance)]
-            keys = {pair.stratum for pair in promising}
+            hopeful = [*rough[:3], *(pair for pair in rough if pair.score > question.tolerance)]
+            keys = {pair.stratum for pair in hopeful}
             strata = strata.compared_where(keys.__contains__)
         return ranked(strata, values, kernel_limits(strata, level))
 

@@ -56,7 +56,8 @@ class Data(Population):
         return strata
 
     def _tested(self, scope: Scope, hidden: bool, level: Fraction) -> tuple[float, Gap | None]:
-        strata = self.strata(scope).compared_where(lambda key: hidden or MISSING not in key)
+        strata = self.strata(scope)
+        strata = strata if hidden else strata.compared_where(lambda key: MISSING not in key)
         if self.sampled:
             return strata.p_value(level), None
         from tndpq.kernel.table.bounds import gap_beyond

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import compress, repeat
-from math import comb
 from operator import mul
 from typing import Any, TypeVar
 
@@ -75,10 +74,10 @@ class Strata:
     def all_rows(self) -> Weight:
         return sum(self.group_rows.values())
 
-    @cached_property
+    @property
     def pairs(self) -> int:
         """How many pairs of cells share a stratum."""
-        return sum(comb(len(self.counts[key]), 2) for key in self.compared)
+        return self.counts.pairs
 
     @cached_property
     def coverage(self) -> Fraction:
@@ -180,11 +179,7 @@ class Strata:
         places = range(len(self._table.probability_values))
         marks = [tuple(place == at for place in places) for at in places]
         marks = marks[:1] if len(marks) == 2 else marks  # The second of two mirrors the first.
-        moments = [
-            {group: [self.counts.moments(key, group, own) for own in marks] for group in self.groups(key)}
-            for key in self.compared
-        ]
-        return self.statistics.mean_test(moments, self.counts.unit, level)
+        return self.statistics.mean_test(list(map(self.counts.compared_moments, marks)), level)
 
     def each(self, keys: Iterable[Key], of_counts: Callable[[Key], T]) -> list[T]:
         """Apply to each key a function that reads only its counts. Equal strata take one call."""

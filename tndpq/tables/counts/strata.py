@@ -7,8 +7,8 @@ from typing import Any, cast
 import numpy as np
 
 from tndpq.kernel.context import Context, Names
-from tndpq.kernel.trusted import CellWeights, Moments, Weight
-from tndpq.kernel.values import Key
+from tndpq.kernel.trusted import CellMoments, CellWeights, Moments, Weight
+from tndpq.kernel.values import Key, Value
 from tndpq.tables.counts.arrays import Array, Mask, combinations, dense_ranks, index_type, run_starts
 from tndpq.tables.counts.counts import Counts
 from tndpq.tables.counts.dictionaries import ProbabilityDictionary
@@ -46,7 +46,7 @@ class ArrayStrata(Mapping[Key, Mapping[Key, Weight]]):
         self._sizes: dict[Key, dict[Key, Weight]] = {}
         self._places: dict[Key, dict[Key, int]] = {}
         self._outcome_dicts: dict[int, dict[Any, Weight]] = {}
-        self._moments: dict[tuple[bool, ...], list[Moments]] = {}
+        self._moments: dict[tuple[bool, ...], Array] = {}
 
     def __len__(self) -> int:
         return self._strata.size
@@ -70,7 +70,7 @@ class ArrayStrata(Mapping[Key, Mapping[Key, Weight]]):
             self._numbers[key] = stratum
         return stratum
 
-    def _keys(self, strata: Array) -> list[Key]:
+    def keys_at(self, strata: Array) -> list[Key]:
         keys = self._strata.cells(strata)
         self._numbers.update(zip(keys, strata.tolist(), strict=True))
         return keys
@@ -87,29 +87,53 @@ class ArrayStrata(Mapping[Key, Mapping[Key, Weight]]):
 
     @cached_property
     def compared(self) -> list[Key]:
-        return self._keys(np.flatnonzero(self._widths > 1))
+        return self.keys_at(np.flatnonzero(self._widths > 1))
 
     @cached_property
     def compared_rows(self) -> Weight:
         return self._strata.weights.total(self._widths > 1)
 
     @cached_property
+    def pairs(self) -> int:
+        widths = self._widths.astype(np.int64)
+        return int((widths * (widths - 1) // 2).sum())
+
+    @cached_property
     def group_rows(self) -> Mapping[Key, Weight]:
         return dict(zip(self._group_keys, self._groups.weights.tolist(), strict=True))
 
     def lacking(self, groups: int) -> Key | None:
-        return next(iter(self._keys(np.flatnonzero(self._widths < groups)[:1])), None)
+        return next(iter(self.keys_at(np.flatnonzero(self._widths < groups)[:1])), None)
 
     def only(self, keys: Sequence[Key]) -> "ArrayStrata":
+        return self.at(np.array(list(map(self._number, keys)), np.intp))
+
+    def at(self, strata: Array) -> "ArrayStrata":
+        """Return the strata that have these numbers."""
         kept = np.zeros(len(self), bool)
-        kept[list(map(self._number, keys))] = True
+        kept[strata] = True
         if kept.all():
             return self
         return ArrayStrata(self._counts.take(kept[self._stratum_of][self._cell_of]), *self._roles)
 
     @cached_property
     def _compared_part(self) -> "ArrayStrata":
-        return self.only(self.compared) if 8 * (self._widths > 1).sum() < len(self) else self
+        compared = np.flatnonzero(self._widths > 1)
+        return self.at(compared) if 8 * len(compared) < len(self) else self
+
+    @cached_property
+    def compared_cells(self) -> CellMoments:
+        """The cells of the `compared` strata, with their sizes and as yet no event."""
+        (cells,) = np.nonzero((self._widths > 1)[self._stratum_of])
+        sizes = np.array(self._cell_rows.tolist(cells), object)
+        return CellMoments(self._stratum_of[cells], self._group_of[cells], sizes, None, None, 1)
+
+    def compared_hits(self, value: Value) -> CellMoments:
+        """Return those cells with their rows that have this outcome, which is no probability."""
+        rows = self._rows.columns[0].isin([value])
+        hits = self._rows.weights.take(rows).by(self._cell_of[rows], len(self._cell_rows))
+        totals = np.array(hits.tolist((self._widths > 1)[self._stratum_of]), object)
+        return self.compared_cells._replace(total=totals, squares=totals)
 
     def _part(self, key: Key) -> "ArrayStrata":
         """Return where to look into a stratum. If few are compared, those are held apart."""
@@ -193,7 +217,7 @@ class ArrayStrata(Mapping[Key, Mapping[Key, Weight]]):
                 numbers, self._edges[:-1]
             )
             kept |= gaps > np.maximum.accumulate(np.append(0, gaps[:-1]))
-        return self.only(self._keys(np.flatnonzero(kept)))
+        return self.at(np.flatnonzero(kept))
 
     # The rest is for a scope that is about the probability variable alone.
 
@@ -206,23 +230,34 @@ class ArrayStrata(Mapping[Key, Mapping[Key, Weight]]):
         return self._probabilities.unit if self._rows else 1
 
     def moments(self, key: Key, group: Key, inside: tuple[bool, ...]) -> Moments:
-        if inside[self._probabilities.remainder]:
-            n, total, squares = self.moments(key, group, tuple(not own for own in inside))
-            return Moments(n, n * self.unit - total, n * self.unit**2 - 2 * self.unit * total + squares)
-        if inside not in (part := self._part(key))._moments:
-            part._moments[inside] = part._summed(inside)
-        return part._moments[inside][part._cell(key, group)]
+        part = self._part(key)
+        return Moments(*part._summed(inside)[:, part._cell(key, group)].tolist())
 
-    def _summed(self, inside: Sequence[bool]) -> list[Moments]:
-        rows, count = self._rows, len(self._cell_rows)
-        sums = np.zeros((2, count), object)
-        for start in range(0, rows.size, step := max(_AT_ONCE, 64 * count)):
-            part = slice(start, start + step)
-            entries, weights = rows.columns[0].entries[part], rows.weights.numerators[part]
-            moments = self._probabilities.moments(entries, weights, self._cell_of[part], count, inside)
-            sums += np.array(moments, object)
-        totals, squares = (map(rows.weights.weight, own) for own in sums.tolist())
-        return list(map(Moments, self._cell_rows.tolist(), totals, squares))
+    def compared_moments(self, inside: tuple[bool, ...]) -> CellMoments:
+        if not self.pairs:
+            return self.compared_cells._replace(total=np.zeros(0, object), squares=np.zeros(0, object))
+        part = self._compared_part
+        _, totals, squares = part._summed(inside)[:, (part._widths > 1)[part._stratum_of]]
+        return self.compared_cells._replace(total=totals, squares=squares, unit=self.unit)
+
+    def _summed(self, inside: tuple[bool, ...]) -> Array:
+        """Return the `Moments` of every cell, as three rows of exact numbers."""
+        if inside in self._moments:
+            return self._moments[inside]
+        rows, count, unit = self._rows, len(self._cell_rows), self.unit
+        if inside[self._probabilities.remainder]:
+            n, total, squares = self._summed(tuple(not own for own in inside))
+            sums = np.array([n * unit - total, n * unit**2 - 2 * unit * total + squares])
+        else:
+            n, sums = np.array(self._cell_rows.tolist(), object), np.zeros((2, count), object)
+            for start in range(0, rows.size, step := max(_AT_ONCE, 64 * count)):
+                part = slice(start, start + step)
+                entries, weights = rows.columns[0].entries[part], rows.weights.numerators[part]
+                moments = self._probabilities.moments(entries, weights, self._cell_of[part], count, inside)
+                sums += np.array(moments, object)
+            if rows.weights.denominator > 1:
+                sums = np.frompyfunc(rows.weights.weight, 1, 1)(sums)
+        return self._moments.setdefault(inside, np.vstack([n, sums]))
 
     @cached_property
     def _by_cell(self) -> tuple[Array, Array]:
