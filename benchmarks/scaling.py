@@ -22,11 +22,11 @@ def people() -> Path:
     if not (path := FOLDER / "people.parquet").exists():
         random = np.random.default_rng(0)
         sex = random.integers(2, size=ROWS)
-        pay = (random.normal(50, 10, ROWS) + 2 * sex).round(4)
+        pay = random.normal(50, 10, ROWS) + 2 * sex
         probability = (0.6 * random.random(ROWS) + 0.1 * sex + pay / 500).round(9)
         columns = {"sex": sex, "pay": pay, "probability": probability, "age": random.uniform(20, 70, ROWS)}
         columns |= {"hired": (random.random(ROWS) < probability).astype(int)}
-        columns |= {"weight": random.uniform(0.5, 2, ROWS).round(3)}
+        columns |= {"weight": random.uniform(0.5, 2, ROWS).round(3), "rounded_pay": pay.round(4)}
         pandas.DataFrame(columns).to_parquet(path)
     return path
 
@@ -56,6 +56,11 @@ def continuous() -> Iterator[Row]:
     yield slower("The same", both, "the probabilities alone", distinct, 2)
     yield slower("1M rows, two continuous `--given` columns", two, "one", one, 2)
     yield slower("`causes`, 1M rows with a continuous mediator", causes, "`verify --given` it", one, 3)
+    tied = ["--given", "rounded_pay"]
+    both, one = timed([*probabilities, *tied], [*decisions, *tied])
+    yield slower(
+        "Distinct probabilities, given a column with 180,000 ties", both, "the `--given` alone", one, 2
+    )
     exact = [*decisions, *given, "--exact"]
     fractional, whole = timed([*exact, "--weight", "weight"], exact)
     yield slower("1M rows, a continuous `--given` and fractional weights", fractional, "no weights", whole, 2)

@@ -90,6 +90,9 @@ class StratifiedCounts(Protocol):
     def outcomes(self, key: Key, group: Key) -> Mapping[Any, Weight]:
         """Return the weight of each outcome in a cell. Of several variables, an outcome is a tuple."""
 
+    def compared_outcomes(self) -> "list[Stratum]":
+        """Return those of every `compared` stratum. Equal strata may be one object."""
+
     def alike(self, key: Key) -> bool:
         """Return whether all the groups of a stratum have the very same outcomes and weights."""
 

@@ -96,6 +96,13 @@ def _starkest_tail(cells: StackedCells, within: Deviations) -> float:
     return least
 
 
+def _require_cells(cells: int) -> None:
+    if cells > TEST_CELLS:
+        message = f"the stratified test would compare more than {TEST_CELLS:,} cells of group by outcome"
+        advice = "compare fewer groups, or audit the decision: let flag = score >= 5"
+        raise TndpqError("limit", message, advice)
+
+
 def _cells(strata: Sequence[Stratum]) -> tuple[StackedCells, int]:
     """Return the cells of the strata that hold two groups and two outcomes, and how many strata those are."""
     groups: dict[Hashable, int] = {}
@@ -105,22 +112,33 @@ def _cells(strata: Sequence[Stratum]) -> tuple[StackedCells, int]:
     count: list[int] = []
     heights: list[int] = []
     widths: list[int] = []
-    for stratum in strata:
-        if len(stratum) < 2:
-            continue
+
+    def flattened(stratum: Stratum) -> tuple[list[int], list[int], list[int], int]:
         rows = {name: row for name, row in stratum.items() if any(row.values())}
         seen = {value: None for row in rows.values() for value, weight in row.items() if weight}
         if len(rows) < 2 or len(seen) < 2:
+            return [], [], [], 0
+        _require_cells(len(count) + len(rows) * len(seen))
+        return (
+            [groups.setdefault(name, len(groups)) for name in rows],
+            [outcomes.setdefault(value, len(outcomes)) for value in seen] * len(rows),
+            [int(row.get(value, 0)) for row in rows.values() for value in seen],
+            len(seen),
+        )
+
+    known: dict[int, tuple[list[int], list[int], list[int], int]] = {}  # Small strata repeat.
+    for stratum in strata:
+        if id(stratum) not in known:
+            known[id(stratum)] = flattened(stratum)
+        rows, seen, cells, columns = known[id(stratum)]
+        if not columns:
             continue
-        if len(count) + len(rows) * len(seen) > TEST_CELLS:
-            message = f"the stratified test would compare more than {TEST_CELLS:,} cells of group by outcome"
-            advice = "compare fewer groups, or audit the decision: let flag = score >= 5"
-            raise TndpqError("limit", message, advice)
-        group += [groups.setdefault(name, len(groups)) for name in rows]
-        outcome += [outcomes.setdefault(value, len(outcomes)) for value in seen] * len(rows)
-        count += [int(row.get(value, 0)) for row in rows.values() for value in seen]
+        group += rows
+        outcome += seen
+        count += cells
         heights.append(len(rows))
-        widths.append(len(seen))
+        widths.append(columns)
+    _require_cells(len(count))
     require_size(sum(count))
 
     counts, height, width = (np.array(part, dtype=np.int64) for part in (count, heights, widths))

@@ -172,10 +172,7 @@ class Strata:
     def p_value(self, level: Fraction) -> float:
         """Return the stratified test's p-value."""
         if not self.by_probability:
-            strata = self.each(
-                self.compared, lambda key: {g: self.outcomes(key, g) for g in self.groups(key)}
-            )
-            return self.statistics.independence(list[Any](strata), level)
+            return self.statistics.independence(self.counts.compared_outcomes(), level)
         places = range(len(self._table.probability_values))
         marks = [tuple(place == at for place in places) for at in places]
         marks = marks[:1] if len(marks) == 2 else marks  # The second of two mirrors the first.

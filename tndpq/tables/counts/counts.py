@@ -91,6 +91,9 @@ class Counts(Mapping[tuple[Cell, ...], Weight]):
         self._added: Counts | None = None
         self._is_added = False
         self._searches = 0
+        self._widest: Counts | None = None
+        self.moments: dict[tuple[bool, ...], Array] = {}
+        """The sums of probabilities that were taken over its `discrete_cells`."""
 
     @staticmethod
     def of(variables: Sequence[str], cells: Mapping[tuple[Cell, ...], Weight]) -> "Counts":
@@ -112,12 +115,24 @@ class Counts(Mapping[tuple[Cell, ...], Weight]):
         """How many rows it holds."""
         return len(self.weights)
 
+    @property
+    def widest(self) -> "Counts":
+        """The counts that it is a marginal of, or else itself. They have the same rows."""
+        return self if self._widest is None else self._widest
+
     def column(self, variable: str) -> Column:
         return self.columns[self.variables.index(variable)]
 
     def over(self, variables: Sequence[str]) -> "Counts":
         """Return the marginal of these variables. It has the same rows."""
-        return Counts(variables, map(self.column, variables), self.weights)
+        marginal = Counts(variables, map(self.column, variables), self.weights)
+        marginal._widest = self.widest
+        return marginal
+
+    @cached_property
+    def discrete_cells(self) -> tuple["Counts", Array]:
+        """It `grouped` by the variables that are not continuous."""
+        return self.over([name for name in self.variables if not self.column(name).continuous]).grouped()
 
     def take(self, rows: Rows) -> "Counts":
         return Counts(self.variables, (column.take(rows) for column in self.columns), self.weights.take(rows))

@@ -7,7 +7,7 @@ from typing import Any, cast
 import numpy as np
 
 from tndpq.kernel.context import Context, Names
-from tndpq.kernel.trusted import CellMoments, CellWeights, Moments, Weight
+from tndpq.kernel.trusted import CellMoments, CellWeights, Moments, Stratum, Weight
 from tndpq.kernel.values import Key, Value
 from tndpq.tables.counts.arrays import Array, Mask, combinations, dense_ranks, index_type, run_starts
 from tndpq.tables.counts.counts import Counts
@@ -35,18 +35,31 @@ class ArrayStrata(Mapping[Key, Mapping[Key, Weight]]):
 
     def __init__(self, counts: Counts, given: Names, groups: Names, about: Names) -> None:
         self._counts, self._roles, self._rows = counts, (given, groups, about), counts.over(about)
-        cells, self._cell_of = counts.over((*given, *groups)).grouped()
+        self._continuous = any(column.continuous for column in self._rows.columns)
+        # Distinct probabilities leave the rows ungrouped. They are grouped and summed once, for all questions.
+        discrete = not any(counts.column(name).continuous for name in (*given, *groups))
+        self._shared = (
+            self._continuous and discrete and 16 * counts.widest.discrete_cells[0].size < counts.size
+        )
+        parts = counts.widest.discrete_cells[0] if self._shared else counts
+        cells, self._cell_of_part = parts.over((*given, *groups)).grouped()
         self._strata, self._stratum_of = cells.over(given).grouped()
         self._groups, self._group_of = cells.over(groups).grouped()
         self._cell_rows = cells.weights
         self._edges = _edges(self._stratum_of)
         self._widths = np.diff(self._edges)
-        self._continuous = any(column.continuous for column in self._rows.columns)
         self._numbers: dict[Key, int] = {}
         self._sizes: dict[Key, dict[Key, Weight]] = {}
         self._places: dict[Key, dict[Key, int]] = {}
         self._outcome_dicts: dict[int, dict[Any, Weight]] = {}
         self._moments: dict[tuple[bool, ...], Array] = {}
+
+    @cached_property
+    def _cell_of(self) -> Array:
+        """Each row's cell."""
+        return (
+            self._cell_of_part[self._counts.widest.discrete_cells[1]] if self._shared else self._cell_of_part
+        )
 
     def __len__(self) -> int:
         return self._strata.size
@@ -204,6 +217,21 @@ class ArrayStrata(Mapping[Key, Mapping[Key, Weight]]):
         (records, edges), stratum = self._records, self._number(key)
         return records[edges[stratum] : edges[stratum + 1]].tobytes()
 
+    def compared_outcomes(self) -> list[Stratum]:
+        if not self.pairs:
+            return []
+        (records, edges), distinct = (part := self._compared_part)._records, dict[bytes, int]()
+        alike = [
+            distinct.setdefault(records[edges[stratum] : edges[stratum + 1]].tobytes(), stratum)
+            for stratum in np.flatnonzero(part._widths > 1).tolist()
+        ]
+        keys = part.keys_at(np.array(list(distinct.values()), np.intp))
+        tables = {
+            stratum: {group: part.outcomes(key, group) for group in part[key]}
+            for stratum, key in zip(distinct.values(), keys, strict=True)
+        }
+        return [cast(Stratum, tables[stratum]) for stratum in alike]
+
     def widening(self) -> "ArrayStrata":
         if self._rows.size != len(self._cell_rows) or len(self._rows.columns) != 1 or not len(self):
             return self
@@ -249,15 +277,29 @@ class ArrayStrata(Mapping[Key, Mapping[Key, Weight]]):
             n, total, squares = self._summed(tuple(not own for own in inside))
             sums = np.array([n * unit - total, n * unit**2 - 2 * unit * total + squares])
         else:
-            n, sums = np.array(self._cell_rows.tolist(), object), np.zeros((2, count), object)
-            for start in range(0, rows.size, step := max(_AT_ONCE, 64 * count)):
-                part = slice(start, start + step)
-                entries, weights = rows.columns[0].entries[part], rows.weights.numerators[part]
-                moments = self._probabilities.moments(entries, weights, self._cell_of[part], count, inside)
-                sums += np.array(moments, object)
+            n = np.array(self._cell_rows.tolist(), object)
+            if self._shared:
+                widest, (parts, part_of) = self._counts.widest, self._counts.widest.discrete_cells
+                if inside not in widest.moments:
+                    widest.moments[inside] = self._sums_by(part_of, parts.size, inside)
+                sums = np.zeros((2, count), object)
+                np.add.at(sums.T, self._cell_of_part, widest.moments[inside].T)
+            else:
+                sums = self._sums_by(self._cell_of, count, inside)
             if rows.weights.denominator > 1:
                 sums = np.frompyfunc(rows.weights.weight, 1, 1)(sums)
         return self._moments.setdefault(inside, np.vstack([n, sums]))
+
+    def _sums_by(self, cell_of: Array, count: int, inside: tuple[bool, ...]) -> Array:
+        """Return each cell's sum of the numerators `inside`, and of their squares, by weight numerators."""
+        rows, sums = self._rows, np.zeros((2, count), object)
+        for start in range(0, rows.size, step := max(_AT_ONCE, 64 * count)):
+            part = slice(start, start + step)
+            entries, weights = rows.columns[0].entries[part], rows.weights.numerators[part]
+            sums += np.array(
+                self._probabilities.moments(entries, weights, cell_of[part], count, inside), object
+            )
+        return sums
 
     @cached_property
     def _by_cell(self) -> tuple[Array, Array]:
