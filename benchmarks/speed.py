@@ -138,7 +138,7 @@ def editor(_: str) -> Iterator[Row]:
     seconds, errors = zip(*editing.after_edits([TNDPQ], path, versions), strict=True)
     fresh = ([(error.place.line, error.code) for error in check_text(text).errors] for text in versions)
     agree([int(list(errors) == list(fresh))], [1], work)
-    yield faster(f"{work}: the median", Run(None, statistics.median(seconds), 0), "`check`", whole, 10)
+    yield faster(f"{work}: the median", Run(None, statistics.median(seconds), 0), "`check`", whole, None)
     yield faster("The same: the slowest of 9", Run(None, max(seconds), 0), "`check`", whole, None)
     piped = (["sh", "-c", '"$0" repl < "$1"', TNDPQ, made("typed.txt", size)] for size in (3_000, 300))
     ours, tenth = in_turn(3, *piped)

@@ -103,3 +103,10 @@ def test_results_hold_only_the_types_of_json():
     sliced = tndpq.metrics(LOANS, target="approved", protected="gender", by="job", favourable="yes")
     values.append(sliced.to_frame("pyarrow").to_pydict())
     assert types(values) <= {dict, list, str, int, float, bool, type(None)}
+
+
+@pytest.mark.parametrize("flag", ["--tolerance", "--given", "--where", "--certificate"])
+def test_a_flag_without_its_argument_is_an_error(flag, cli, tmp_path):
+    (table := tmp_path / "t.csv").write_text("g,t\nf,y\nm,n\n")
+    ran = cli("verify", table, "--target", "t", "--protected", "g", flag)
+    assert ran.status == 2 and "requires an argument" in ran.err

@@ -20,6 +20,7 @@ def mean_test(strata):
     places = range(1 if len(some) == 2 else len(some))
 
     groups = list({group: None for stratum in strata for group in stratum})
+    strata = [{group: cell for group, cell in stratum.items() if cell} for stratum in strata]
     compared = [(place, stratum) for place, stratum in enumerate(strata) if len(stratum) > 1]
     cells = [
         (place, groups.index(group), cell) for place, stratum in compared for group, cell in stratum.items()

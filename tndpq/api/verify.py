@@ -21,11 +21,12 @@ from tndpq.auditing.results import GroupComparison, Verification
 from tndpq.auditing.verify import Audit, audit_table
 from tndpq.checker.graph_sources import graph_files
 from tndpq.errors import TndpqError
+from tndpq.json_fields import IF_SET
 from tndpq.prover.decider import Verdict
 from tndpq.report.document import Detail, Document
 from tndpq.report.verify.document import verify_document
 from tndpq.report.verify.twins import model_sentences
-from tndpq.serialisation import IF_SET, as_json
+from tndpq.serialisation import as_json
 from tndpq.syntax.statements import Waive
 from tndpq.tables import open_table
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tndpq.auditing.auditor import Auditor
+from tndpq.json_fields import IF_SET
 from tndpq.kernel.edges import Edge
 from tndpq.kernel.graph import Graph
-from tndpq.serialisation import IF_SET
 from tndpq.syntax import printer
 from tndpq.table_spec import TableSpec
 from tndpq.tables import CountedTable

@@ -17,6 +17,7 @@ from tndpq.numerals import significant
 from tndpq.prover.contrasts import ENOUGH_ROWS, Contrast, telling_values
 from tndpq.tables import CountedTable
 from tndpq.tables.counts.cutoffs import widest_probability_cutoff
+from tndpq.tables.counts.probability_strata import ProbabilityStrata
 from tndpq.tables.counts.strata import ArrayStrata
 from tndpq.tables.read.magnitudes import lost_order
 from tndpq.text import suggest
@@ -81,7 +82,7 @@ def _cutoffs(data: Data, strata: Strata, key: Key, groups: list[Key]) -> Iterato
     if not strata.by_probability:
         yield from _of_numbers([strata.outcomes(key, group) for group in groups])
         return
-    cells = [cast(ArrayStrata, strata.counts).cell_rows(key, group) for group in groups]
+    cells = [cast(ProbabilityStrata, strata.counts).cell_rows(key, group) for group in groups]
     for value in telling_values(data, *strata.scope.about)[:_PROBABILITIES]:
         at = data.table.probability_values.index(value)
         parts, tallies = widest_probability_cutoff(cells, at)

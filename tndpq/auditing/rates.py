@@ -1,18 +1,18 @@
 """A group's rate, as every command holds it. A result's field says which of its keys the JSON has."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 from tndpq.auditing.estimates import RateEstimate
 from tndpq.auditing.labels import Labels, labelled
+from tndpq.json_fields import HIDDEN, INLINE, projected
 from tndpq.kernel.evidence import widest_pair
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import MISSING, Key, Value
-from tndpq.serialisation import HIDDEN, INLINE, projected
 from tndpq.stats.rate_comparisons import ratio_interval
 from tndpq.text import group_label, plain
 
@@ -106,7 +106,7 @@ class GroupRate:
     """In a slice, its rate over that of the highest known group."""
 
 
-def group_rate_keys(keys: str) -> dict[str, Any]:
+def group_rate_keys(keys: str) -> Mapping[str, Mapping[str, str]]:
     """Return the metadata of a field that shows these keys of a `GroupRate`, as `verify` names them."""
     paths = {key: f"who.{key}" for key in ("group", "label", "missing")}
     paths |= {key: f"rate.{key}" for key in ("n", "low", "high")}

@@ -16,6 +16,7 @@ from tndpq.auditing.rates import (
     group_rate_keys,
 )
 from tndpq.auditing.slices.results import SliceVerdict
+from tndpq.json_fields import HIDDEN, IF_SET, INLINE
 from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import Change, FairnessClaim
 from tndpq.kernel.trusted import Tally
@@ -23,7 +24,6 @@ from tndpq.kernel.values import Value
 from tndpq.messages.reservations import ReservationReport
 from tndpq.numerals import significant
 from tndpq.prover.decider import Verdict
-from tndpq.serialisation import HIDDEN, IF_SET, INLINE
 
 _SIDE, _TWIN = group_rate_keys("group k n rate"), group_rate_keys("group k n rate answer real")
 

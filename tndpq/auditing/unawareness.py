@@ -3,6 +3,8 @@
 from collections.abc import Collection, Sequence
 from math import sqrt
 
+import numpy as np
+
 from tndpq.auditing.phrases import with_flags
 from tndpq.auditing.results import Awareness, InputReview, Proxy
 from tndpq.checker.graph_sources import with_lets
@@ -15,6 +17,7 @@ from tndpq.kernel.values import MISSING
 from tndpq.syntax import printer
 from tndpq.table_spec import TableSpec, share_a_column, source_columns
 from tndpq.tables import CountedTable, Counts
+from tndpq.tables.counts.columns import Column
 from tndpq.text import suggest, unused
 
 _BANDS, _UNBANDED, _MOST_CODES = 10, 20, 100_000
@@ -130,8 +133,10 @@ def association(table: CountedTable, first: str, second: str) -> float:
     """
     counts, values = table.count([first, second]), len(table.count([second]))
     if len(table.count([first])) > _UNBANDED:
-        counts = counts.banded(first, _BANDS)
-    banded = _cramers_v(counts.banded(second, _BANDS) if values > _UNBANDED else counts, not table.spec.exact)
+        counts = _banded(counts, first, _BANDS)
+    banded = _cramers_v(
+        _banded(counts, second, _BANDS) if values > _UNBANDED else counts, not table.spec.exact
+    )
     if not _UNBANDED < values <= min(_MOST_CODES, table.rows.used / 2):
         return banded
     if table.spec.weight and len(table.count([first, second])) < 1.25 * values:
@@ -170,4 +175,19 @@ def review(
     candidates = proxies(graph, table, protected, inputs, given, selected)
     return InputReview(
         inputs, aware, candidates, closing(graph, table, unread, given, selected) if unread else None
+    )
+
+
+def _banded(counts: Counts, variable: str, parts: int) -> Counts:
+    """Return the counts with each number of a variable lowered to the nearest of so many quantiles."""
+    column = counts.column(variable)
+    (known,) = np.nonzero(~np.isnan(column.floats()))
+    some, places = column.take(known).by_number()
+    weights = counts.weights.take(known).by(places, len(some)).numerators.astype(object)
+    bands = ((weights.cumsum() - weights) * parts // weights.sum()).astype(np.intp)
+    entries = column.entries.copy()
+    entries[known] = entries[known[some]][bands.searchsorted(bands)][places]
+    lowered = Column(column.dictionary, entries).compact()
+    return Counts(
+        counts.variables, (lowered if own is column else own for own in counts.columns), counts.weights
     )

@@ -7,13 +7,13 @@ from typing import cast
 
 from tndpq.checker.origins import Provenance, provenance
 from tndpq.checker.setting import Setting
+from tndpq.json_fields import HIDDEN, IF_SET
 from tndpq.kernel.context import Names
 from tndpq.kernel.gate import SHIFTS, Answer, Screening, Shift, Verdict, gate, is_proved
 from tndpq.kernel.judgments import Change, Claim, FairnessClaim
 from tndpq.kernel.reservations import AlphaOverspent, Reservation, Waiver
 from tndpq.kernel.step import Theorem, lineage
 from tndpq.kernel.theory import Theory
-from tndpq.serialisation import HIDDEN, IF_SET
 from tndpq.syntax import printer
 from tndpq.syntax.statements import Line, OpenLine
 

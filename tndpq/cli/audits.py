@@ -17,7 +17,7 @@ class _DeclaredOption(click.Option):
         self.section, self._repeats = flag.section, flag.form.repeats
         super().__init__(
             [option.spelling],
-            is_flag=flag.form is SWITCH,
+            is_flag=flag.form is SWITCH or None,  # To Click, False means that the argument is optional.
             multiple=self._repeats is not None,
             required=option.required,
             metavar=flag.metavar,

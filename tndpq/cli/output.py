@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tndpq import serialisation
 from tndpq.report.text.terminal import Signalled
 from tndpq.text import printable
 
@@ -38,6 +37,8 @@ def show_json(result: dict[str, Any]) -> None:
 
 def show_answer(answer: object, lines: Iterable[str], as_json: bool) -> None:
     if as_json:
+        from tndpq import serialisation
+
         show_json(serialisation.as_json(answer))
     else:
         show(lines)

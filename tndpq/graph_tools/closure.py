@@ -7,6 +7,7 @@ from itertools import combinations, pairwise, product
 from tndpq import limits, stats
 from tndpq.errors import TndpqError
 from tndpq.graphs.paths import Trail
+from tndpq.json_fields import HIDDEN
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Cause, Judgment, Mediate, Path
 from tndpq.kernel.listed.source import Listed
@@ -14,7 +15,6 @@ from tndpq.kernel.proof import Proof
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.progress import working
-from tndpq.serialisation import HIDDEN
 from tndpq.syntax import printer
 
 _Nodes = tuple[str, ...]

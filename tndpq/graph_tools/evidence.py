@@ -15,6 +15,7 @@ from tndpq.checker.setting import Setting
 from tndpq.errors import TndpqError
 from tndpq.graph_tools.roles import proof_in
 from tndpq.graphs.independences import Testable, implied_independences
+from tndpq.json_fields import HIDDEN, INLINE
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.table.bounds import gap_beyond
@@ -24,7 +25,6 @@ from tndpq.kernel.values import MISSING, Key
 from tndpq.messages.reservations import require_independent
 from tndpq.numerals import significant
 from tndpq.progress import working
-from tndpq.serialisation import HIDDEN, INLINE
 from tndpq.syntax.statements import DataLine
 from tndpq.table_spec import source_columns
 from tndpq.tables import CountedTable, open_table

@@ -9,11 +9,11 @@ from tndpq.auditing.flags import name_list
 from tndpq.errors import TndpqError
 from tndpq.graphs.paths import Blockers, MarkedPath, Trail, list_paths
 from tndpq.graphs.separators import smallest_separators, unblockable_path
+from tndpq.json_fields import HIDDEN, INLINE
 from tndpq.kernel.edges import reachable
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Cause, Path
 from tndpq.progress import working
-from tndpq.serialisation import HIDDEN, INLINE
 from tndpq.syntax import printer
 from tndpq.text import suggest
 

@@ -14,7 +14,6 @@ from tndpq.kernel.evidence import Scope
 from tndpq.kernel.names import Internal
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.source import Population, Source
-from tndpq.kernel.spelling import is_slip
 from tndpq.kernel.values import MISSING, Imposed, Ranges, Value, Values
 
 if TYPE_CHECKING:  # A proof loads only its own source.
@@ -179,6 +178,8 @@ class Theory:
 
     @cached_property
     def _meant(self) -> Callable[[str], str | None]:
+        from tndpq.kernel.spelling import is_slip
+
         nodes = self.graph.nodes if self.graph else ()
         return cache(
             lambda name: None if name in nodes else next((n for n in nodes if is_slip(name, n)), None)

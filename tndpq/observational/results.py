@@ -11,6 +11,7 @@ from tndpq.auditing.rates import (
     Named,
 )
 from tndpq.auditing.slices.results import SliceVerdict
+from tndpq.json_fields import HIDDEN, IF_SET, INLINE
 from tndpq.kernel.values import Key, Value
 from tndpq.messages.reservations import reservation_caveats
 from tndpq.observational.measures.comparisons import AS_CITED, Compared, RateGap, starkness, worst_first
@@ -23,7 +24,6 @@ from tndpq.observational.measures.selection import Disparity, Impact
 from tndpq.observational.measures.stratified import ImpactGiven
 from tndpq.observational.verdicts.required import Requirement
 from tndpq.observational.verdicts.results import Adjudication, Decided
-from tndpq.serialisation import HIDDEN, IF_SET, INLINE
 from tndpq.text import crossed
 
 T = TypeVar("T")

@@ -11,7 +11,7 @@ from tndpq.kernel.evidence import Gap, widest_pair
 from tndpq.kernel.source import Source
 from tndpq.kernel.table.cutoffs import Cumulative
 from tndpq.kernel.table.strata import Strata
-from tndpq.kernel.trusted import CellMoments, Tally, Weight
+from tndpq.kernel.trusted import CellMoments, StratifiedCounts, Tally, Weight
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.text import value_order
 
@@ -105,7 +105,7 @@ def cell_moments(strata: Strata, value: Value) -> CellMoments:
 
     counts = cast("ArrayStrata", strata.counts)
     if strata.by_probability:
-        return counts.compared_moments(tuple(own == value for own in strata.values(())))
+        return strata.counts.compared_moments(tuple(own == value for own in strata.values(())))
     if not isinstance(strata, Cumulative):
         return counts.compared_hits(value)
     tallies = (strata.tally(key, group, value) for key in strata.compared for group in strata.groups(key))
@@ -137,9 +137,8 @@ def promising(strata: Strata, values: Sequence[Value], level: Fraction, fewest: 
         scores[several] = np.maximum(scores, highest - lowest)[several]
     best = np.argsort(-scores, kind="stable")[:_SHORTLIST]
     best = best[scores[best] > -np.inf]
-    return replace(
-        strata, counts=counts.at(best if len(best) else counts.compared_cells.stratum[:_SHORTLIST])
-    )
+    shortlist = counts.at(best if len(best) else counts.compared_cells.stratum[:_SHORTLIST])
+    return replace(strata, counts=cast(StratifiedCounts, shortlist))
 
 
 def ranked(strata: Strata, values: Sequence[Value], limits: Limits, fewest: int = 0) -> list[Contrast]:

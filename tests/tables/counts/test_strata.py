@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from fractions import Fraction
 from itertools import combinations
+from types import SimpleNamespace
 
 import pytest
 
@@ -11,7 +12,7 @@ from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.values import Value, Values
 from tndpq.tables import Column, Counts, Weights
 from tndpq.tables.counts.cutoffs import widest_probability_cutoff
-from tndpq.tables.counts.strata import stratified
+from tndpq.tables.counts.table import CountedTable
 
 NAMES = ("x", "g", "k", "t")
 WEIGHTS = [[1], [1, 2, 3], [Fraction(1, 3), Fraction(2, 3), Fraction(1, 10**30)], [2**62, 10**30, 1]]
@@ -37,7 +38,10 @@ def test_strata_are_those_of_the_rows(seed, unit):
     for (x, g, k, t), weight in sorted(rows):
         if among.admits([k]):
             expected.setdefault((x,), {}).setdefault((g,), Counter())[t] += weight
-    strata = stratified(counts.over(("x", "g", *among.variables, "t")), ("x",), ("g",), among, ("t",))
+    table = SimpleNamespace(probability_variable="t" if unit else None)
+    strata = CountedTable.stratified(
+        table, counts.over(("x", "g", *among.variables, "t")), ("x",), ("g",), among, ("t",)
+    )
 
     assert strata.compared == [key for key, groups in expected.items() if len(groups) > 1]
     assert strata.lacking(2) == next((key for key, groups in expected.items() if len(groups) < 2), None)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from tndpq.auditing.rates import GroupRate, group_rate_keys
-from tndpq.serialisation import HIDDEN
+from tndpq.json_fields import HIDDEN
 
 _IN_A_SLICE = group_rate_keys("group label missing k n rate low high ratio")
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from tndpq.auditing.basis import Basis
+from tndpq.json_fields import HIDDEN
 from tndpq.kernel.graph import Graph
 from tndpq.observational.causes.routes import Routes
-from tndpq.serialisation import HIDDEN
 from tndpq.stats.mediation import Span
 
 PARTS = ("direct", "indirect", "spurious")

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
 
 from tndpq.graphs.paths import open_path
+from tndpq.json_fields import HIDDEN
 from tndpq.kernel.edges import reachable
 from tndpq.kernel.graph import Graph
-from tndpq.serialisation import HIDDEN
 from tndpq.text import listing
 
 

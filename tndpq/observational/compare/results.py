@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from tndpq.auditing.basis import Basis
+from tndpq.json_fields import HIDDEN
 from tndpq.kernel.gate import Shift as Shift
 from tndpq.messages.reservations import ReservationReport
-from tndpq.serialisation import HIDDEN
 from tndpq.stats.mediation import Span
 
 Measure = Literal["selection", "fpr", "fnr"]

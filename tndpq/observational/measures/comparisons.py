@@ -13,10 +13,11 @@ from tndpq.auditing.rates import (
     clearest_pair,
     ratio_limits,
 )
+from tndpq.json_fields import INLINE, projected
 from tndpq.kernel.values import Key
 from tndpq.observational.measures import rates
 from tndpq.observational.measures.rates import Group, GroupsByStratum, RateName
-from tndpq.serialisation import INLINE, LazyList, projected
+from tndpq.serialisation import LazyList
 
 _MIRRORS: dict[RateName, RateName] = {"fnr": "tpr", "tnr": "fpr"}
 

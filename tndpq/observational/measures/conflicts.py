@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from tndpq.auditing.rates import Named
+from tndpq.json_fields import HIDDEN, INLINE
 from tndpq.kernel.trusted import rejects
 from tndpq.observational.impossibilities import OF_A_SCORE, Impossibility, impossibilities
 from tndpq.observational.measures.comparisons import AS_A_GAP, RateGap, clearest_gap
 from tndpq.observational.measures.rates import Group, known, pooled
 from tndpq.observational.study.scale import Scale
-from tndpq.serialisation import HIDDEN, INLINE
 
 
 @dataclass(frozen=True)

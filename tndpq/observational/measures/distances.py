@@ -12,6 +12,7 @@ from tndpq.auditing.labels import labelled
 from tndpq.auditing.rates import Named
 from tndpq.auditing.subsets import subsets
 from tndpq.errors import TndpqError
+from tndpq.json_fields import HIDDEN, INLINE
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import Strata
@@ -20,7 +21,7 @@ from tndpq.kernel.values import Key, Value
 from tndpq.observational.measures.rates import Group, known
 from tndpq.observational.study.opening import Study
 from tndpq.observational.study.sides import known_values
-from tndpq.serialisation import HIDDEN, INLINE, LazyList
+from tndpq.serialisation import LazyList
 from tndpq.text import key_order, name_listing, plain, suggest
 
 MOST_PAIRS = 20_000

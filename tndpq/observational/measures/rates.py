@@ -12,11 +12,11 @@ from tndpq.auditing.rates import (
     Rate,
 )
 from tndpq.errors import TndpqError
+from tndpq.json_fields import HIDDEN, INLINE
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.trusted import Tally, Weight
 from tndpq.kernel.values import MISSING, Key
 from tndpq.observational.study.opening import Study
-from tndpq.serialisation import HIDDEN, INLINE
 from tndpq.stats.rates import NO_ROWS, complement
 from tndpq.text import key_order, name_listing, plain
 

@@ -7,11 +7,11 @@ from fractions import Fraction
 from itertools import accumulate
 
 from tndpq.auditing.rates import IntervalEstimator, Named, Rate
+from tndpq.json_fields import HIDDEN, INLINE
 from tndpq.kernel.trusted import Tally, Weight
 from tndpq.kernel.values import Key
 from tndpq.observational.study.opening import Study
 from tndpq.observational.study.scale import Scale, Slice, number
-from tndpq.serialisation import HIDDEN, INLINE
 from tndpq.text import key_order, plain
 
 

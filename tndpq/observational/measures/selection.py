@@ -9,12 +9,12 @@ from tndpq.auditing.rates import (
     Named,
     Rate,
 )
+from tndpq.json_fields import INLINE
 from tndpq.kernel.trusted import Tally, Weight, rejects
 from tndpq.kernel.values import Key
 from tndpq.observational.measures.comparisons import adjusted
 from tndpq.observational.measures.rates import Group, GroupsByStratum, fisher, pooled
 from tndpq.observational.study.sides import Sides
-from tndpq.serialisation import INLINE
 from tndpq.stats.rates import complement
 from tndpq.text import plain
 

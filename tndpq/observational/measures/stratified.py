@@ -9,12 +9,12 @@ from typing import Any
 from tndpq import stats
 from tndpq.auditing.labels import labelled
 from tndpq.auditing.rates import IntervalEstimator, Named
+from tndpq.json_fields import INLINE
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import Key
 from tndpq.observational.measures.rates import Group, GroupsByStratum, known, pooled
 from tndpq.observational.measures.selection import Impact, ImpactRatio, favoured
 from tndpq.observational.study.opening import Study
-from tndpq.serialisation import INLINE
 
 Tallies = dict[Key, dict[Key, Tally]]
 """For each known group, its favourable results in each stratum."""

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from tndpq.auditing.labels import subset_listing
 from tndpq.errors import TndpqError
+from tndpq.json_fields import HIDDEN
 from tndpq.messages.reservations import reservation_caveats
 from tndpq.observational.measures.comparisons import starkness
 from tndpq.observational.verdicts.results import Decided, worst_of
 from tndpq.observational.verdicts.words import rates_sentence
 from tndpq.prose import joined
-from tndpq.serialisation import HIDDEN
 from tndpq.text import listing, nearest
 
 _NEEDS = {

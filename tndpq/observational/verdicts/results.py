@@ -6,10 +6,10 @@ from fractions import Fraction
 
 from tndpq.auditing.adjusted.results import AfterControls
 from tndpq.auditing.results import RatioBounds
+from tndpq.json_fields import HIDDEN, IF_SET, INLINE
 from tndpq.messages.reservations import ReservationReport
 from tndpq.observational.measures.comparisons import AS_A_GAP, AS_CITED, RateGap
 from tndpq.prose import Caveat
-from tndpq.serialisation import HIDDEN, IF_SET, INLINE
 
 WORST_FIRST = ("fails", "undecided", "holds")
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
 from tndpq.errors import TndpqError
+from tndpq.json_fields import IF_SET
 from tndpq.kernel.trusted import Unsettled, Weight
 from tndpq.kernel.values import Value
 from tndpq.numerals import amount
 from tndpq.prose import reworded
-from tndpq.serialisation import IF_SET
 from tndpq.table_spec import TableSpec
 from tndpq.tables.counts.arrays import Mask
 from tndpq.tables.counts.columns import Column
@@ -173,7 +173,14 @@ def _scans(scanner: Scanner, variables: Sequence[str], with_unsettled: bool = Fa
                 raise
             from tndpq.tables.counts.prefiltering import filtered_scans
 
-            return filtered_scans(scanner, wanted, with_unsettled)
+            whole, scan = filtered_scans(scanner, wanted, with_unsettled)
+            if not whole.kept.any():
+                raise no_rows(
+                    RowAccount(0, whole.weights.total()), scanner.spec, scanner.source.name
+                ) from None
+            if scan.weights.total(scan.kept) != whole.weights.total(whole.kept):
+                raise changed(scanner.source.name) from None
+            return whole, scan
     except TooManyCells:
         raise too_many_cells(list(dict.fromkeys([*wanted, *scanner.filters]))) from None
     return scan, scan

@@ -178,20 +178,6 @@ class Counts(Mapping[tuple[Cell, ...], Weight]):
         """Return the heaviest cells. Of equals, the lower is first."""
         return self.added().cells((-self.added().weights.numerators).argsort(kind="stable")[:most])
 
-    def banded(self, variable: str, parts: int) -> "Counts":
-        """Return the counts with each number of a variable lowered to the nearest of so many quantiles."""
-        column = self.column(variable)
-        (known,) = np.nonzero(~np.isnan(column.floats()))
-        some, places = column.take(known).by_number()
-        weights = self.weights.take(known).by(places, len(some)).numerators.astype(object)
-        bands = ((weights.cumsum() - weights) * parts // weights.sum()).astype(np.intp)
-        entries = column.entries.copy()
-        entries[known] = entries[known[some]][bands.searchsorted(bands)][places]
-        lowered = Column(column.dictionary, entries).compact()
-        return Counts(
-            self.variables, (lowered if own is column else own for own in self.columns), self.weights
-        )
-
     @cached_property
     def _dict(self) -> dict[tuple[Cell, ...], Weight]:
         return dict(zip(self.added().cells(), self.added().weights.tolist(), strict=True))

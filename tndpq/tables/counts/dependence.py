@@ -5,20 +5,19 @@ A few thousand rows pick out the columns that are worth a look, and all the rows
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cached_property
 from itertools import compress
-from typing import Literal, TypeVar
+from typing import Literal
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.sampling import DependentRows, RepeatedId, SurveyWeights
 from tndpq.table_spec import source_columns
+from tndpq.tables.counts.repetition import FEWEST_NAMED, variation
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.engines.raw import SampledRows
 from tndpq.text import name_words
 
-V = TypeVar("V")
-G = TypeVar("G")
 _Name = Literal["person", "id", "other"]
 """What a column's name suggests."""
 
@@ -34,9 +33,6 @@ _ID = re.compile(r"(?:.* )?(?:id|uid|uuid|pid)|id .*")
 _FRACTION = re.compile(r"\s*-?[0-9]*[.,][0-9]*[1-9][0-9]*\s*")
 
 _SAMPLED_ROWS, _SAMPLED_CELLS, _FIRST_LOOK, _MOST_TRIED = 10_000, 400_000, 1_000, 3
-FEWEST_NAMED = 12
-"""How many values a column needs, even if it is named like an id."""
-MUCH_REPEATED = 1.5
 _SLIPS_IN_SAMPLE = 0.25
 """How much a constant group may vary within a value, as a share of what chance would give."""
 
@@ -146,15 +142,3 @@ def _are_days(texts: Sequence[str]) -> bool:
     from tndpq.tables.read.times import holds_days
 
     return holds_days(list(filter(None, texts[:50]))[:3])
-
-
-def variation(counts: Mapping[tuple[V, G], int]) -> tuple[float, float]:
-    """Return how much the group varies within values, and how much chance gives."""
-    sizes, squares, groups = Counter[V](), Counter[V](), Counter[G]()
-    for (value, group), n in counts.items():
-        sizes[value] += n
-        squares[value] += n * n
-        groups[group] += n
-    rows = sizes.total()
-    seen = rows - sum(squares[value] / n for value, n in sizes.items())
-    return seen, (1 - sum((n / rows) ** 2 for n in groups.values())) * (rows - len(sizes))

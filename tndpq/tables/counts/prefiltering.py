@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from tndpq.tables.counts.arrays import Mask
 from tndpq.tables.counts.columns import Column, distinct_rows
-from tndpq.tables.counts.counting import RowAccount, changed, no_rows
 from tndpq.tables.counts.scanning import Scan, Scanner
 from tndpq.tables.engines.raw import Box, TooManyCells
 
@@ -12,18 +11,15 @@ _MOST_BOXES = 50
 
 
 def filtered_scans(scanner: Scanner, wanted: Sequence[str], with_unsettled: bool) -> tuple[Scan, Scan]:
-    """Return a scan of the filters in all rows, and one of `wanted` in at least the rows kept."""
+    """Return a scan of the filters in all rows, and one of `wanted` in at least the rows kept, if any is."""
     whole = scanner.grouped(())
     if whole.kept.all():
         raise TooManyCells
     if not whole.kept.any():
-        raise no_rows(RowAccount(0, whole.weights.total()), scanner.spec, scanner.source.name)
+        return whole, whole
     unsettled = scanner.unsettled(whole) if with_unsettled else None
     chosen = whole.kept | unsettled.dropped if unsettled else whole.kept
-    scan = scanner.grouped(wanted, within=_boxes(scanner, whole, chosen))
-    if scan.weights.total(scan.kept) != whole.weights.total(whole.kept):
-        raise changed(scanner.source.name)
-    return whole, scan
+    return whole, scanner.grouped(wanted, within=_boxes(scanner, whole, chosen))
 
 
 def _boxes(scanner: Scanner, scan: Scan, chosen: Mask) -> tuple[Box, ...]:

@@ -11,7 +11,7 @@ from tndpq.kernel.sampling import RepeatedId
 from tndpq.kernel.values import Value
 from tndpq.table_spec import source_columns
 from tndpq.tables.counts.counts import Counts
-from tndpq.tables.counts.dependence import FEWEST_NAMED, MUCH_REPEATED, variation
+from tndpq.tables.counts.repetition import FEWEST_NAMED, MUCH_REPEATED, variation
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.engines.raw import TooManyCells
 from tndpq.text import value_order

@@ -129,8 +129,13 @@ class Scanner:
     ) -> Scan:
         from tndpq.tables.counts.by_row import fetch_rows
 
-        exact = [*wanted, *filter(None, [self.spec.weight])]
-        fetched = fetch_rows(self, self._keys(wanted, filtered, rounded), exact, as_text)
+        exact = {
+            place: not as_text and self.is_continuous(name)
+            for name in (*wanted, *filter(None, [self.spec.weight]))
+            for place in self.names.columns(name)
+        }
+        keys = self._keys(wanted, filtered, rounded)
+        fetched = fetch_rows(self.source, keys, exact, self.marks, set(self.spec.missing), as_text)
         amounts = np.broadcast_to(np.int64(1), len(next(iter(fetched.values())).codes))
         return self._interpret(fetched, amounts, [*wanted, *rounded], filtered, in_place=in_place)
 

@@ -2,29 +2,16 @@
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import numpy as np
 
-from tndpq.kernel.context import Context, Names
-from tndpq.kernel.trusted import CellMoments, CellWeights, Moments, Stratum, Weight
+from tndpq.kernel.context import Names
+from tndpq.kernel.trusted import CellMoments, Stratum, Weight
 from tndpq.kernel.values import Key, Value
 from tndpq.tables.counts.arrays import Array, Mask, combinations, dense_ranks, index_type, run_starts
 from tndpq.tables.counts.counts import Counts
 from tndpq.tables.counts.dictionaries import ProbabilityDictionary
-
-_AT_ONCE = 2**15
-"""So many probabilities, and their products, stay in a processor's cache."""
-
-
-def stratified(
-    cells: CellWeights, given: Names, groups: Names, among: Context, about: Names
-) -> "ArrayStrata":
-    """Arrange the cells that `among` admits, of a count of all these variables in this order."""
-    counts = Counts.of((*given, *groups, *among.variables, *about), cells)
-    for name, values in among:
-        counts = counts.take(counts.column(name).isin(values.members) != values.negated)
-    return ArrayStrata(counts, given, groups, about)
 
 
 class ArrayStrata(Mapping[Key, Mapping[Key, Weight]]):
@@ -36,30 +23,25 @@ class ArrayStrata(Mapping[Key, Mapping[Key, Weight]]):
     def __init__(self, counts: Counts, given: Names, groups: Names, about: Names) -> None:
         self._counts, self._roles, self._rows = counts, (given, groups, about), counts.over(about)
         self._continuous = any(column.continuous for column in self._rows.columns)
-        # Distinct probabilities leave the rows ungrouped. They are grouped and summed once, for all questions.
-        discrete = not any(counts.column(name).continuous for name in (*given, *groups))
-        self._shared = (
-            self._continuous and discrete and 16 * counts.widest.discrete_cells[0].size < counts.size
-        )
-        parts = counts.widest.discrete_cells[0] if self._shared else counts
-        cells, self._cell_of_part = parts.over((*given, *groups)).grouped()
+        cells, self._cell_of_part = self._parts().over((*given, *groups)).grouped()
         self._strata, self._stratum_of = cells.over(given).grouped()
         self._groups, self._group_of = cells.over(groups).grouped()
         self._cell_rows = cells.weights
-        self._edges = _edges(self._stratum_of)
+        self._edges = run_edges(self._stratum_of)
         self._widths = np.diff(self._edges)
         self._numbers: dict[Key, int] = {}
         self._sizes: dict[Key, dict[Key, Weight]] = {}
         self._places: dict[Key, dict[Key, int]] = {}
         self._outcome_dicts: dict[int, dict[Any, Weight]] = {}
-        self._moments: dict[tuple[bool, ...], Array] = {}
+
+    def _parts(self) -> Counts:
+        """Return the counts that cells are made from."""
+        return self._counts
 
     @cached_property
     def _cell_of(self) -> Array:
         """Each row's cell."""
-        return (
-            self._cell_of_part[self._counts.widest.discrete_cells[1]] if self._shared else self._cell_of_part
-        )
+        return self._cell_of_part
 
     def __len__(self) -> int:
         return self._strata.size
@@ -118,19 +100,19 @@ class ArrayStrata(Mapping[Key, Mapping[Key, Weight]]):
     def lacking(self, groups: int) -> Key | None:
         return next(iter(self.keys_at(np.flatnonzero(self._widths < groups)[:1])), None)
 
-    def only(self, keys: Sequence[Key]) -> "ArrayStrata":
+    def only(self, keys: Sequence[Key]) -> Self:
         return self.at(np.array(list(map(self._number, keys)), np.intp))
 
-    def at(self, strata: Array) -> "ArrayStrata":
+    def at(self, strata: Array) -> Self:
         """Return the strata that have these numbers."""
         kept = np.zeros(len(self), bool)
         kept[strata] = True
         if kept.all():
             return self
-        return ArrayStrata(self._counts.take(kept[self._stratum_of][self._cell_of]), *self._roles)
+        return type(self)(self._counts.take(kept[self._stratum_of][self._cell_of]), *self._roles)
 
     @cached_property
-    def _compared_part(self) -> "ArrayStrata":
+    def _compared_part(self) -> Self:
         compared = np.flatnonzero(self._widths > 1)
         return self.at(compared) if 8 * len(compared) < len(self) else self
 
@@ -148,7 +130,7 @@ class ArrayStrata(Mapping[Key, Mapping[Key, Weight]]):
         totals = np.array(hits.tolist((self._widths > 1)[self._stratum_of]), object)
         return self.compared_cells._replace(total=totals, squares=totals)
 
-    def _part(self, key: Key) -> "ArrayStrata":
+    def _part(self, key: Key) -> Self:
         """Return where to look into a stratum. If few are compared, those are held apart."""
         return self if self._compared_part is self or len(self[key]) < 2 else self._compared_part
 
@@ -158,7 +140,7 @@ class ArrayStrata(Mapping[Key, Mapping[Key, Weight]]):
         rows = self._rows
         some, outcome = combinations([self._cell_of, *(column.codes for column in rows.columns)], rows.size)
         columns = (column.take(some) for column in rows.columns)
-        return Counts(rows.variables, columns, rows.weights.by(outcome, len(some))), _edges(
+        return Counts(rows.variables, columns, rows.weights.by(outcome, len(some))), run_edges(
             self._cell_of[some]
         )
 
@@ -232,7 +214,7 @@ class ArrayStrata(Mapping[Key, Mapping[Key, Weight]]):
         }
         return [cast(Stratum, tables[stratum]) for stratum in alike]
 
-    def widening(self) -> "ArrayStrata":
+    def widening(self) -> Self:
         if self._rows.size != len(self._cell_rows) or len(self._rows.columns) != 1 or not len(self):
             return self
         column, kept = self._rows.columns[0].take(self._cell_of.argsort()), np.zeros(len(self), bool)
@@ -247,72 +229,8 @@ class ArrayStrata(Mapping[Key, Mapping[Key, Weight]]):
             kept |= gaps > np.maximum.accumulate(np.append(0, gaps[:-1]))
         return self.at(np.flatnonzero(kept))
 
-    # The rest is for a scope that is about the probability variable alone.
 
-    @cached_property
-    def _probabilities(self) -> ProbabilityDictionary:
-        return cast(ProbabilityDictionary, self._rows.columns[0].dictionary)
-
-    @cached_property
-    def unit(self) -> int:
-        return self._probabilities.unit if self._rows else 1
-
-    def moments(self, key: Key, group: Key, inside: tuple[bool, ...]) -> Moments:
-        part = self._part(key)
-        return Moments(*part._summed(inside)[:, part._cell(key, group)].tolist())
-
-    def compared_moments(self, inside: tuple[bool, ...]) -> CellMoments:
-        if not self.pairs:
-            return self.compared_cells._replace(total=np.zeros(0, object), squares=np.zeros(0, object))
-        part = self._compared_part
-        _, totals, squares = part._summed(inside)[:, (part._widths > 1)[part._stratum_of]]
-        return self.compared_cells._replace(total=totals, squares=squares, unit=self.unit)
-
-    def _summed(self, inside: tuple[bool, ...]) -> Array:
-        """Return the `Moments` of every cell, as three rows of exact numbers."""
-        if inside in self._moments:
-            return self._moments[inside]
-        rows, count, unit = self._rows, len(self._cell_rows), self.unit
-        if inside[self._probabilities.remainder]:
-            n, total, squares = self._summed(tuple(not own for own in inside))
-            sums = np.array([n * unit - total, n * unit**2 - 2 * unit * total + squares])
-        else:
-            n = np.array(self._cell_rows.tolist(), object)
-            if self._shared:
-                widest, (parts, part_of) = self._counts.widest, self._counts.widest.discrete_cells
-                if inside not in widest.moments:
-                    widest.moments[inside] = self._sums_by(part_of, parts.size, inside)
-                sums = np.zeros((2, count), object)
-                np.add.at(sums.T, self._cell_of_part, widest.moments[inside].T)
-            else:
-                sums = self._sums_by(self._cell_of, count, inside)
-            if rows.weights.denominator > 1:
-                sums = np.frompyfunc(rows.weights.weight, 1, 1)(sums)
-        return self._moments.setdefault(inside, np.vstack([n, sums]))
-
-    def _sums_by(self, cell_of: Array, count: int, inside: tuple[bool, ...]) -> Array:
-        """Return each cell's sum of the numerators `inside`, and of their squares, by weight numerators."""
-        rows, sums = self._rows, np.zeros((2, count), object)
-        for start in range(0, rows.size, step := max(_AT_ONCE, 64 * count)):
-            part = slice(start, start + step)
-            entries, weights = rows.columns[0].entries[part], rows.weights.numerators[part]
-            sums += np.array(
-                self._probabilities.moments(entries, weights, cell_of[part], count, inside), object
-            )
-        return sums
-
-    @cached_property
-    def _by_cell(self) -> tuple[Array, Array]:
-        order = self._cell_of.argsort(kind="stable").astype(index_type(self._rows.size))
-        return order, _edges(self._cell_of[order])
-
-    def cell_rows(self, key: Key, group: Key) -> Counts:
-        """Return the rows of one cell, over the variables that the scope is about."""
-        (order, edges), cell = self._by_cell, self._cell(key, group)
-        return self._rows.take(order[edges[cell] : edges[cell + 1]])
-
-
-def _edges(runs: Array) -> Array:
+def run_edges(runs: Array) -> Array:
     """Return where each run of equal numbers begins, and where the last ends."""
     return np.append(np.flatnonzero(run_starts(runs)), len(runs)).astype(index_type(len(runs) + 1))
 

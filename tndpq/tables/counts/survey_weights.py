@@ -7,7 +7,7 @@ from itertools import compress
 
 from tndpq.kernel.sampling import SurveyWeights
 from tndpq.kernel.values import Value
-from tndpq.tables.counts.dependence import MUCH_REPEATED
+from tndpq.tables.counts.repetition import MUCH_REPEATED
 from tndpq.tables.engines.raw import SampledRows
 from tndpq.text import name_words
 

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from tndpq.errors import TndpqError
+from tndpq.kernel.context import Context
 from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.sampling import DependentRows
-from tndpq.kernel.trusted import Unsettled, Weight
+from tndpq.kernel.trusted import CellWeights, StratifiedCounts, Unsettled, Weight
 from tndpq.kernel.values import Key, Value
 from tndpq.progress import working
 from tndpq.table_spec import DATA_OPTIONS, TableSpec, following
@@ -22,7 +23,7 @@ from tndpq.tables.counts.counting import Counted, RowAccount
 from tndpq.tables.counts.counts import Counts, ValueSet
 from tndpq.tables.counts.names import Names, hidden_name, plain_name
 from tndpq.tables.counts.scanning import Scanner
-from tndpq.tables.counts.strata import stratified
+from tndpq.tables.counts.strata import ArrayStrata
 from tndpq.tables.engines.raw import TooManyCells
 from tndpq.tables.notes import CountedTotals, Note, SkippedTotals
 from tndpq.tables.options import dates_option
@@ -39,8 +40,6 @@ _FEW_ROWS, _MOST_LARGE = 1_000, 12
 
 class CountedTable:
     """The rows used, counted when first asked for. Made by `open_table` or `table_of_counts`."""
-
-    stratified = staticmethod(stratified)
 
     def __init__(self, name: str, spec: TableSpec, names: Names, scanner: Scanner | None) -> None:
         self.name, self.spec, self.scanner, self._names = name, spec, scanner, names
@@ -218,6 +217,23 @@ class CountedTable:
                     raise counting.changed(self.name)
             self._sampled[key] = sample
         return self._sampled[key]
+
+    def stratified(
+        self,
+        cells: CellWeights,
+        given: tuple[str, ...],
+        groups: tuple[str, ...],
+        among: Context,
+        about: tuple[str, ...],
+    ) -> StratifiedCounts:
+        counts = Counts.of((*given, *groups, *among.variables, *about), cells)
+        for name, values in among:
+            counts = counts.take(counts.column(name).isin(values.members) != values.negated)
+        if about == (self.probability_variable,):
+            from tndpq.tables.counts.probability_strata import ProbabilityStrata
+
+            return ProbabilityStrata(counts, given, groups, about)
+        return cast(StratifiedCounts, ArrayStrata(counts, given, groups, about))
 
     def found(self, variable: str) -> Set[Value]:
         if variable == self.probability_variable:

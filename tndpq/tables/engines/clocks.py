@@ -4,14 +4,11 @@ It works on the text, so an engine needs no calendar, and the day stays as it wa
 """
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
 from tndpq.dates import DAY, SECOND, day_of
-from tndpq.tables.engines.raw import Key
-from tndpq.tables.engines.sql import as_text, literal
 
 _DAY = "[0-9A-Za-z ,./-]{5,40}[0-9]"
 _GAP = "(?:T|,? )"
@@ -81,26 +78,3 @@ class Clock:
             if match := re.match(pattern, text):
                 return match.expand(replacement)
         return text
-
-
-def shortened_relation(relation: str, keys: Sequence[Key], types: Sequence[str]) -> str:
-    """Return DuckDB's relation with the times shortened in each column whose key has a clock."""
-
-    def replaced(cell: str, rules: Sequence[tuple[str, str]]) -> str:
-        for pattern, replacement in rules:
-            cell = f"regexp_replace({cell}, {literal(pattern)}, {literal(replacement)})"
-        return cell
-
-    texts, short = [], []
-    for column, clock in ((key.column, key.clock) for key in keys if key.clock):
-        cell = f"c{column}"
-        cases = [f"WHEN NOT contains({cell}, ':') THEN {cell}"]
-        cases += [f"WHEN starts_with({cell}, {literal(text)}) THEN {cell}" for text in clock.kept]
-        if clock.near:
-            cases.append(
-                f"WHEN regexp_matches({cell}, {literal(clock.near)}) THEN {replaced(cell, clock.close)}"
-            )
-        texts.append(f"{as_text(cell, types[column])} AS {cell}")
-        short.append(f"CASE {' '.join(cases)} ELSE {replaced(cell, clock.far)} END AS {cell}")
-    relation = f"(SELECT * REPLACE ({', '.join(texts)}) FROM {relation})"
-    return f"(SELECT * REPLACE ({', '.join(short)}) FROM {relation})"

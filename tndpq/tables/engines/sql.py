@@ -29,9 +29,7 @@ def grouping(query: Query, relation: str, types: Sequence[str], repetitive: bool
     columns = [f"c{key.column}" for key in asked]
     times = "count(*)" if repetitive else "1"
     if clocks := {key.column for key in asked if key.clock}:
-        from tndpq.tables.engines.clocks import shortened_relation
-
-        relation = shortened_relation(relation, asked, types)
+        relation = _shortened(relation, asked, types)
         types = ["VARCHAR" if column in clocks else kind for column, kind in enumerate(types)]
     relation = _filtered(relation, query.within, types) if query.within else relation
     rows = f"SELECT {', '.join([*columns, times])} AS times FROM {relation}"
@@ -132,3 +130,26 @@ def as_text(cell: str, kind: str) -> str:
     elif kind == "BLOB":
         text = f"coalesce(try(decode({cell})), {text})"
     return f"coalesce({text}, '')"
+
+
+def _shortened(relation: str, keys: Sequence[Key], types: Sequence[str]) -> str:
+    """Return the relation with the times shortened in each column whose key has a clock."""
+
+    def replaced(cell: str, rules: Sequence[tuple[str, str]]) -> str:
+        for pattern, replacement in rules:
+            cell = f"regexp_replace({cell}, {literal(pattern)}, {literal(replacement)})"
+        return cell
+
+    texts, short = [], []
+    for column, clock in ((key.column, key.clock) for key in keys if key.clock):
+        cell = f"c{column}"
+        cases = [f"WHEN NOT contains({cell}, ':') THEN {cell}"]
+        cases += [f"WHEN starts_with({cell}, {literal(text)}) THEN {cell}" for text in clock.kept]
+        if clock.near:
+            cases.append(
+                f"WHEN regexp_matches({cell}, {literal(clock.near)}) THEN {replaced(cell, clock.close)}"
+            )
+        texts.append(f"{as_text(cell, types[column])} AS {cell}")
+        short.append(f"CASE {' '.join(cases)} ELSE {replaced(cell, clock.far)} END AS {cell}")
+    relation = f"(SELECT * REPLACE ({', '.join(texts)}) FROM {relation})"
+    return f"(SELECT * REPLACE ({', '.join(short)}) FROM {relation})"
