@@ -349,7 +349,7 @@ CASES = [
     ("WideMean", NUMBERS + "1. fair Gen given Job within ⟨0.3¦0.1⟩ on average by mean"),
     ("LowRatio", NUMBERS + "1. fair Gen ratio 0.8 for ⟨2¦3⟩ by ratio"),
     (
-        "BlankDoubt",
+        "BlanksUndecided",
         NUMBERS.replace("numbers", "⟨numbers¦unnumbered⟩") + "1. fair Gen ratio 0.8 for 2 by ratio",
     ),
     ("Unsearchable", NUMBERS + "1. unfair Gen searching Job⟨¦, Site⟩ by search"),

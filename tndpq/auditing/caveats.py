@@ -10,7 +10,7 @@ from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Scrutiny
 from tndpq.kernel.judgments import AtCutoffs, ByRatio, Fairness, FairnessClaim
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.table.gap_reasons import BlankDoubt, BlankGap
+from tndpq.kernel.table.gap_reasons import BlankGap, BlanksUndecided
 from tndpq.kernel.table.guards.shares import rare_values
 from tndpq.kernel.table.reasons import BlankCell, SpellingsDiffer, UnevenBlanks
 from tndpq.kernel.theory import Theory
@@ -102,7 +102,7 @@ def obstacle(auditor: Auditor, decision: Decision) -> Refusal | None:
             auditor.data.require_unmerged(theory.scope(question), question.tolerance, theory.alpha)
     except SpellingsDiffer as refusal:
         return refusal
-    kinds = SpellingsDiffer | BlankGap | BlankCell | BlankDoubt | UnevenBlanks
+    kinds = SpellingsDiffer | BlankGap | BlankCell | BlanksUndecided | UnevenBlanks
     return next((why for why in decision.refusals.values() if isinstance(why, kinds)), None)
 
 

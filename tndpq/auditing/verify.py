@@ -25,7 +25,7 @@ from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Claim, FairnessClaim, Sequent
 from tndpq.kernel.values import MISSING
 from tndpq.messages.reservations import reservation_caveats
-from tndpq.messages.table_notes import all_rows_notes, doubt_notes
+from tndpq.messages.table_notes import all_rows_notes, dependence_notes
 from tndpq.progress import working
 from tndpq.prose import joined
 from tndpq.prover.contrasts import telling_values
@@ -123,7 +123,7 @@ def audit_table(table: CountedTable, request: Request) -> Audit:
         undrawn, asides = [], [f"{capitalised(note)}." for note in undrawn]
     notes = [*undrawn, *table_notes(auditor, request), *notes]
     if not any(finding.reservations for finding in findings):
-        notes = [*doubt_notes(table, request.protected, [*request.given, *request.adjust]), *notes]
+        notes = [*dependence_notes(table, request.protected, [*request.given, *request.adjust]), *notes]
     slices = sliced_findings(auditor, request, slicing, in_slices) if slicing else None
     return Audit(request, auditor, findings, notes, review, slices=slices, asides=asides)
 

@@ -7,7 +7,7 @@ from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Scrutiny
 from tndpq.kernel.reservations import AlphaOverspent, ConstantModel, Reservation, Untested, VacuousTolerance
 from tndpq.kernel.sampling import AcrossSlices, RepeatedId, SurveyWeights
-from tndpq.kernel.table import reservations as doubt
+from tndpq.kernel.table import reservations as reserved
 from tndpq.kernel.values import Value
 from tndpq.messages.caveats import scrutiny_text
 from tndpq.numerals import amount, in_points, significant
@@ -33,7 +33,7 @@ def words(reservation: Reservation) -> tuple[str, str]:
                 _TRUST,
                 " takes it on trust.",
             )
-        case doubt.SeenBeyond(gap, ratio):
+        case reserved.SeenBeyond(gap, ratio):
             seen = (
                 f"a gap of {in_points(gap)} points"
                 if ratio is None
@@ -48,7 +48,7 @@ def words(reservation: Reservation) -> tuple[str, str]:
                 "A tolerance of 1 is 100 points, which every classifier meets.",
                 "It is a gap in shares of people, not in the target's units: give one such as 0.05.",
             )
-        case doubt.ConstantTarget(variable):
+        case reserved.ConstantTarget(variable):
             changes = Prose("--let or --where", "definition or filter")
             return (
                 f"Every row used has the same {variable}, {_NO_GAP}",
@@ -59,29 +59,29 @@ def words(reservation: Reservation) -> tuple[str, str]:
                 f"The model reads none of its inputs, {_NO_GAP}",
                 "Check that it is the model meant, and that its training came to something.",
             )
-        case doubt.NobodyFavoured(variable, value):
+        case reserved.NobodyFavoured(variable, value):
             return (
                 f"No row used has {variable} {value}, so no ratio of its rates could have been too low.",
                 "Check that it is the favourable value, as the table spells it.",
             )
-        case doubt.SingleGroup(variable):
+        case reserved.SingleGroup(variable):
             return (
                 f"The rows compared hold only one known group of {variable}, so no gap by it could have "
                 "shown.",
                 f"Keep the rows of its other groups, or do not protect {variable}.",
             )
-        case doubt.TargetGiven(variable, given):
+        case reserved.TargetGiven(variable, given):
             return (
                 f"To hold {given} fixed settles {variable} by definition, {_NO_GAP}",
                 f"Leave {given} out of what is held fixed.",
             )
-        case doubt.RareValues(variable, count):
+        case reserved.RareValues(variable, count):
             return (
                 f"The {count:,} values of {variable} seldom repeat, and each is compared alone, so even a "
                 "wide gap could not have shown.",
                 prose("Audit the decision that they stand for, ", _as_decisions({"flag": variable}, ()), "."),
             )
-        case doubt.JointGap(variable, values, gap, of_probabilities):
+        case reserved.JointGap(variable, values, gap, of_probabilities):
             way = (
                 "by the sum of their probabilities"
                 if of_probabilities
@@ -92,14 +92,14 @@ def words(reservation: Reservation) -> tuple[str, str]:
                 f"the rows have a gap of {in_points(gap)} points.",
                 prose("Audit the values that count as one decision, ", way, "."),
             )
-        case doubt.JointChange((old, new), values, change):
+        case reserved.JointChange((old, new), values, change):
             way = _as_decisions({"before": old, "after": new}, values)
             return (
                 f"No gap in one value alone has widened, but for {_listed(values)} together one may have, by "
                 f"{in_points(change)} points.",
                 prose("Compare the values that count as one decision, ", way, "."),
             )
-        case doubt.ChangedSides(ahead, behind, old_gap, new_gap):
+        case reserved.ChangedSides(ahead, behind, old_gap, new_gap):
             return (
                 f"The gap between {_group(ahead)} and {_group(behind)} has changed sides: it was "
                 f"{in_points(old_gap)} points one way, and is now {in_points(new_gap)} the other.",
@@ -109,14 +109,14 @@ def words(reservation: Reservation) -> tuple[str, str]:
                     tolerance=_TOLERANCE,
                 ),
             )
-        case doubt.AbsentGroups(groups):
+        case reserved.AbsentGroups(groups):
             return (
                 f"This slice has no row of {listing(groups, 4)} to compare.",
                 prose("Merge it with another by ", _LET, ", or leave it out with ", _WHERE, "."),
             )
-        case doubt.IncompleteRows(empty, merged):
+        case reserved.IncompleteRows(empty, merged):
             return _incomplete_rows(empty, merged)
-        case doubt.GapOverAllRows(gap):
+        case reserved.GapOverAllRows(gap):
             return (
                 "That holds of one row drawn for each person, but clearly not over all rows, which have a "
                 f"gap of {in_points(gap)} points.",
@@ -128,7 +128,7 @@ def words(reservation: Reservation) -> tuple[str, str]:
                     exact=Prose("give --exact in place of --unit", "audit them all as an exact table"),
                 ),
             )
-        case doubt.UndrawnCell(cell):
+        case reserved.UndrawnCell(cell):
             undrawn = Prose("--unit drew none of them", "none of them was drawn")
             advice = (
                 "Audit that stratum with {by} or {where}, which draw within it, or merge it with another by "
@@ -170,14 +170,14 @@ def words(reservation: Reservation) -> tuple[str, str]:
                     "Drop the weights if each line is one person, or state that the weights are counts.",
                 ),
             )
-        case doubt.GapShown(protected):
+        case reserved.GapShown(protected):
             alike = Prose("--given or --adjust compares", "a further audit can compare")
             return (
                 f"Whole groups of {listing(protected)} differ, and it is not known whether by more than is "
                 "allowed.",
                 prose("More rows would decide it, and ", alike, " people who are alike; ", _TWINS_ALONE),
             )
-        case doubt.WideGapPossible(variable, room) if room >= 1:
+        case reserved.WideGapPossible(variable, room) if room >= 1:
             adjust = Prose("--adjust", "adjust")
             return (
                 f"The rows cannot bound the gap between whole groups of {variable}: a group is absent, or "
@@ -186,14 +186,14 @@ def words(reservation: Reservation) -> tuple[str, str]:
                     "Give rows of every group, and hold less fixed, or ", adjust, " for it; ", _TWINS_ALONE
                 ),
             )
-        case doubt.WideGapPossible(variable, room, most):
+        case reserved.WideGapPossible(variable, room, most):
             exact = prose(option("--exact"), " and a ", _TOLERANCE)
             return (
                 f"The rows are too few to rule out a gap of {significant(100 * most, 6)} points between "
                 f"whole groups of {variable}: they leave room for {in_points(room)}.",
                 prose("Give more rows, or if these are everyone, ", exact, "; ", _TWINS_ALONE),
             )
-        case doubt.GroupsLeftOpen():
+        case reserved.GroupsLeftOpen():
             return "The audit left the comparison of whole groups undecided.", prose(
                 "Its output says why; ", _TWINS_ALONE
             )

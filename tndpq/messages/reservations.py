@@ -54,7 +54,7 @@ class ReservationReport:
 
     def remark(self) -> str:
         """Return its words in a line about a proof, whose step is valid all the same."""
-        return f"{f'waived ({self.waiver})' if self.waived else 'reservation'}: {self.reason.rstrip('.')}"
+        return f"{f'waived ({self.waiver})' if self.waived else 'reservation'}: {self.reason}"
 
 
 def reports(reservations: Iterable[Reservation], waived: Set[str]) -> list[ReservationReport]:
@@ -85,11 +85,10 @@ def reservation_caveats(of_findings: Iterable[Iterable[ReservationReport]]) -> l
     return [report.sentence() for report in first.values()]
 
 
-def require_independent(doubts: Iterable[Reservation], waived: Set[str]) -> None:
+def require_independent(warnings: Iterable[Reservation], waived: Set[str]) -> None:
     """Refuse dependent rows, for a command that has estimates or tests to give and no `undecided`."""
-    for reservation in blocking(doubts, waived):
-        reason, advice = (sentence.rstrip(".") for sentence in explained(reservation))
-        raise TndpqError("unit", reason, advice[0].lower() + advice[1:])
+    for reservation in blocking(warnings, waived):
+        raise TndpqError("unit", *explained(reservation))
 
 
 @singledispatch

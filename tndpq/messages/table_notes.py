@@ -31,7 +31,7 @@ def table_words(table: CountedTable, protected: Sequence[str]) -> list[str]:
     lines += [] if spec.unit is None else [s.UnitLine(spec.unit, spec.by)]
     name = table.name if table.path else f"in {table.name}"
     data = f"the data {name} ({role}{pinned}): {table.rows.sentence()}"
-    notes = [*doubt_notes(table, protected), *reading_caveats(table, protected)]
+    notes = [*dependence_notes(table, protected), *reading_caveats(table, protected)]
     return [data, *map(printer.statement, lines), *notes]
 
 
@@ -82,11 +82,14 @@ def all_rows_notes(table: CountedTable, protected: Sequence[str], targets: Seque
             )
 
 
-def doubt_notes(table: CountedTable, protected: Sequence[str], held: Sequence[str] = ()) -> Iterator[str]:
+def dependence_notes(
+    table: CountedTable, protected: Sequence[str], held: Sequence[str] = ()
+) -> Iterator[str]:
     """Signs that the rows are not independent, for a result in which no reservation gives them."""
     if "dependence" not in table.spec.waived:
-        for doubt in table.dependence_warnings([name for name in protected if table.has(name)], (), held):
-            kind = "a repeated id" if isinstance(doubt, RepeatedId) else "survey weights"
+        for warning in table.dependence_warnings([name for name in protected if table.has(name)], (), held):
+            kind = "a repeated id" if isinstance(warning, RepeatedId) else "survey weights"
             yield prose(
-                quoted(doubt.column), f" looks like {kind}, so tests and intervals may overstate the evidence"
+                quoted(warning.column),
+                f" looks like {kind}, so tests and intervals may overstate the evidence",
             )

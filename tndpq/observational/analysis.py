@@ -243,7 +243,7 @@ class Analysis:
             sliced = slices_sentence(request.by, self.slices, worst_of(judged).verdict)
             judged += [entry for own in self.slices for entry in own.criteria]
         grouping = [*request.protected, *request.given, *filter(None, [request.by])]
-        doubts = study.table.dependence_warnings(
+        warnings = study.table.dependence_warnings(
             request.protected, [study.target], [*request.given, *request.adjust]
         )
         return Metrics(
@@ -281,7 +281,7 @@ class Analysis:
             basis=basis,
             parts={part.protected: part for part in parts},
             adjust=request.adjust or None,
-            cautions=[report.sentence() for report in reports(doubts, self.auditor.waived)] or None,
+            cautions=[report.sentence() for report in reports(warnings, self.auditor.waived)] or None,
             level=self.auditor.theory.level,
             definitions=[printer.statement(let) for let in study.table.spec.lets if let.name not in added],
             risk=risk(study, self.auditor.data),

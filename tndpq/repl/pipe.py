@@ -21,7 +21,7 @@ def follow(commands: Commands, stream: TextIO | None) -> int:
     arrived: list[Passage] = []
 
     def lines() -> Iterator[str]:
-        for block in _blocks(cast(io.BufferedReader, stream.buffer)) if stream else ():
+        for block in _blocks(cast(io.BufferedIOBase, stream.buffer)) if stream else ():
             yield from (line.removeprefix("\ufeff") for line in block)
             commands.take_all(arrived)
             arrived.clear()
@@ -35,14 +35,14 @@ def follow(commands: Commands, stream: TextIO | None) -> int:
     return commands.shell.exit_code
 
 
-def _blocks(stream: io.BufferedReader) -> Iterator[list[str]]:
+def _blocks(stream: io.BufferedIOBase) -> Iterator[list[str]]:
     """Yield the whole lines that have arrived, of text as editors save it."""
-    encoding = json.detect_encoding(stream.peek(2)[:2])  # No more may have arrived.
+    raw = stream.read1(_BLOCK_BYTES)
+    encoding = json.detect_encoding(raw[:2])  # No more may have arrived.
     errors = "surrogateescape" if encoding == "utf-8" else "replace"
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), translate=True)
     left, unfinished = limits.TEXT_BYTES, io.StringIO()
     while True:
-        raw = stream.read1(_BLOCK_BYTES)
         if (left := left - len(raw)) < 0:
             raise TndpqError("limit", f"the input is larger than the limit of {limits.TEXT_BYTES >> 20} MiB")
         whole, end, rest = decoder.decode(raw, final=not raw).rpartition("\n")
@@ -53,3 +53,4 @@ def _blocks(stream: io.BufferedReader) -> Iterator[list[str]]:
         if not raw:
             yield [last] if (last := unfinished.getvalue()) else []
             return
+        raw = stream.read1(_BLOCK_BYTES)

@@ -78,7 +78,7 @@ class NotShown(Refusal, code="no-evidence"):
     help = MORE_ROWS
 
 
-class BlankDoubt(Refusal, code="no-evidence"):
+class BlanksUndecided(Refusal, code="no-evidence"):
     message = "the rows without a target could make this false"
     help = FILL_TARGETS
 

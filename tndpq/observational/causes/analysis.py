@@ -57,10 +57,10 @@ class Attribution:
             raise sides.no_positive(table, request.target)
         self.study, self.table, self.flag, self.target = study, table, study.flag, request.target.variable
         graph = respelt(graph, table.spelling)
-        doubts = table.dependence_warnings(
+        warnings = table.dependence_warnings(
             request.protected, [self.target], list(filter(table.has, graph.nodes))
         )
-        require_independent(doubts, table.spec.waived)
+        require_independent(warnings, table.spec.waived)
         self.auditor = Auditor.of_table(table, request.protected, alpha, graph=graph)
         try:
             self.auditor.theory.bound_graph  # noqa: B018

@@ -89,14 +89,14 @@ class Comparer:
 
     def result(self, basis: Basis) -> Contrasted:
         request, verdict, caveats = self.request, self.verdict, list(dict.fromkeys(self._caveats()))
-        doubts = self.table.dependence_warnings(request.protected, request.target[::-1], request.variables)
+        warnings = self.table.dependence_warnings(request.protected, request.target[::-1], request.variables)
         reserved = [
             report
             for finding in self.findings
             if finding.verdict == verdict
             for report in finding.reservations
         ]
-        reserved += reports(doubts, self.auditor.waived)
+        reserved += reports(warnings, self.auditor.waived)
         sentences = reservation_caveats([reserved])
         told = [report for report in reserved if report.sentence() in sentences]
         return Contrasted(

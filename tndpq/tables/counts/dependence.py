@@ -64,7 +64,7 @@ class Dependence:
                 places = self._scanner.names.columns(spec.weight)
                 self._weights[compared] = survey_weights(spec.weight, places, self._sample, compared)
             weights = self._weights[compared]
-        return [doubt for doubt in (repeated_id, weights) if doubt]
+        return [warning for warning in (repeated_id, weights) if warning]
 
     def _places(self, names: Iterable[str]) -> set[int]:
         columns = (column for name in names for column in source_columns(self._spec, name))

@@ -26,7 +26,7 @@ _SLIPS = 0.06
 def repeated_id(
     scanner: Scanner, place: int, named: bool, group: str | None, results: Sequence[str]
 ) -> RepeatedId | None:
-    """Return the doubt if a column is an id. It may be `named` like one.
+    """Return the warning if a column is an id. It may be `named` like one.
 
     Without a `group` it is named like a person's, and need only repeat.
     """

@@ -218,8 +218,8 @@ class ArrayStrata(Mapping[Key, Mapping[Key, Weight]]):
         if self._rows.size != len(self._cell_rows) or len(self._rows.columns) != 1 or not len(self):
             return self
         column, kept = self._rows.columns[0].take(self._cell_of.argsort()), np.zeros(len(self), bool)
-        if isinstance(chances := column.dictionary, ProbabilityDictionary):
-            readings = [chances.part(column.entries, at) for at in range(chances.width)]
+        if isinstance(probabilities := column.dictionary, ProbabilityDictionary):
+            readings = [probabilities.part(column.entries, at) for at in range(probabilities.width)]
         else:  # Any two values are as far apart as can be, so the first stratum with two is among these.
             readings = [column.codes]
         for numbers in readings:

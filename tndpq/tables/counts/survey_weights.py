@@ -19,14 +19,14 @@ _FEWEST_LINES, _MANY_LINES, _HEAVY = 30, 200, 20
 def survey_weights(
     name: str, places: Sequence[int], sample: SampledRows, compared: Set[int]
 ) -> SurveyWeights | None:
-    """Return the doubt unless the table is one of counts, with each line once and most with a twin."""
+    """Return the warning unless the table is one of counts, with each line once and most with a twin."""
     numbers = (Value(text.replace(",", "")).number for text in sample.texts[places[0]])
     weights = [float(number or 0) for number in numbers]
     if not (lines := sum(map(bool, weights))) or (mean := sum(weights) / lines) <= 1:
         return None
-    doubt, words = SurveyWeights(name, mean), name_words(name)
+    warning, words = SurveyWeights(name, mean), name_words(name)
     if _SURVEY.search(words) and not _COUNTS.fullmatch(words):
-        return doubt
+        return warning
     if lines < _FEWEST_LINES or mean < MUCH_REPEATED:
         return None
 
@@ -39,6 +39,8 @@ def survey_weights(
     repeated = alike(others) >= 0.1
     if _COUNTS.fullmatch(words):  # Counts may be split by a column that was then dropped.
         light = sum(0 < weight <= 2 for weight in weights)
-        return doubt if repeated and lines >= _MANY_LINES and mean >= _HEAVY and 100 * light < lines else None
+        return (
+            warning if repeated and lines >= _MANY_LINES and mean >= _HEAVY and 100 * light < lines else None
+        )
     sparse = 2 * weights.count(1) >= lines
-    return doubt if repeated or not (sparse or alike(others - compared) >= 0.5) else None
+    return warning if repeated or not (sparse or alike(others - compared) >= 0.5) else None

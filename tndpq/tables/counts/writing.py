@@ -191,12 +191,12 @@ def _escape(text: str) -> str:
     return f'"{text}"' if "," in text else text
 
 
-def _probability_cells(chances: Sequence[int], values: Sequence[Value]) -> str:
-    if not chances:
+def _probability_cells(probabilities: Sequence[int], values: Sequence[Value]) -> str:
+    if not probabilities:
         return "," * (sum(map(bool, values)) - 1)
-    whole = sum(chances)
+    whole = sum(probabilities)
     places = len(str(whole)) - 1
     if whole != 10**places:
         raise TndpqError("probability", f"probabilities out of {whole} cannot be written as decimals")
-    digits = [str(part).zfill(places + 1) for part in compress(chances, values)]
+    digits = [str(part).zfill(places + 1) for part in compress(probabilities, values)]
     return ",".join([f"{each[0]}.{each[1:]}" for each in digits] if places else digits)

@@ -76,11 +76,11 @@ def read_dates(
     if style in EPOCH_UNITS:
         _require_unit(name, [values[text] for text in parts], style)
     remarks = []
-    if doubt := _half_converted(name, days, style or shown):
+    if warning := _half_converted(name, days, style or shown):
         if shown:
             advice = f"import the column again as text; if they are right, give {both_forms('dates', shown)}"
-            raise TndpqError("ambiguous-date", doubt, advice, about=("variable", name))
-        remarks.append(doubt)
+            raise TndpqError("ambiguous-date", warning, advice, about=("variable", name))
+        remarks.append(warning)
     if zoned := sum(bool(zone) for _, _, zone in parts.values()):
         others = ", and the others as if they were in UTC" if zoned < len(parts) else ""
         kept = "each time keeps the day and the hour of its own zone"

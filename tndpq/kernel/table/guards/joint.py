@@ -7,7 +7,7 @@ from itertools import permutations
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.judgments import Change, FairnessClaim, OnAverage
 from tndpq.kernel.reservations import Reservation
-from tndpq.kernel.table import reservations as doubt
+from tndpq.kernel.table import reservations as reserved
 from tndpq.kernel.table.guards.shares import rare_values
 from tndpq.kernel.table.pairs import GapAt, Paired
 from tndpq.kernel.table.ranking import Point, Points, ranked_pairs
@@ -36,7 +36,7 @@ def joint_gap(verdict: FairnessClaim, data: Data, scope: Scope, alpha: Fraction)
         favouring = tuple(
             value for value, one, other in zip(values, first, second, strict=True) if one > other
         )
-        yield doubt.JointGap(about, favouring, gap, strata.by_probability)
+        yield reserved.JointGap(about, favouring, gap, strata.by_probability)
 
 
 def widest_sets(strata: Iterable[tuple[Key, Points]]) -> Iterator[tuple[Fraction, Key, Key, Key]]:
@@ -81,7 +81,7 @@ def reservations_of_change(claim: Change, data: Data, alpha: Fraction) -> Iterat
         gap, place = turned
         olds = (side.shares()[0] for side in pairs.sides(place))
         (low, behind), (high, ahead) = sorted(zip(olds, (place.one, place.other), strict=True))
-        yield doubt.ChangedSides(
+        yield reserved.ChangedSides(
             scope.cell(place.stratum, ahead), scope.cell(place.stratum, behind), high - low, gap
         )
     elif claim.cutoffs:
@@ -98,7 +98,7 @@ def reservations_of_change(claim: Change, data: Data, alpha: Fraction) -> Iterat
             if one < other:
                 change, values = max((change, values), _joint_change(pairs, key, one, other))
         if change > claim.tolerance:
-            yield doubt.JointChange((claim.old, claim.new), values, change)
+            yield reserved.JointChange((claim.old, claim.new), values, change)
 
 
 def _moves(pairs: Paired, stratum: Key) -> Points:

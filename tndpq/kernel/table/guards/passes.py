@@ -9,7 +9,7 @@ from tndpq.kernel.judgments import AtCutoffs, ByRatio, Change, Fairness, Fairnes
 from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.rules.conditions import favoured
 from tndpq.kernel.step import Theorem
-from tndpq.kernel.table import reservations as doubt
+from tndpq.kernel.table import reservations as reserved
 from tndpq.kernel.table.guards.omitted import incomplete_rows
 from tndpq.kernel.table.guards.shares import rare_values, seen_beyond
 from tndpq.kernel.table.source import Data
@@ -33,11 +33,11 @@ def reservations_of_pass(
     if verdict.protected[1:] and not theorem.rests("untested"):
         yield from _single_groups(data, scope)
     if is_constant(data, about):
-        yield doubt.ConstantTarget(about)
+        yield reserved.ConstantTarget(about)
     elif given := _settling(data, scope, theory, theorem.assumed):
-        yield doubt.TargetGiven(about, given)
+        yield reserved.TargetGiven(about, given)
     elif isinstance(verdict, ByRatio) and not _occurs(data, about, favoured(verdict, data, about)):
-        yield doubt.NobodyFavoured(about, verdict.favourable)
+        yield reserved.NobodyFavoured(about, verdict.favourable)
     elif isinstance(verdict, FairnessClaim):
         yield from _of_shares(theorem, verdict, data, scope, theory)
     else:
@@ -50,7 +50,7 @@ def _single_groups(data: Data, scope: Scope) -> Iterator[Reservation]:
     groups = data.strata(scope).group_rows
     for at, name in enumerate(scope.groups):
         if len({group[at] for group in groups} - {MISSING}) < 2:
-            yield doubt.SingleGroup(name)
+            yield reserved.SingleGroup(name)
 
 
 def _occurs(data: Data, variable: str, value: Value) -> bool:

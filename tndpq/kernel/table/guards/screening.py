@@ -17,7 +17,7 @@ from tndpq.kernel.judgments import Adjusted, FairnessClaim, Judgment
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.step import Theorem
-from tndpq.kernel.table import reservations as doubt
+from tndpq.kernel.table import reservations as reserved
 from tndpq.kernel.table.bounds import known_groups, paired_tallies
 from tndpq.kernel.table.cutoffs import numeric
 from tndpq.kernel.table.guards.scrutiny import sizeable_groups
@@ -37,30 +37,30 @@ _FEWEST_MATCHED, _ANY_GAP = Fraction(1, 2), Fraction(1)
 def screen(questions: Sequence[FairnessClaim], theory: Theory, within: Fraction = _ANY_GAP) -> Screening:
     """Screen these undecided questions, which are in normal form. The room must be `within` this too."""
     if not isinstance(data := theory.source, Data):
-        return Screening(_ANY_GAP, (doubt.GroupsLeftOpen(),))
+        return Screening(_ANY_GAP, (reserved.GroupsLeftOpen(),))
     doubts, rooms = list[Reservation](), dict[FairnessClaim, Fraction]()
     for question in questions:
         unproved = Theorem("", cast(Judgment, question), "sorry", (), frozenset(), NOTHING_MEASURED, True, 0)
-        about, reserved = theory.about(question), reservations_of(unproved, theory)
+        about, of_question = theory.about(question), reservations_of(unproved, theory)
         by_rank = about in data.ordered or (isinstance(question, Adjusted) and numeric(data.table, about))
         doubts += (
             reservation
-            for reservation in reserved
-            if not (by_rank and isinstance(reservation, doubt.RareValues))
+            for reservation in of_question
+            if not (by_rank and isinstance(reservation, reserved.RareValues))
         )
         if _shows_gap(question, data, theory):
-            doubts.append(doubt.GapShown(question.protected))
+            doubts.append(reserved.GapShown(question.protected))
         for name in question.protected:
             if (single := replace(question, protected=(name,))) not in rooms:
                 rooms[single] = _room(single, data, theory)
     _, _, empty, merged = data.table.unsettled(())
     for single, room in sorted(rooms.items(), key=lambda entry: -entry[1]):
         if room > (most := min(within, max(WIDE, single.tolerance))) or room >= _ANY_GAP:
-            doubts.append(doubt.WideGapPossible(single.protected[0], room, most))
+            doubts.append(reserved.WideGapPossible(single.protected[0], room, most))
         elif empty or merged:
             rooms[single] = max(room, _room(single, theory.incomplete, theory))
             if rooms[single] > most or rooms[single] >= _ANY_GAP:
-                doubts.append(doubt.IncompleteRows(empty, merged))
+                doubts.append(reserved.IncompleteRows(empty, merged))
     return Screening(max(rooms.values(), default=Fraction(0)), tuple(dict.fromkeys(doubts)))
 
 

@@ -7,7 +7,7 @@ from tndpq.kernel.evidence import Scope
 from tndpq.kernel.judgments import ByRatio, FairnessClaim
 from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.rules.conditions import favoured
-from tndpq.kernel.table import reservations as doubt
+from tndpq.kernel.table import reservations as reserved
 from tndpq.kernel.table.bounds import known_groups, paired_tallies
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import PAIRS
@@ -15,13 +15,13 @@ from tndpq.kernel.table.strata import PAIRS
 _FEW_VALUES, _FEWEST_ROWS = 10, 10
 
 
-def rare_values(data: Data, target: str) -> doubt.RareValues | None:
+def rare_values(data: Data, target: str) -> reserved.RareValues | None:
     """Return the reservation, if most of a sample's rows have a value too rare for a test to show a shift."""
     if data.exact or target == data.table.probability_variable:
         return None
     counts = data.table.count((target,)).values()
     if len(counts) > _FEW_VALUES and 2 * sum(n for n in counts if n < _FEWEST_ROWS) >= sum(counts):
-        return doubt.RareValues(target, len(data.values(target)))
+        return reserved.RareValues(target, len(data.values(target)))
     return None
 
 
@@ -41,5 +41,5 @@ def seen_beyond(verdict: FairnessClaim, data: Data, scope: Scope) -> Iterator[Re
         second = sum(Fraction(other.total * one.n, one.n + other.n) for one, other in tallies)
         low, high = sorted((Fraction(first, weight), Fraction(second, weight)))
         if low < verdict.ratio * high if isinstance(verdict, ByRatio) else high - low > verdict.tolerance:
-            yield doubt.SeenBeyond(high - low, low / high if isinstance(verdict, ByRatio) else None)
+            yield reserved.SeenBeyond(high - low, low / high if isinstance(verdict, ByRatio) else None)
             return

@@ -20,7 +20,7 @@ from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.rules.conditions import rows_of
 from tndpq.kernel.rules.interventions import given_parents, promised
 from tndpq.kernel.step import Theorem
-from tndpq.kernel.table import reservations as doubt
+from tndpq.kernel.table import reservations as reserved
 from tndpq.kernel.table.bounds import Bound
 from tndpq.kernel.table.guards.joint import joint_gap, reservations_of_change
 from tndpq.kernel.table.guards.omitted import tried
@@ -41,7 +41,9 @@ def undrawn_rows(
             claim = replace(claim, tolerance=claim.tolerance or _CLEAR_GAP)
         may_skip = theorem.assumed or theorem.hole or isinstance(claim, OnAverage)
         if _shows_gap(claim, where, replace(theory, source=every, family=FAR, looks=1)):
-            yield doubt.GapOverAllRows(widest.size if (widest := widest_gap(every, where)) else Fraction(0))
+            yield reserved.GapOverAllRows(
+                widest.size if (widest := widest_gap(every, where)) else Fraction(0)
+            )
         elif not may_skip and (cell := _undrawn_cell(rows_of(theory), every, where)):
             yield cell
         else:
@@ -74,11 +76,11 @@ def _shows_gap(claim: _Observable, scope: Scope, theory: Theory) -> bool:
     return by_value and any(bound.lower(theory.level).size > claim.tolerance for bound in bounds)
 
 
-def _undrawn_cell(data: Data, every: Data, scope: Scope) -> doubt.UndrawnCell | None:
+def _undrawn_cell(data: Data, every: Data, scope: Scope) -> reserved.UndrawnCell | None:
     drawn, strata = data.strata(scope), every.strata(scope)
     for key in sorted(strata.keys):
         if lost := strata.groups(key) - (drawn.groups(key) if key in drawn.keys else set()):
-            return doubt.UndrawnCell(scope.cell(key, min(lost)))
+            return reserved.UndrawnCell(scope.cell(key, min(lost)))
     return None
 
 
@@ -91,8 +93,12 @@ def _joint_gaps(claim: _Observable, scope: Scope, every: Data, level: Fraction) 
         reservations = joint_gap(claim, every, scope, level)
     for reservation in reservations:
         match reservation:
-            case doubt.JointGap(gap=gap) | doubt.JointChange(change=gap) | doubt.ChangedSides(new_gap=gap):
-                yield doubt.GapOverAllRows(gap)
+            case (
+                reserved.JointGap(gap=gap)
+                | reserved.JointChange(change=gap)
+                | reserved.ChangedSides(new_gap=gap)
+            ):
+                yield reserved.GapOverAllRows(gap)
 
 
 def widest_gap(data: Data, scope: Scope) -> Gap | None:

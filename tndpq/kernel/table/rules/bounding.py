@@ -22,7 +22,7 @@ def require_within(step: Step, theory: Theory, scope: Scope, bound: Bound, toler
     limits: list[Limit] = []
     for blanks in data.fillings(scope):
         # A blank that could fall in several strata would add to the weight of each.
-        require(not (by_mean and blanks) or data.table.outputs.isdisjoint(scope.given), no.BlankDoubt())
+        require(not (by_mean and blanks) or data.table.outputs.isdisjoint(scope.given), no.BlanksUndecided())
         if (most := bound.upper(theory.level, blanks)).size > tolerance:
             raise _too_wide(scope, bound, most, tolerance, bool(blanks), data.sampled)
         limits.insert(0, most)
@@ -35,10 +35,10 @@ def _too_wide(
     scope: Scope, bound: Bound, most: Limit, tolerance: Fraction, by_blanks: bool, sampled: bool
 ) -> Refusal:
     if (gap := most.cells) is None:
-        return no.BlankDoubt() if by_blanks else no.WideMean(most.size, tolerance)
+        return no.BlanksUndecided() if by_blanks else no.WideMean(most.size, tolerance)
     if bound.ratio is not None:
         higher, lower = (scope.cell(gap.stratum, group) for group in (gap.higher, gap.lower))
-        return no.BlankDoubt() if by_blanks else no.LowRatio(bound.ratio, higher, lower, *gap.tallies)
+        return no.BlanksUndecided() if by_blanks else no.LowRatio(bound.ratio, higher, lower, *gap.tallies)
     return (no.BlankGap if by_blanks else no.WideBound if sampled else WideGap)(scope, gap, tolerance)
 
 
