@@ -50,12 +50,12 @@ def sections(result: Metrics, detail: Detail) -> Iterator[Section]:
         if not detail.full or len(part.protected) in (1, 2, len(result.protected))
     ]
     if audits := {part.by: part.impact for part in rated if part.impact}:
-        blocks = _impacts(result, audits, str(result.favourable), "Selected", detail)
+        blocks = _impacts(result, audits, "selection", str(result.favourable), "Selected", detail)
         yield Section("Summary of selection rates, to publish", list(blocks), sheet=True)
     if score and (audits := {part.by: part.score_impact for part in rated if part.score_impact}):
         event = f"{score.name} {score.side} its median of {significant(score.median, 6)}"
         event += "" if score.favourable else " (as if higher were better)"
-        blocks = _impacts(result, audits, event, f"{score.side.capitalize()} the median", detail)
+        blocks = _impacts(result, audits, "scoring", event, f"{score.side.capitalize()} the median", detail)
         # Beside a flag that people do not want, a high score is not the better one.
         sheet = result.favourable == result.positive
         yield Section("Summary of scoring rates" + ", to publish" * sheet, list(blocks), sheet)
@@ -82,12 +82,13 @@ def _ratio_cell(impact: ImpactRatio | None, otherwise: str = UNDEFINED) -> Cell:
 
 
 def _impacts(
-    result: Metrics, audits: dict[str, Impact], event: str, hits: str, detail: Detail
+    result: Metrics, audits: dict[str, Impact], rate: str, event: str, hits: str, detail: Detail
 ) -> Iterator[Block]:
     ignored = listing([*result.given, *([result.by] if detail.full and result.by else [])])
     ignoring = f", ignoring {ignored}" if ignored else ""
     yield f"Impact ratios{ignoring}: the share of all of a group's rows with {event}, over the highest."
     if detail.full:
+        yield f"The {rate} rate is the share with {event}."
         yield from (_SHEET_LEGEND, " ".join(_exclusions(result, audits.values())), _LAW)
     for at, (by, audit) in enumerate(audits.items()):
         yield from [""] if at else []
