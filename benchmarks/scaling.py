@@ -61,8 +61,9 @@ def continuous() -> Iterator[Row]:
     yield slower(
         "Distinct probabilities, given a column with 180,000 ties", both, "the `--given` alone", one, 2
     )
-    exact = [*decisions, *given, "--exact"]
-    fractional, whole = timed([*exact, "--weight", "weight"], exact)
+    exact = [TNDPQ, *decisions, *given, "--exact", "--json"]
+    fractional, whole = in_turn(3, [*exact, "--weight", "weight"], exact)
+    agree(*(json.loads(run.output)["verdict"] for run in (fractional, whole)), "fractional weights")
     yield slower("1M rows, a continuous `--given` and fractional weights", fractional, "no weights", whole, 2)
 
 

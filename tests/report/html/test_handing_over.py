@@ -40,6 +40,12 @@ def test_a_score_alone_has_a_page_of_scoring_rates(report):
     assert "BRIO's index, and no verdict" in page.text
 
 
+def test_the_scoring_rate_is_defined_by_the_median_of_every_scored_row(report):
+    rows = [("g", "s", "t"), *(("ab"[s % 2], s, "" if s < 20 else s % 3 // 2) for s in range(80))]
+    page = report("metrics", rows, target="t", favourable=1, score="s", protected="g")
+    assert "The scoring rate is the share with s above its median of 39.5 " in page.text
+
+
 @pytest.mark.parametrize("backend", ["pandas", "polars"])
 def test_the_frame_has_the_ratios(backend):
     result = tndpq.metrics(pandas.DataFrame(ROWS[1:-1], columns=ROWS[0]), **ROLES)
