@@ -16,7 +16,6 @@ from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.numerals import significant
 from tndpq.prover.contrasts import ENOUGH_ROWS, Contrast, telling_values
 from tndpq.tables import CountedTable
-from tndpq.tables.counts.cutoffs import widest_probability_cutoff
 from tndpq.tables.counts.probability_strata import ProbabilityStrata
 from tndpq.tables.counts.strata import ArrayStrata
 from tndpq.tables.read.magnitudes import lost_order
@@ -82,10 +81,9 @@ def _cutoffs(data: Data, strata: Strata, key: Key, groups: list[Key]) -> Iterato
     if not strata.by_probability:
         yield from _of_numbers([strata.outcomes(key, group) for group in groups])
         return
-    cells = [cast(ProbabilityStrata, strata.counts).cell_rows(key, group) for group in groups]
     for value in telling_values(data, *strata.scope.about)[:_PROBABILITIES]:
         at = data.table.probability_values.index(value)
-        parts, tallies = widest_probability_cutoff(cells, at)
+        parts, tallies = cast(ProbabilityStrata, strata.counts).widest_cutoff(key, groups, at)
         yield f"{value} with probability {significant(parts[at] / sum(parts), 6)} or more", tallies
 
 

@@ -335,3 +335,16 @@ def test_probabilities_beside_a_score_that_is_a_category(both):
 )
 def test_metrics_of_probabilities(both, tmp_path, kind, options):
     assert both(tndpq.metrics, held(people(), kind, tmp_path), **CHANCE | {"protected": "h"} | options)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_the_widest_cutoff_of_many_rows_is_that_of_a_plain_count(weighted):
+    draw, size = np.random.default_rng(3), 80_000
+    rows = pd.DataFrame({"g": draw.choice([*"abc"], size), "h": draw.choice([*"uv"], size)})
+    rows["p"] = (draw.random(size) ** (1 + (rows.g == "a") / 4 + (rows.h == "u") / 9)).round(7)
+    rows["n"] = draw.integers(1, 4 if weighted else 2, size)
+    result = tndpq.verify(rows, **CHANCE, weight="n" if weighted else None).to_dict()
+    for finding, names in zip(result["findings"], (["g"], ["h"], ["g", "h"]), strict=True):
+        by_number = rows.pivot_table("n", "p", names, "sum", fill_value=0)
+        shares = by_number[::-1].cumsum() / by_number.sum()
+        assert finding["cutoff"]["gap"] == pytest.approx((shares.max(axis=1) - shares.min(axis=1)).max())

@@ -11,7 +11,6 @@ import pytest
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.values import Value, Values
 from tndpq.tables import Column, Counts, Weights
-from tndpq.tables.counts.cutoffs import widest_probability_cutoff
 from tndpq.tables.counts.table import CountedTable
 
 NAMES = ("x", "g", "k", "t")
@@ -61,7 +60,7 @@ def test_strata_are_those_of_the_rows(seed, unit):
                 moments = tuple(sum(n * part**power for part, n in parts) for power in range(3))
                 assert strata.moments(key, group, inside) == moments
         if unit and len(groups) > 1:
-            _, tallies = widest_probability_cutoff([strata.cell_rows(key, group) for group in groups], 1)
+            _, tallies = strata.widest_cutoff(key, list(groups), 1)
             shares = [
                 [
                     Fraction(sum(n for t, n in own.items() if t[1] >= cut[1]), own.total())

@@ -1,6 +1,6 @@
 """Grouping and exact integer arithmetic on NumPy arrays. What might overflow is held as Python integers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from math import prod
 from typing import Any
@@ -12,11 +12,28 @@ Array = NDArray[Any]
 Mask = NDArray[np.bool_]
 
 _LARGEST = 2**62
+_BATCH = 2**15
 
 
 def index_type(size: int) -> Any:
     """Return the smallest signed type that holds the numbers up to `size`."""
     return np.min_scalar_type(-size - 1)
+
+
+def batches(rows: int, groups: int = 0) -> Iterator[slice]:
+    """Yield runs of rows that stay in a processor's cache, but are long beside the number of groups."""
+    step = max(_BATCH, 64 * groups)
+    return (slice(start, start + step) for start in range(0, rows, step))
+
+
+def occurring(places: Array, size: int) -> Mask:
+    """Return which of the numbers below `size` are among these."""
+    seen = np.zeros(size, bool)
+    for batch in batches(len(places), size):
+        seen[places[batch]] = True
+        if seen.all():
+            break
+    return seen
 
 
 def combinations(codes: Iterable[Array], rows: int) -> tuple[Array, Array]:
@@ -29,14 +46,14 @@ def combinations(codes: Iterable[Array], rows: int) -> tuple[Array, Array]:
         joined *= width
         joined += column
         size *= width
+    if (joined[1:] >= joined[:-1]).all():
+        fresh = run_starts(joined)
+        return fresh.nonzero()[0], fresh.cumsum(dtype=index_type(min(rows, size))) - 1
     if size <= 4 * rows:  # Then a table of all that could occur is quicker than a sort.
         some = np.full(size, -1, index_type(rows))
         some[joined] = np.arange(rows, dtype=some.dtype)
         occurs = some >= 0
         return some[occurs], (occurs.cumsum() - 1).astype(index_type(size))[joined]
-    if (joined[1:] >= joined[:-1]).all():
-        fresh = run_starts(joined)
-        return fresh.nonzero()[0], fresh.cumsum(dtype=index_type(rows)) - 1
     order = joined.argsort()
     fresh = run_starts(joined[order])
     combination = np.empty(rows, index_type(rows))

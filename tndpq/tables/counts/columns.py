@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from tndpq.kernel.values import MISSING, Value
-from tndpq.tables.counts.arrays import Array, Mask, combinations, dense_ranks, index_type
+from tndpq.tables.counts.arrays import Array, Mask, combinations, dense_ranks, index_type, occurring
 from tndpq.tables.counts.dictionaries import Dictionary, ValueDictionary, value_of
 
 K = TypeVar("K")
@@ -30,13 +30,13 @@ class Column:
         if places is None:
             used, places = np.ones(len(cells), bool), np.arange(len(cells))
         else:
-            used = _seen(places, len(cells))
-        occurring = list(compress(cells, used.tolist()))
-        ranks = {cell: rank for rank, cell in enumerate(sorted(dict.fromkeys(occurring)))}
+            used = occurring(places, len(cells))
+        kept = list(compress(cells, used.tolist()))
+        ranks = {cell: rank for rank, cell in enumerate(sorted(dict.fromkeys(kept)))}
         entries = np.zeros(len(cells), index_type(len(ranks)))
-        entries[used] = [ranks[cell] for cell in occurring]
-        if occurring and isinstance(occurring[0], tuple):
-            numerators = np.array(list(ranks), np.int64 if sum(occurring[0]) < 2**62 else object)
+        entries[used] = [ranks[cell] for cell in kept]
+        if kept and isinstance(kept[0], tuple):
+            numerators = np.array(list(ranks), np.int64 if sum(kept[0]) < 2**62 else object)
             return Column.of_probabilities(numerators).take(entries[places])
         return Column(ValueDictionary(list(ranks)), entries[places])
 
@@ -84,7 +84,7 @@ class Column:
 
     def compact(self) -> "Column":
         """Return the same column with a dictionary of only the entries that occur."""
-        used = _seen(self.entries, len(self.values))
+        used = occurring(self.entries, len(self.values))
         if used.all():
             return self
         return Column(self.values.only(used), (used.cumsum() - 1).astype(self.entries.dtype)[self.entries])
@@ -109,7 +109,7 @@ class Column:
             rounded = {value: float(value.number) for value in wanted if value.number is not None}
             exact = [number for value, number in rounded.items() if value_of(number) == value]
             marks = np.concatenate([marks, np.isin(numbers, exact)])
-        return np.asarray(marks[self.entries])
+        return np.asarray(marks[self.entries]) if marks.any() else np.zeros(len(self), bool)
 
     @property
     def blank(self) -> Mask:
@@ -140,12 +140,6 @@ class Column:
         listed = self.values.listed
         places = np.concatenate([np.arange(len(listed)), slots.astype(np.intp) + len(listed)])
         return Column.of([*listed, *map(value_of, numbers[some].tolist())], places[self.entries])
-
-
-def _seen(places: Array, size: int) -> Mask:
-    seen = np.zeros(size, bool)
-    seen[places] = True
-    return seen
 
 
 def distinct_rows(columns: Mapping[K, Column]) -> tuple[dict[K, list[Any]], Array]:

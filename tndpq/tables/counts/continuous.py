@@ -61,7 +61,8 @@ class FloatDictionary(ValueDictionary):
         return max(super().places(), floats.places_of(self.numbers))
 
     def in_units(self, places: int) -> Array:
-        return np.concatenate([super().in_units(places), floats.in_units(self.numbers, places)])
+        units = floats.in_units(self.numbers, places)
+        return np.concatenate([super().in_units(places), units]) if self.listed else units
 
 
 def _order_as_values(numbers: Array) -> Array:

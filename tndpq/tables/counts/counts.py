@@ -1,7 +1,7 @@
 """Weighted counts, by column."""
 
 from bisect import bisect_left
-from collections.abc import ItemsView, Iterable, Iterator, Mapping, Sequence, Set, ValuesView
+from collections.abc import Hashable, ItemsView, Iterable, Iterator, Mapping, Sequence, Set, ValuesView
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -69,6 +69,8 @@ class Weights:
         return numerator if self.denominator == 1 else simplified(Fraction(numerator, self.denominator))
 
     def total(self, rows: Rows = slice(None)) -> Weight:
+        if isinstance(rows, np.ndarray) and rows.dtype == bool:  # That spares a copy.
+            return self.weight(int(self.numerators.sum(where=rows, initial=0)))
         return self.weight(int(self.numerators[rows].sum()))
 
     def tolist(self, rows: Rows = slice(None)) -> list[Weight]:
@@ -92,8 +94,8 @@ class Counts(Mapping[tuple[Cell, ...], Weight]):
         self._is_added = False
         self._searches = 0
         self._widest: Counts | None = None
-        self.moments: dict[tuple[bool, ...], Array] = {}
-        """The sums of probabilities that were taken over its `discrete_cells`."""
+        self.derived: dict[Hashable, Any] = {}
+        """What was worked out from its rows for one question, and may serve the next."""
 
     @staticmethod
     def of(variables: Sequence[str], cells: Mapping[tuple[Cell, ...], Weight]) -> "Counts":

@@ -62,19 +62,18 @@ def read_probabilities(
     if too_long and all(value_of(float(value.number)) == value for value in first.values.listed):
         floats = FloatProbabilities(first.values.floats(), values.index(lines[0].value), places)
         return Column(floats, first.entries), []
-    numerators, slacks = np.zeros((len(first), len(values)), kind, "F"), np.full(len(first), whole, kind)
+    numerators = np.zeros((len(first), len(values)), kind, "F")
     for line, column in zip(lines, columns, strict=True):
-        numerators[:, values.index(line.value)] = part = column.values.in_units(places).astype(kind)[
-            column.entries
-        ]
-        slacks -= part
+        numerators[:, values.index(line.value)] = column.values.in_units(places).astype(kind)[column.entries]
+    slacks = whole - numerators.sum(axis=1, dtype=kind)
     if rest := set(values).difference(line.value for line in lines):
-        numerators[:, values.index(rest.pop())] = np.maximum(slacks, 0)
-        slacks = np.minimum(slacks, 0)
+        np.maximum(slacks, 0, out=numerators[:, values.index(rest.pop())])
+        np.minimum(slacks, 0, out=slacks)
     (rows,) = slacks.nonzero()
+    slacks = slacks[rows]
     if not len(rows):
         return Column.of_probabilities(numerators), []
-    slacks, largest = slacks[rows], numerators[rows].argmax(axis=1)
+    largest = numerators[rows].argmax(axis=1)
     numerators[rows, largest] += slacks
     wrong = (abs(slacks) > int(ROUNDING * len(lines) * whole)) | (numerators[rows, largest] < 0)
     if wrong.any():

@@ -1,19 +1,17 @@
 """Strata whose outcomes are probabilities, which are summed exactly."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import cast
 
 import numpy as np
 
-from tndpq.kernel.trusted import CellMoments, Moments
+from tndpq.kernel.trusted import CellMoments, Moments, Probabilities, Tally
 from tndpq.kernel.values import Key
-from tndpq.tables.counts.arrays import Array, index_type
+from tndpq.tables.counts.arrays import Array, batches
 from tndpq.tables.counts.counts import Counts
 from tndpq.tables.counts.dictionaries import ProbabilityDictionary
-from tndpq.tables.counts.strata import ArrayStrata, run_edges
-
-_AT_ONCE = 2**15
-"""So many probabilities, and their products, stay in a processor's cache."""
+from tndpq.tables.counts.strata import ArrayStrata
 
 
 class ProbabilityStrata(ArrayStrata):
@@ -70,10 +68,10 @@ class ProbabilityStrata(ArrayStrata):
             )
         if self._shared:
             widest, (parts, part_of) = self._counts.widest, self._counts.widest.discrete_cells
-            if inside not in widest.moments:
-                widest.moments[inside] = self._sums_by(part_of, parts.size, inside)
+            if inside not in widest.derived:
+                widest.derived[inside] = self._sums_by(part_of, parts.size, inside)
             sums = np.zeros((2, count), object)
-            np.add.at(sums.T, self._cell_of_part, widest.moments[inside].T)
+            np.add.at(sums.T, self._cell_of_part, widest.derived[inside].T)
         else:
             sums = self._sums_by(self._cell_of, count, inside)
         if weights.denominator > 1:
@@ -83,19 +81,23 @@ class ProbabilityStrata(ArrayStrata):
     def _sums_by(self, cell_of: Array, count: int, inside: tuple[bool, ...]) -> Array:
         """Return each cell's sum of the numerators `inside`, and of their squares, by weight numerators."""
         rows, sums = self._rows, np.zeros((2, count), object)
-        for start in range(0, rows.size, step := max(_AT_ONCE, 64 * count)):
-            part = slice(start, start + step)
+        for part in batches(rows.size, count):
             entries, weights = rows.columns[0].entries[part], rows.weights.numerators[part]
             moments = self._probabilities.moments(entries, weights, cell_of[part], count, inside)
             sums += np.array(moments, object)
         return sums
 
-    @cached_property
-    def _by_cell(self) -> tuple[Array, Array]:
-        order = self._cell_of.argsort(kind="stable").astype(index_type(self._rows.size))
-        return order, run_edges(self._cell_of[order])
+    def widest_cutoff(self, key: Key, groups: Sequence[Key], at: int) -> tuple[Probabilities, list[Tally]]:
+        """Return the lowest cutoff of a probability at which these groups differ most, and their tallies."""
+        from tndpq.tables.counts.cutoffs import RowsByPart
 
-    def cell_rows(self, key: Key, group: Key) -> Counts:
-        """Return the rows of one cell, over the variables that the scope is about."""
-        (order, edges), cell = self._by_cell, self._cell(key, group)
-        return self._rows.take(order[edges[cell] : edges[cell + 1]])
+        cells, widest = [self._cell(key, group) for group in groups], self._counts.widest
+        if self._shared:
+            known, part_of, count = widest.derived, widest.discrete_cells[1], len(self._cell_of_part)
+            parts = [np.flatnonzero(self._cell_of_part == cell) for cell in cells]
+        else:
+            known, part_of, count = self._rows.derived, self._cell_of, len(self._cell_rows)
+            parts = [np.array([cell]) for cell in cells]
+        if at not in known:
+            known[at] = RowsByPart(self._rows, part_of, count, at)
+        return cast(RowsByPart, known[at]).widest_cutoff(parts)

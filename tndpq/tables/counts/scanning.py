@@ -266,8 +266,8 @@ class Scanner:
         blank = np.ones(len(amounts), bool)
         for column in fetched.values():
             blank &= column.blank()
-        if not blank.any():
-            return amounts, 0
+            if not blank.any():
+                return amounts, 0
         if self._empty_rows is None:
             self._empty_rows = self.source.empty_rows()
         if in_place and 0 < self._empty_rows < blank.sum():

@@ -132,7 +132,7 @@ class ArrayStrata(Mapping[Key, Mapping[Key, Weight]]):
 
     def _part(self, key: Key) -> Self:
         """Return where to look into a stratum. If few are compared, those are held apart."""
-        return self if self._compared_part is self or len(self[key]) < 2 else self._compared_part
+        return self if len(self[key]) < 2 else self._compared_part
 
     @cached_property
     def _outcomes(self) -> tuple[Counts, Array]:

@@ -1,6 +1,7 @@
 """A file's columns row by row: for a continuous column, `unit`, the adjusted test or a model."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -65,15 +66,21 @@ def _encoded(duck: Duck, rows: str, column: int, key: Key) -> RawColumn:
         raise Unreadable("two different cells have one hash")
     # Equal cells have equal texts, but different ones may too, as a null and an empty text do.
     distinct, places, _ = RawColumn.of(texts[tails.argsort()].tolist())
-    which = known.searchsorted(own)
-    if (known.take(which, mode="clip") != own).any():
+    # A table of every short hash is quicker than a search.
+    codes = _codes(np.arange(2**bits), known, places)[own] if bits == 16 else _codes(own, known, places)
+    if (codes < 0).any():
         raise Unreadable("its cells changed between two readings")
-    codes = places[which]
     if numbers is None:
         return RawColumn(distinct, codes)
     every = np.full(len(numbers), AS_NUMBER, codes.dtype)
     every[is_text] = codes
     return RawColumn(distinct, every, numbers)
+
+
+def _codes(hashes: Any, known: Any, places: Any) -> Any:
+    """Return the place of each hash, or -1 if it is not among those `known`, which are in order."""
+    which = known.searchsorted(hashes)
+    return np.where(known.take(which, mode="clip") == hashes, places.take(which, mode="clip"), -1)
 
 
 def _row_number(key: Key, kind: str) -> str | None:
