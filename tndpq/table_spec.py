@@ -115,6 +115,8 @@ class TableSpec:
     """The columns that, like the target, keep the order of their amounts, dates or labels."""
     controls: tuple[str, ...] = ()
     """The columns that are adjusted for or searched. Many amounts or dates keep their order there too."""
+    events: tuple[str, ...] = ()
+    """The `let`s that stand in for a column, and so take over the spellings of all its values."""
     waived: frozenset[Waiver] = frozenset()
     dates_as_text: bool = False
     """In a file of format version 1, a date in a condition matches only the same text."""

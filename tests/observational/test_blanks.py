@@ -62,6 +62,12 @@ def test_merged_spellings_that_fare_apart_leave_it_open(measure, target):
     assert result.verdicts() == {"independence": "undecided"}
 
 
+def test_an_event_keeps_the_spellings_of_the_value_that_it_does_not_name(measure):
+    rows = [("a", "yes", 50), ("a", "no", 50), ("b", "yes", 50), ("b", "NO", 50)]
+    result = measure(frame(rows, "g flag n"), weight="n", exact=True, target="flag: yes", protected="g")
+    assert result.verdicts() == {"independence": "undecided"}
+
+
 def widest(rows, about, held, values):
     gaps = [Fraction(0)]
     for value in values:

@@ -117,3 +117,15 @@ def test_a_table_in_which_nobody_is_flagged(counted, tmp_path):
     counted(("a", 0, 3), certificate=tmp_path / "c.tndpq")
     assert "g: a |- flag: 0 @ 3 of 3" in (tmp_path / "c.tndpq").read_text()
     assert tndpq.check(tmp_path / "c.tndpq").ok
+
+
+@pytest.mark.parametrize("as_frame", [False, True])
+@pytest.mark.parametrize(("roles", "verdict"), [({}, "holds"), ({"target": "s: 20 + 21"}, "undecided")])
+def test_what_holds_of_a_banded_score_with_blanks_is_certified(measure, tmp_path, roles, verdict, as_frame):
+    rows = [(g, s, y, 1000) for g in "ab" for s in range(25) for y in (0, 1)]
+    frame = pandas.DataFrame([*rows, ("a", None, 1, 3)], columns=["g", "s", "y", "n"], dtype=object)
+    frame.to_csv(table := tmp_path / "t.csv", index=False)
+    flags = {"score": "s", "outcome": "y", "protected": "g", "weight": "n", "tolerance": 0.3, "exact": True}
+    result = measure(frame if as_frame else table, certificate=tmp_path / "c.tndpq", **flags, **roles)
+    assert result.verdicts()["score_sufficiency"] == verdict
+    assert tndpq.check(tmp_path / "c.tndpq").ok

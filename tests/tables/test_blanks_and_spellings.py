@@ -12,7 +12,7 @@ import tndpq
 from tndpq.auditing.options import TableOptions
 from tndpq.cli import run
 from tndpq.kernel.values import Value
-from tndpq.observational.study.extended import CountedColumns, ExtendedTable
+from tndpq.observational.study.extended import Extension
 from tndpq.table_spec import Membership
 from tndpq.tables import open_table
 from tndpq.tables.counts.writing import write_counts
@@ -88,9 +88,9 @@ def test_every_source_and_its_counts_agree_with_a_recount(tmp_path, seed):
     (tmp_path / "counts.csv").write_bytes(content)
     agrees(open_table(tmp_path / "counts.csv", spec), used, blank, NAMES if chances else [*NAMES, "t"])
 
-    columns = CountedColumns(table, [*NAMES, table.spec.target])
-    columns.let("flag", Membership("g", (Value("aa"),)))
-    extended = ExtendedTable(columns, table.spec.target)
+    extension = Extension(table, [*NAMES, table.spec.target])
+    extension.let("flag", Membership("g", (Value("aa"),)))
+    extended = extension.table(table.spec.target)
     agrees(extended, used, blank, ["flag", "x"])
     content, spec = write_counts(extended, ["flag", "x"])
     (tmp_path / "more.csv").write_bytes(content)

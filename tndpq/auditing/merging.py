@@ -104,14 +104,14 @@ class MergedControls:
 
     def _find_raw_column(self, name: str) -> Sequence[str]:
         """Return the column behind bands that came with the table, if it has one."""
-        whole = self._table.whole
-        is_column = all(let.name != name for let in whole.spec.lets) and whole.has(name)
-        return list(filter(None, [raw_column(whole, name, self._holding((name,)))])) if is_column else []
+        table = self._table
+        is_column = all(let.name != name for let in table.spec.lets) and table.has(name)
+        return list(filter(None, [raw_column(table, name)])) if is_column else []
 
     def _merges(self, name: str, columns: Sequence[str]) -> bool:
         if len(columns) > 1 or any(map(orders, atoms(self._lets[name]))):
             return True
-        return len(self._table.whole.count(columns)) > len(self._table.count([name]))
+        return len(self._table.count(columns)) > len(self._table.count([name]))
 
     def reservations(self, decision: Decision, others: Sequence[Decision]) -> Iterator[MergedValues]:
         """Yield the reservation on an `unfair`, unless it or one of the `others` behind it survives."""
@@ -129,10 +129,6 @@ class MergedControls:
     @property
     def _data(self) -> Data:
         return cast(Data, self._theory.source)
-
-    def _holding(self, columns: Names) -> CountedTable:
-        """Return the table if it has counted these columns, and else the same rows with every column."""
-        return self._table if {*columns} <= {*self._table.variables} else self._table.whole
 
     def _survives(self, theorem: Theorem) -> bool:
         while theorem.premises and isinstance(theorem.premises[0].judgment, FairnessClaim):
@@ -173,7 +169,7 @@ class MergedControls:
         """Return the rows, with dates in order, not as categories, and a continuous control in fine bins."""
         from tndpq.tables.counts.samples import finely_binned
 
-        table = self._holding(controls)
+        table = self._table
         if len(controls) == 1 and table.is_continuous(*controls):
             sample = finely_binned(table.count([*variables, *controls]), given)
         else:
@@ -200,7 +196,7 @@ class MergedControls:
         if isinstance(claim, Adjusted) or self._hardly_repeat(columns):
             return False
         own = self._data
-        whole = Data(self._table.whole, own.exact, own.statistics, own.ranges, own.ordered)
+        whole = Data(self._table, own.exact, own.statistics, own.ranges, own.ordered)
         theory = replace(self._theory, source=whole, graph=None, family=2 * self._theory.family)
         question = replace(claim, fair=True, given=(*claim.given, *columns))
         if isinstance(question, Searched):
@@ -213,7 +209,7 @@ class MergedControls:
         """Return whether a large sample has too few rows exactly alike to show what a fit does not."""
         from tndpq.tables.counts.samples import hardly_repeats
 
-        table = self._holding(columns)
+        table = self._table
         return not self._data.exact and any(hardly_repeats(table.count([name])) for name in columns)
 
     def _where_clearest(self, claim: FairnessClaim, columns: Names) -> bool:

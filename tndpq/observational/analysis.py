@@ -206,7 +206,7 @@ class Analysis:
         blank = dict(self.study.table.unanswered(part.protected))
         unscored = dict(used) if self.study.score else {}
         at = self.study.request.protected.index(part.protected[0])
-        for scored in self.study.score.scale.slices if self.study.score else ():
+        for scored in self.study.score.scale.cells if self.study.score else ():
             unscored[scored.group[at],] -= scored.weight
         counts = {
             "target": blank,
@@ -298,10 +298,10 @@ class Analysis:
         told = request.score_alone and request.favourable is not None
         return results.ScoreMetrics(
             name=scale.variable,
-            without_score=plain(self.study.table.rows.used - sum(scored.weight for scored in scale.slices)),
-            lowest=number(scale.values[0]),
-            highest=number(scale.values[-1]),
-            median=plain(score.of_all.median),
+            without_score=plain(self.study.table.rows.used - sum(scored.weight for scored in scale.cells)),
+            lowest=number(scale.steps[0]),
+            highest=number(scale.highest),
+            median=score.of_all.median,
             banded=scale.banded,
             bands=scale.band_labels(),
             groups=[group for part in self.parts for group in part.scored],

@@ -13,7 +13,7 @@ import pytest
 import tndpq
 from tests.tables.helpers import take_as_continuous
 from tndpq.errors import TndpqError
-from tndpq.observational.study import opening, scale
+from tndpq.observational.study import opening
 from tndpq.tables.counts import cutoffs
 from tndpq.tables.counts.arrays import sums
 from tndpq.tables.counts.probability_dictionaries import FloatProbabilities
@@ -249,8 +249,7 @@ def test_a_frames_certificate_is_checked_in_arrays(monkeypatch, tmp_path, places
 
 @pytest.fixture
 def few_strata(monkeypatch):
-    for module in (scale, opening):
-        monkeypatch.setattr(module, "MOST_SCORE_STRATA", 102)
+    monkeypatch.setattr(opening, "MOST_SCORE_STRATA", 102)
 
 
 @pytest.mark.usefixtures("few_strata")

@@ -31,7 +31,6 @@ from tndpq.numerals import amount, signed_points, whole_percent
 from tndpq.observational.causes.results import ENOUGH_OVERLAP, Causes, GapParts
 from tndpq.observational.causes.routes import Routes, routes
 from tndpq.observational.study import sides
-from tndpq.observational.study.extended import ExtendedTable
 from tndpq.observational.study.opening import Study
 from tndpq.progress import working
 from tndpq.prose import Prose, joined, prose, quoted
@@ -49,8 +48,7 @@ class Attribution:
     """The split of each group's gap into direct, indirect and spurious parts, under one graph."""
 
     def __init__(self, study: Study, graph: Graph, alpha: Fraction) -> None:
-        request = study.request
-        table = study.table.base if isinstance(study.table, ExtendedTable) else study.table
+        request, table = study.request, study.base
         if len(request.target.variables) > 1:
             raise TndpqError("usage", "the target must be one node of the graph", "define one with --let")
         if study.flag is None:

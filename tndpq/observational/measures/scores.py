@@ -11,7 +11,7 @@ from tndpq.json_fields import HIDDEN, INLINE
 from tndpq.kernel.trusted import Tally, Weight
 from tndpq.kernel.values import Key
 from tndpq.observational.study.opening import Study
-from tndpq.observational.study.scale import Scale, Slice, number
+from tndpq.observational.study.scale import Scale, ScoreCell, number
 from tndpq.text import key_order, plain
 
 
@@ -93,18 +93,14 @@ def _quotient(part: Weight, whole: Weight) -> float | None:
     return float(part / whole) if whole else None
 
 
-def _weight(slices: Iterable[Slice]) -> Weight:
-    return sum(cell.weight for cell in slices)
+def _weight(cells: Iterable[ScoreCell]) -> Weight:
+    return sum(cell.weight for cell in cells)
 
 
-def _mean(slices: Sequence[Slice]) -> Fraction | None:
-    return Fraction(sum(cell.total for cell in slices), _weight(slices)) if slices else None
-
-
-def _by_group(study: Study, scale: Scale, protected: tuple[str, ...]) -> list[tuple[Named, list[Slice]]]:
+def _by_group(study: Study, scale: Scale, protected: tuple[str, ...]) -> list[tuple[Named, list[ScoreCell]]]:
     places = [study.request.protected.index(name) for name in protected]
-    groups: dict[Key, list[Slice]] = {}
-    for cell in scale.slices:
+    groups: dict[Key, list[ScoreCell]] = {}
+    for cell in scale.cells:
         groups.setdefault(tuple(cell.group[place] for place in places), []).append(cell)
     return [(Named.of(protected, key, study.shared), groups[key]) for key in sorted(groups, key=key_order)]
 
@@ -113,43 +109,43 @@ def scoring_rates(study: Study, scale: Scale, protected: tuple[str, ...]) -> dic
     """Return each group's share above the median, or below it if low scores alone are wanted."""
     higher = study.favours_positive or study.flag is not None
 
-    def better(cell: Slice) -> bool:
+    def better(cell: ScoreCell) -> bool:
         return cell.step >= scale.first_above_median if higher else cell.step < scale.first_from_median
 
     groups = _by_group(study, scale, protected)
-    return {who.key: Tally(_weight(slices), _weight(filter(better, slices))) for who, slices in groups}
+    return {who.key: Tally(_weight(cells), _weight(filter(better, cells))) for who, cells in groups}
 
 
 def scored(
     study: Study, scale: Scale, protected: tuple[str, ...], estimator: IntervalEstimator
 ) -> Iterator[Scored]:
-    for who, slices in _by_group(study, scale, protected):
+    for who, cells in _by_group(study, scale, protected):
         yield Scored(
             who,
             protected,
-            plain(_weight(slices)),
-            mean=_mean(slices),
-            mean_negative=_mean([cell for cell in slices if cell.outcome is False]),
-            mean_positive=_mean([cell for cell in slices if cell.outcome]),
-            calibration=list(_calibration(slices, scale, estimator)),
-            roc=list(_cutoffs(slices, scale)),
+            plain(_weight(cells)),
+            mean=scale.mean(cells),
+            mean_negative=scale.mean([cell for cell in cells if cell.outcome is False]),
+            mean_positive=scale.mean([cell for cell in cells if cell.outcome]),
+            calibration=list(_calibration(cells, scale, estimator)),
+            roc=list(_cutoffs(cells, scale)),
         )
 
 
-def _calibration(group: Sequence[Slice], scale: Scale, estimator: IntervalEstimator) -> Iterator[Band]:
+def _calibration(group: Sequence[ScoreCell], scale: Scale, estimator: IntervalEstimator) -> Iterator[Band]:
     """Yield the mean score and the outcome's rate in each band that the group reaches."""
-    bands: dict[int, list[Slice]] = {}
+    bands: dict[int, list[ScoreCell]] = {}
     for cell in group:
         bands.setdefault(bisect_right(scale.bands, cell.step) - 1, []).append(cell)
     flagged, labels = _weight(cell for cell in group if cell.flagged), scale.band_labels()
-    for band, slices in sorted(bands.items()):
-        known = [cell for cell in slices if cell.outcome is not None]
+    for band, cells in sorted(bands.items()):
+        known = [cell for cell in cells if cell.outcome is not None]
         rate = estimator.rate(Tally(_weight(known), _weight(cell for cell in known if cell.outcome)))
-        share = _quotient(_weight(cell for cell in slices if cell.flagged), flagged)
-        yield Band(labels[band], _mean(known or slices), plain(_weight(slices)), rate, share)
+        share = _quotient(_weight(cell for cell in cells if cell.flagged), flagged)
+        yield Band(labels[band], scale.mean(known or cells), plain(_weight(cells)), rate, share)
 
 
-def _cutoffs(group: Sequence[Slice], scale: Scale) -> Iterator[AtCutoff]:
+def _cutoffs(group: Sequence[ScoreCell], scale: Scale) -> Iterator[AtCutoff]:
     def reaching(*outcomes: bool | None) -> list[Weight]:
         """Return, for each step, the weight from it upwards among the rows with these outcomes."""
         weights: list[Weight] = [0] * len(scale.steps)

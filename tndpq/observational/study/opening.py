@@ -1,10 +1,9 @@
 """From a request and a table to the variables that the criteria speak of."""
 
-from bisect import bisect_right
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from fractions import Fraction
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 from tndpq.auditing.adjusted.adjusting import require_adjustable
 from tndpq.auditing.labels import shared_values
@@ -15,16 +14,20 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.values import MISSING, Value
 from tndpq.observational.study import sides
-from tndpq.observational.study.extended import CountedColumns, ExtendedTable
+from tndpq.observational.study.extended import Extension
 from tndpq.observational.study.request import MetricsRequest, Role, with_colon_note
-from tndpq.observational.study.scale import MOST_SCORE_STRATA, Scale, read_scale
+from tndpq.observational.study.scale import Scale, read_scale
 from tndpq.observational.study.sides import TRUE, Sides
 from tndpq.progress import working
-from tndpq.table_spec import And, Bins, Comparison, Where
-from tndpq.tables import CountedTable, open_table
+from tndpq.table_spec import And, Bins, Comparison, Condition, Where
+from tndpq.tables import CountedTable, Counts, open_table
 from tndpq.tables.counts.matches import require_matches
+from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.opening import drawn_in_slices, table_over
 from tndpq.tables.read.cells import as_number
+
+MOST_SCORE_STRATA = 1_000
+"""Sufficiency compares people of equal score, or of equal band if the score has more values than this."""
 
 
 @dataclass(frozen=True)
@@ -37,9 +40,9 @@ class Score:
     compared: str
     held: str
     known: Context
-    cutoffs: Mapping[Value, str] = field(default_factory=dict)
+    cutoffs: Mapping[Value, str]
     """The variable that is true from each band on."""
-    better_half: Context | None = None
+    better_half: Context | None
     """For the slices of a score alone: that it lies on the favourable side of its median."""
 
 
@@ -51,6 +54,8 @@ class Study:
     """
 
     request: MetricsRequest
+    base: CountedTable
+    """The table as the user declared it, without the `let`s that `table` adds."""
     table: CountedTable
     target: str
     flag: Sides | None
@@ -84,108 +89,116 @@ class Study:
 @working("Reading the table")
 def open_study(data: object, request: MetricsRequest, options: TableOptions) -> Study:
     """Count the table once, over every column that the request names."""
-    roles = (request.target, request.outcome)
-    taken = [*request.protected, *request.given, *(name for role in roles if role for name in role.variables)]
-    require_adjustable(request.adjust, [*taken, request.score or "", request.by or ""], options.exact)
+    roles = [role for role in (request.target, request.outcome) if role]
+    role_variables = [name for role in roles for name in role.variables]
+    others = [*request.protected, *request.given, *filter(None, [request.score, request.by])]
+    require_adjustable(request.adjust, [*role_variables, *others], options.exact)
     try:
-        return _study(data, request, options)
+        extension = _open(data, request, options)
     except TndpqError as problem:
-        events = [role for role in (request.target, request.outcome) if role and role.event]
-        if problem.code == "unknown-column" and any(
-            problem.about == (kind, role.variable) for role in events for kind in ("target", "variable")
-        ):
+        events = [(kind, role.variable) for role in roles if role.event for kind in ("target", "variable")]
+        if problem.code == "unknown-column" and problem.about in events:
             raise with_colon_note(problem) from None
         raise
+    require_matches(extension.base, role_variables)
+    return _study(extension, request, options)
 
 
-def _study(data: object, request: MetricsRequest, options: TableOptions) -> Study:
-    target, role = request.target, request.outcome
-    complete = [Where(Comparison(name, "!=", MISSING)) for name in target.variables[1:]]
-    scores = () if request.score is None else (request.score,)
-    spec = options.spec(target.variable, *complete)
-    table = open_table(data, replace(spec, scores=scores, controls=tuple(request.adjust)))
-    table = drawn_in_slices(table, request.by)
+def _complete(target: Role) -> list[Where]:
+    """Return the filters for the further columns of an event. Only the first can be the table's target."""
+    return [Where(Comparison(name, "!=", MISSING)) for name in target.variables[1:]]
+
+
+def _open(data: object, request: MetricsRequest, options: TableOptions) -> Extension:
+    target, scores = request.target, () if request.score is None else (request.score,)
+    spec = options.spec(target.variable, *_complete(target))
+    table = drawn_in_slices(
+        open_table(data, replace(spec, scores=scores, controls=request.adjust)), request.by
+    )
     table.bind(request.adjust)
-    others = [*request.protected, *request.given, *(role.variables if role else ())]
-    others += [name for name in (request.score, request.by) if name not in (None, table.sliced_by) and name]
+    others = [
+        *request.protected,
+        *request.given,
+        *(request.outcome.variables if request.outcome else ()),
+        *scores,
+    ]
+    if request.by and request.by != table.sliced_by:
+        others.append(request.by)
     if (chance := table.probability_variable) is not None and (chance != target.variable or chance in others):
         message = f"`{chance}` has a probability column, so it can only be the target"
         raise TndpqError("usage", message, "to study a column of probabilities as a score, give --score")
-    read = (*(() if request.score_alone else target.variables), *table.spec.ranges)
-    shared = request.score is not None and (others.count(request.score) > 1 or request.score in read)
-    variables = list(dict.fromkeys([*others, *target.variables, *table.spec.ranges]))
-    cells = CountedColumns(table, variables)
-    require_matches(table, [*target.variables, *(role.variables if role else ())])
-    for variable, value in request.baseline.items():
-        sides.require_value(table, variable, value, "baseline")
+    return Extension(table, list(dict.fromkeys([*others, *target.variables, *table.spec.ranges])))
 
-    flag = None if request.score_alone else _flag(cells, request)
-    favourable = request.favourable
-    favours_positive = favourable is None or flag is None or sides.is_positive(table, flag, favourable)
+
+def _study(extension: Extension, request: MetricsRequest, options: TableOptions) -> Study:
+    base, target, favourable = extension.base, request.target, request.favourable
+    for variable, value in request.baseline.items():
+        sides.require_value(base, variable, value, "baseline")
+    flag = None if request.score_alone else _flag(extension, request)
+    favours_positive = favourable is None or flag is None or sides.is_positive(base, flag, favourable)
     if request.score_alone and favourable is not None:
         favours_positive = sides.higher_is_better(favourable)
-    outcome = _sides(cells, role, "outcome") if role else None
-    if role and not outcome:
-        raise sides.no_positive(table, role)
-    known = _known(cells, outcome.variable) if outcome else EVERYONE
+    outcome, known = None, EVERYONE
+    if request.outcome:
+        if (outcome := _sides(extension, request.outcome, "outcome")) is None:
+            raise sides.no_positive(base, request.outcome)
+        known = _known(extension, outcome.variable, extension.counts())
     score = None
     if request.score is not None:
-        scale = read_scale(cells, request.score, request.protected, outcome, flag)
-        half = _better_half(cells, scale, favours_positive) if request.score_alone and request.by else None
-        merged = len(scale.values) > MOST_SCORE_STRATA and not shared
-        score = replace(_score(cells, scale, merged, outcome is not None), better_half=half)
-        if not request.score_alone and (table.rows.without_target or complete):
-            score = replace(score, of_all=_all_scores(table, request, options) or scale)
+        counted_flag = None if base.probability_variable else flag
+        scale = read_scale(extension.counts(), request.score, request.protected, outcome, counted_flag)
+        score = _score(extension, request, scale, favours_positive)
+        if not request.score_alone and (base.rows.without_target or _complete(target)):
+            score = replace(score, of_all=_all_scores(base, request.score, request.protected, options))
     if flag:
-        sides.require_named_sides(table, flag.written, "target" if target.event else "favourable")
+        sides.require_named_sides(base, flag.written, "target" if target.event else "favourable")
     if outcome:
-        sides.require_named_sides(table, outcome.written, "outcome")
-    name = flag.variable if flag else target.variable
+        sides.require_named_sides(base, outcome.written, "outcome")
+    name = declared = flag.variable if flag else target.variable
     if score and request.score_alone:
         name = score.compared
-    whole = ExtendedTable(cells, name) if cells.lets else table
-    conditions = [where.condition for where in options.spec(target.variable).wheres]
-    chosen = [
-        part
-        for condition in conditions
-        for part in (condition.parts if isinstance(condition, And) else [condition])
-    ]
-    unplaced = tuple(
-        column
-        for column, where in zip(target.variables[1:], complete, strict=True)
-        if where.condition not in chosen and MISSING in table.found(column)
-    )
-    return Study(request, whole, name, flag, favours_positive, outcome, known, score, unplaced)
+        # The kernel gives a row without a target any score only if the score that is held equal is that.
+        declared = score.held if base.rows.without_target else name
+    table = extension.table(declared)
+    unplaced = _unplaced(base, target, options)
+    return Study(request, base, table, name, flag, favours_positive, outcome, known, score, unplaced)
 
 
-def _all_scores(table: CountedTable, request: MetricsRequest, options: TableOptions) -> Scale | None:
+def _unplaced(table: CountedTable, target: Role, options: TableOptions) -> tuple[str, ...]:
+    """Return the target's further columns that have empty cells, unless the user's filters drop those."""
+    filters: list[Condition] = []
+    for where in options.spec(None).wheres:
+        filters += where.condition.parts if isinstance(where.condition, And) else [where.condition]
+    unfiltered = (name for name in target.variables[1:] if Comparison(name, "!=", MISSING) not in filters)
+    return tuple(name for name in unfiltered if MISSING in table.found(name))
+
+
+def _all_scores(table: CountedTable, score: str, protected: Sequence[str], options: TableOptions) -> Scale:
     """Return the scale of all rows, counting the source again with the score as its target."""
-    if table.scanner is None or request.score is None:
-        return None
     ranges = {
         name: values for name, values in table.spec.ranges.items() if name != table.probability_variable
     }
-    spec = replace(table.spec, target=request.score, probabilities=(), ranges=ranges)
+    spec = replace(table.spec, target=score, probabilities=(), ranges=ranges)
     spec = replace(spec, wheres=options.spec(None).wheres)  # Only the user's own.
-    scored = table_over(table.scanner.source, spec, table.scanner.marks)
-    cells = CountedColumns(scored, [*request.protected, request.score])
-    return read_scale(cells, request.score, request.protected, None, None)
+    scanner = cast(Scanner, table.scanner)
+    scored = table_over(scanner.source, spec, scanner.marks)
+    return read_scale(scored.count([*protected, score]), score, protected)
 
 
-def _sides(cells: CountedColumns, role: Role, name: str) -> Sides | None:
+def _sides(extension: Extension, role: Role, name: str) -> Sides | None:
     if role.event:
-        return sides.event_sides(cells, role, name)
-    return sides.plain_sides(cells.table, role.variable)
+        return sides.event_sides(extension, role, name)
+    return sides.plain_sides(extension.base, role.variable)
 
 
-def _flag(cells: CountedColumns, request: MetricsRequest) -> Sides | None:
-    role, table = request.target, cells.table
-    if flag := _sides(cells, role, "flag"):
+def _flag(extension: Extension, request: MetricsRequest) -> Sides | None:
+    role, table = request.target, extension.base
+    if flag := _sides(extension, role, "flag"):
         return flag
     # Error rates depend on which side is positive. Nothing else does.
     if request.outcome is None and request.favourable is not None:
         event = Context.of([role.variable], [request.favourable])
-        return sides.event_sides(cells, Role("favourable", role.variable, event), "favourable")
+        return sides.event_sides(extension, Role("favourable", role.variable, event), "favourable")
     binned = any(let.name == role.variable and isinstance(let.definition, Bins) for let in table.spec.lets)
     asked = request.reference is not None or request.every_subset or request.risk or binned
     if request.outcome is None and sides.are_classes(table, role.variable, 1 if asked else 3):
@@ -193,32 +206,33 @@ def _flag(cells: CountedColumns, request: MetricsRequest) -> Sides | None:
     raise sides.no_positive(table, role)
 
 
-def _known(cells: CountedColumns, variable: str) -> Context:
+def _known(extension: Extension, variable: str, counts: Counts) -> Context:
     """Return the context that leaves out a variable's empty cells, so that they form no stratum."""
-    if not cells.counts.column(variable).blank.any():
+    if not counts.column(variable).blank.any():
         return EVERYONE
-    return Context.of([cells.let(f"has_{variable}", Comparison(variable, "!=", MISSING))], [TRUE])
+    return Context.of([extension.let(f"has_{variable}", Comparison(variable, "!=", MISSING))], [TRUE])
 
 
-def _better_half(cells: CountedColumns, scale: Scale, higher: bool) -> Context:
-    """Return the favourable side of the median. Call it before scores are merged into bands."""
-    up_to_median = bisect_right(scale.values, scale.median, key=lambda value: Fraction(value.number or 0))
-    lower = as_number(scale.values[up_to_median - 1])
-    upper = as_number(scale.steps[scale.first_from_median])
-    test = Comparison(scale.variable, ">", lower) if higher else Comparison(scale.variable, "<", upper)
-    return Context.of([cells.let(f"{scale.variable}_{'above' if higher else 'below'}_median", test)], [TRUE])
-
-
-def _score(cells: CountedColumns, scale: Scale, merged: bool, with_cutoffs: bool) -> Score:
+def _score(extension: Extension, request: MetricsRequest, scale: Scale, higher_is_better: bool) -> Score:
+    """Define the score's bands, its cutoffs and its better half, as far as the request needs them."""
     name, cuts = scale.variable, tuple(scale.steps[step] for step in scale.bands[1:])
+    better_half = None
+    if request.score_alone and request.by:
+        lower, upper = map(as_number, scale.middle)
+        side = "above" if higher_is_better else "below"
+        test = Comparison(name, ">", lower) if higher_is_better else Comparison(name, "<", upper)
+        better_half = Context.of([extension.let(f"{name}_{side}_median", test)], [TRUE])
     # A nearly constant score has a single band, but `bins` needs a cut.
-    edges = tuple(dict.fromkeys(map(as_number, cuts or scale.values[:1])))
-    reads = {name: cells.counts.column(name).coarsened(edges)}  # One pass over the scores serves every cut.
-    compared = cells.let(f"{name}_band", Bins(name, edges), reads) if scale.banded else name
-    known = _known(cells, name)
+    edges = tuple(dict.fromkeys(map(as_number, cuts or scale.steps[:1])))
+    compared = extension.let(f"{name}_band", Bins(name, edges)) if scale.banded else name
+    known = _known(extension, name, extension.base.count(extension.variables))
     cutoffs = {
-        cut: cells.let(f"{name}_from_{as_number(cut)}", Comparison(name, ">=", as_number(cut)), reads)
+        cut: extension.let(f"{name}_from_{as_number(cut)}", Comparison(name, ">=", as_number(cut)))
         for cut in cuts
-        if with_cutoffs
+        if request.outcome
     }
-    return Score(scale, scale, compared, compared if merged else name, known, cutoffs)
+    listed = name in extension.base.spec.ranges or (
+        name in request.target.variables and not request.score_alone
+    )
+    held = compared if scale.distinct > MOST_SCORE_STRATA and not listed else name
+    return Score(scale, scale, compared, held, known, cutoffs, better_half)

@@ -1,9 +1,11 @@
 """A score, gathered into steps, so that all later work follows the steps and not its distinct values."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +14,6 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Key, Value
 from tndpq.numerals import significant
-from tndpq.observational.study.extended import CountedColumns
 from tndpq.observational.study.sides import Sides
 from tndpq.tables import Column, Counts
 from tndpq.tables.counts.arrays import Array, combinations, sums
@@ -21,8 +22,6 @@ from tndpq.text import plain
 
 MOST_BANDS = 20
 """A score with more values is put into bands at its deciles."""
-MOST_SCORE_STRATA = 1_000
-"""Sufficiency compares people of equal score, or of equal band if the score has more values than this."""
 _PERCENTILES = 100
 MOST_STEPS = _PERCENTILES + 1
 """A score with more values has its cutoffs at its percentiles."""
@@ -34,8 +33,7 @@ def number(value: Value) -> float:
     return plain(Fraction(value.number or 0))
 
 
-@dataclass(frozen=True)
-class Slice:
+class ScoreCell(NamedTuple):
     """The rows of one intersection, outcome and flag in one step: their weight and their sum of scores."""
 
     group: Key
@@ -43,102 +41,104 @@ class Slice:
     flagged: bool | None
     step: int
     weight: Weight
-    total: Fraction
+    total: int
+    """In multiples of 1 over the scale's `unit`."""
 
 
 @dataclass(frozen=True)
 class Scale:
-    """`steps` are the lowest scores of the steps, and `bands` the steps at which a band starts.
-
-    Of more `values` than `MOST_SCORE_STRATA`, most that lie between the steps are left out.
-    """
+    """`steps` are the lowest scores of the steps, and `bands` the steps at which a band starts."""
 
     variable: str
-    values: list[Value] = field(repr=False)
+    distinct: int
     steps: list[Value]
+    highest: Value
     bands: list[int]
-    median: Fraction
+    middle: list[Value]
+    """The two scores whose mean is the median."""
     first_above_median: int
     first_from_median: int
     separates: bool
     """Whether some cutoff parts the positive outcomes from the negative."""
-    slices: list[Slice] = field(repr=False)
+    cells: list[ScoreCell] = field(repr=False)
+    unit: int
 
     @property
     def banded(self) -> bool:
-        return len(self.values) > len(self.bands)
+        return self.distinct > len(self.bands)
 
     @property
     def floors(self) -> list[float]:
         return [number(self.steps[step]) for step in self.bands]
 
+    @property
+    def median(self) -> float:
+        return plain(sum(Fraction(value.number or 0) for value in self.middle) / Fraction(2))
+
     def band_labels(self) -> list[str]:
         if not self.banded:
-            return [str(value) for value in self.values]
-        *floors, top = (significant(edge, 6) for edge in (*self.floors, number(self.values[-1])))
+            return [str(value) for value in self.steps]
+        *floors, top = (significant(edge, 6) for edge in (*self.floors, number(self.highest)))
         return [*(f"[{low}, {high})" for low, high in pairwise(floors)), f"[{floors[-1]}, {top}]"]
+
+    def mean(self, cells: Sequence[ScoreCell]) -> Fraction | None:
+        weight = sum(cell.weight for cell in cells)
+        return Fraction(sum(cell.total for cell in cells), weight * self.unit) if cells else None
 
 
 def read_scale(
-    cells: CountedColumns,
+    counts: Counts,
     variable: str,
-    protected: tuple[str, ...],
-    outcome: Sides | None,
-    flag: Sides | None,
+    protected: Sequence[str],
+    outcome: Sides | None = None,
+    flag: Sides | None = None,
 ) -> Scale:
-    counts = cells.counts.take(~cells.counts.column(variable).blank)
+    counts = counts.take(~counts.column(variable).blank)
     if not counts:
         raise TndpqError("no-rows", f"`{variable}` is empty in every row used", "drop --score")
     column = counts.column(variable).compact()
     units, unit = _in_units(variable, column)
-    some, place = column.by_number()
-    running = counts.weights.by(place, len(some)).numerators.cumsum()
-    rows, distinct = int(running[-1]), len(some)
+    row_of_rank, ranks = column.by_number()
+    running = counts.weights.by(ranks, distinct := len(row_of_rank)).numerators.cumsum()
+    rows = int(running[-1])
 
     def quantiles(parts: int) -> set[int]:
         return set(running.searchsorted([rows * part // parts for part in range(parts)], "right").tolist())
 
     lower, upper = int(running.searchsorted((rows + 1) // 2)), int(running.searchsorted(rows // 2, "right"))
-    everything = set(range(min(distinct, MOST_STEPS)))
-    bands = everything if distinct <= MOST_BANDS else quantiles(10)
-    starts = sorted(
-        (everything if distinct <= MOST_STEPS else quantiles(_PERCENTILES) | {lower + 1}) - {distinct}
-    )
-    shown = sorted({*range(min(distinct, MOST_SCORE_STRATA + 1)), *starts, lower, upper, distinct - 1})
+    bands = range(distinct) if distinct <= MOST_BANDS else quantiles(10)
+    starts = list(range(min(distinct, MOST_STEPS)))
+    if distinct > MOST_STEPS:  # A step starts just above the median too.
+        starts = sorted((quantiles(_PERCENTILES) | {lower + 1}) - {distinct})
 
-    outcomes, flags = (_truths(cells, counts, sides) for sides in (outcome, flag))
-    step = np.searchsorted(starts, place, "right") - 1
-    groups = counts.over(protected)
-    first, part = combinations(
-        [*(group.codes for group in groups.columns), outcomes, flags, step], counts.size
+    groups, outcomes, flags = counts.over(protected), _truths(counts, outcome), _truths(counts, flag)
+    steps = (np.searchsorted(starts, np.arange(distinct), "right") - 1)[ranks]
+    first, cell_of = combinations(
+        [*(own.codes for own in groups.columns), outcomes, flags, steps], counts.size
     )
-    totals = sums(part, len(first), counts.weights.numerators, units).tolist()
-    slices = map(
-        Slice,
+    cells = map(
+        ScoreCell,
         groups.cells(first),
         map(_TRUTHS.__getitem__, outcomes[first].tolist()),
         map(_TRUTHS.__getitem__, flags[first].tolist()),
-        step[first].tolist(),
-        counts.weights.by(part, len(first)).tolist(),
-        (Fraction(total, unit * counts.weights.denominator) for total in totals),
+        steps[first].tolist(),
+        counts.weights.by(cell_of, len(first)).tolist(),
+        sums(cell_of, len(first), counts.weights.numerators, units).tolist(),
     )
-    with_it, without = (place[outcomes == _TRUTHS.index(truth)] for truth in (True, False))
-    overlap = len(with_it) and len(without)
-    if overlap:
-        (low, high), (other_low, other_high) = (
-            units[some[[own.min(), own.max()]]] for own in (with_it, without)
-        )
-        overlap = low <= other_high and other_low <= high
+    by_outcome = (ranks[outcomes == _TRUTHS.index(truth)] for truth in (True, False))
+    spans = [units[row_of_rank[[own.min(), own.max()]]] for own in by_outcome if len(own)]
     return Scale(
         variable,
-        column.cells(some[shown]),
-        steps=column.cells(some[starts]),
-        bands=[step for step, at in enumerate(starts) if at in bands],
-        median=Fraction(sum(units[some[[lower, upper]]].tolist()), 2 * unit),
+        distinct,
+        steps=column.cells(row_of_rank[starts]),
+        highest=column.cells(row_of_rank[-1:])[0],
+        bands=[step for step, rank in enumerate(starts) if rank in bands],
+        middle=column.cells(row_of_rank[[lower, upper]]),
         first_above_median=bisect_right(starts, lower),
         first_from_median=bisect_left(starts, upper),
-        separates=not overlap,
-        slices=list(slices),
+        separates=len(spans) < 2 or max(low for low, _ in spans) > min(high for _, high in spans),
+        cells=list(cells),
+        unit=unit * counts.weights.denominator,
     )
 
 
@@ -155,9 +155,9 @@ def _in_units(variable: str, column: Column) -> tuple[Array, int]:
     return column.values.in_units(places)[column.entries], 10**places
 
 
-def _truths(cells: CountedColumns, counts: Counts, sides: Sides | None) -> Array:
+def _truths(counts: Counts, sides: Sides | None) -> Array:
     """Return each row's side, as a place in `_TRUTHS`."""
-    if sides is None or sides.variable == cells.table.probability_variable:
+    if sides is None:
         return np.zeros(counts.size, np.int8)
     column = counts.column(sides.variable)
     return column.isin([sides.negative]) + 2 * column.isin([sides.positive])

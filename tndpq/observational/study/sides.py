@@ -6,7 +6,7 @@ from tndpq.auditing.two_values import require_one_other_value
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import Context
 from tndpq.kernel.values import MISSING, Value
-from tndpq.observational.study.extended import CountedColumns
+from tndpq.observational.study.extended import Extension
 from tndpq.observational.study.request import Role
 from tndpq.syntax import printer
 from tndpq.table_spec import And, Condition, Membership, Not, Or
@@ -88,9 +88,9 @@ def plain_sides(table: CountedTable, variable: str, *alike: str) -> Sides | None
     return Sides(variable, positives[0], negative, Context.of([variable], positives))
 
 
-def event_sides(cells: CountedColumns, role: Role, name: str) -> Sides:
+def event_sides(extension: Extension, role: Role, name: str) -> Sides:
     """Return the sides of an event, as a `let` of this name that is `missing` where its column is."""
-    table, parts = cells.table, list[Condition]()
+    table, parts = extension.base, list[Condition]()
     for variable, values in role.event:
         for value in values.named:
             require_value(table, variable, value, role.flag)
@@ -108,7 +108,7 @@ def event_sides(cells: CountedColumns, role: Role, name: str) -> Sides:
     if parts[1:] and role.variable == table.spec.target and table.rows.without_target:
         # A false part would settle the event in a row that has no target. This keeps it `missing` there.
         whole = Or((whole, And((parts[0], Not(parts[0])))))
-    return Sides(cells.let(name, whole), TRUE, FALSE, role.event)
+    return Sides(extension.let(name, whole), TRUE, FALSE, role.event)
 
 
 def require_named_sides(table: CountedTable, event: Context, flag: str) -> None:

@@ -57,7 +57,7 @@ def is_banded(study: Study, criterion: Criterion) -> bool:
     score, question = study.score, criterion.question
     if criterion.name in RATES_OF or not (score and score.scale.banded):
         return False
-    return score.compared in (question.on or study.target, *question.given)
+    return score.compared in (question.on or study.table.spec.target, *question.given)
 
 
 def public_name(study: Study, criterion: Criterion) -> str:
@@ -119,7 +119,7 @@ def _reservations(study: Study) -> Iterator[Reservation]:
         yield IncompleteRows(study.unplaced)
     table, target = study.table, study.target
     alike = study.outcome and not study.by_probability and len(table.count([target])) < 2
-    if alike and len(table.whole.found(target) - {MISSING}) < 2:
+    if alike and len(table.found(target) - {MISSING}) < 2:
         yield ConstantTarget(target)
 
 
@@ -128,7 +128,7 @@ def _criteria(study: Study, protected: tuple[str, ...]) -> Iterator[Criterion]:
 
     def ask(name: str, on: str, held: str | None = None, *among: Context) -> Criterion:
         given = request.given if held is None else (held, *request.given)
-        about = None if on == study.target else on
+        about = None if on == study.table.spec.target else on
         scope = protected, given, request.tolerance, about, EVERYONE.join(*among)
         if request.adjust:
             return Criterion(name, Adjusted(True, *scope, request.adjust))

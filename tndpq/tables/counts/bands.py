@@ -20,17 +20,16 @@ _Span = tuple[float, float, str]
 """The least and the greatest number in a band, and its label."""
 
 
-def raw_column(table: CountedTable, name: str, counted: CountedTable) -> str | None:
+def raw_column(table: CountedTable, name: str) -> str | None:
     """Return the column whose numbers this one parts into runs, if its name or labels say so too.
 
-    Runs alone would not do: a state's zip codes are one, and are no finer measure of the state. The
-    same rows are `counted` in a table that may hold this column already.
+    Runs alone would not do: a state's zip codes are one, and are no finer measure of the state.
     """
     if table.scanner is None or len(places := table.scanner.names.columns(name)) != 1:
         return None
-    if counted is table and table.scanner.source.first_variety(places[0], _SAMPLED_ROWS) > 4 * _MOST_BANDS:
+    if table.scanner.source.first_variety(places[0], _SAMPLED_ROWS) > 4 * _MOST_BANDS:
         return None  # That spares a dear count.
-    if counted.is_continuous(name) or len(counts := counted.count([name])) > _MOST_BANDS:
+    if table.is_continuous(name) or len(counts := table.count([name])) > _MOST_BANDS:
         return None
     source, words = table.scanner.source, name_words(name)
     labels = [value for (value,) in counts if isinstance(value, Value) and value]

@@ -93,7 +93,7 @@ def count(scanner: Scanner, variables: Sequence[str], label: str) -> Counted:
         from tndpq.tables.counts.spellings import written_columns
 
         values = {name: scan.values[name].take(used) for name in (*spellings, *(let.name for let in lets))}
-        written = written_columns(labels, values, spellings, lets)
+        written = written_columns(labels, values, spellings, lets, spec.events)
         counts = Counts([*variables, *written], [*counts.columns, *written.values()], counts.weights)
     blanks = _left_out(scan, counts.variables, labels, scan.kept & ~used, scan.weights)
     found = {name: ValueSet(name, scan.values[name]) for name in labels} if whole is scan else {}

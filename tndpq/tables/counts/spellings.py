@@ -31,12 +31,12 @@ def written_columns(
     columns: Mapping[str, Column],
     spellings: Mapping[str, Column],
     lets: Sequence[Let],
-    every_value: bool = False,
+    events: Sequence[str],
 ) -> dict[str, Column]:
     """Return the hidden column of each of these variables in which some value is spelt in several ways.
 
-    A `let` takes over the spellings of the values that it names, or with `every_value` of all that it
-    tests for equality. To one that puts numbers in order, their form means nothing.
+    A `let` takes over the spellings of the values that it names, and one of the `events` those of all that
+    it tests for equality. To one that puts numbers in order, their form means nothing.
     """
     cuts, names = values_named(*lets), [*spellings, *(let.name for let in lets)]
     distinct, places = distinct_rows(
@@ -51,7 +51,7 @@ def written_columns(
         for atom in (atom for atom in atoms(let) if atom.column in marks):
             equality = not orders(atom)
             listed = {MISSING, *named(atom)} if equality else {MISSING}
-            whole = atom.column in derived or (every_value and equality)
+            whole = atom.column in derived or (let.name in events and equality)
             cells = zip(values[atom.column], marks[atom.column], strict=True)
             parts.append([mark if whole or value in listed else "" for value, mark in cells])
         if parts and (telling := _telling(values[let.name], list(map(repr, zip(*parts, strict=True))))):

@@ -139,11 +139,6 @@ class CountedTable:
             self._in_slices.as_written(plain_name(name))
         return self._in_slices
 
-    @property
-    def whole(self) -> "CountedTable":
-        """The same rows, in a table that can count every column of the source."""
-        return self
-
     def renewed(self) -> "CountedTable":
         """Return a copy with the counts so far, in which only the spec's own names are bound."""
         twin = copy(self)

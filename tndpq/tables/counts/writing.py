@@ -44,8 +44,6 @@ def write_counts(
     empty in those dropped, and spelt another way in those kept. The rows that `unit` drew in slices have a
     weight column of their own.
     """
-    if controls or table.spec.by is not None:  # Only the source has the controls, and the draws in slices.
-        table = table.whole
     table.use(variables := list(dict.fromkeys([*variables, *table.spec_variables])))
     controls = [name for name in controls if name not in variables]
     if controls and any(map(table.as_written, variables)):  # Only counts keep spellings apart.
