@@ -10,6 +10,7 @@ from tndpq.auditing.rates import (
 )
 from tndpq.kernel.trusted import Tally
 from tndpq.observational.measures.comparisons import RateGap
+from tndpq.observational.measures.rates import rated
 from tndpq.observational.results import Metrics, SlicedCriteria
 from tndpq.observational.verdicts.results import Decided, worst_of
 
@@ -46,8 +47,9 @@ def rates_behind(result: Metrics, criterion: Decided) -> KeyRates:
     if (score := result.score) and (criterion.of == "score" or not result.positive):
         return key_rates(f"Share with {score.name} {score.side} its median", {}, part.halves)
     if result.positive:
-        groups = [GroupRate(group.who, rate) for group in rows.groups if (rate := group.rates[name])]
-        return key_rates(_WHAT.get(name, f"Share with {result.positive}"), stratum, groups, ends)
+        return key_rates(
+            _WHAT.get(name, f"Share with {result.positive}"), stratum, rated(rows.groups, name), ends
+        )
     spreads = [group for group in part.distances[0].groups if group.counts]
     by_value = {
         value: [

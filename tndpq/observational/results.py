@@ -14,7 +14,7 @@ from tndpq.auditing.slices.results import SliceVerdict
 from tndpq.json_fields import HIDDEN, IF_SET, INLINE
 from tndpq.kernel.values import Key, Value
 from tndpq.messages.reservations import reservation_caveats
-from tndpq.observational.measures.comparisons import AS_CITED, Compared, RateGap, starkness, worst_first
+from tndpq.observational.measures.comparisons import AS_CITED, Compared, RateGap, clearest_pairs, starkness
 from tndpq.observational.measures.conflicts import Conflicts
 from tndpq.observational.measures.distances import Distance, Distances
 from tndpq.observational.measures.rates import Group, RateName
@@ -106,7 +106,8 @@ class Part:
     def worst_strata(self, name: RateName) -> list[InStratum]:
         """Return the strata by their clearest gap in this rate, after any that a failure cites for it."""
         strata = {stratum.key: stratum for stratum in self.strata}
-        ranked = [strata[key] for key in worst_first({key: strata[key].groups for key in strata}, name)]
+        clearest = clearest_pairs({key: strata[key].groups for key in strata}, name)
+        ranked = [strata[key] for key in dict.fromkeys([*clearest, *strata])]
         failures = [criterion.cited for criterion in self.criteria if criterion.verdict == "fails"]
         cited = [rates.stratum for rates in failures if rates and rates.rate == name]
         return sorted(ranked, key=lambda stratum: stratum.stratum not in cited)

@@ -22,12 +22,14 @@ from tndpq.serialisation import LazyList
 _MIRRORS: dict[RateName, RateName] = {"fnr": "tpr", "tnr": "fpr"}
 
 
-def adjusted(p_values: Sequence[float | None], family: int = 0) -> list[float | None]:
-    """Return Holm's p-values. `family` is the number of pairs that these were picked from, if more."""
-    known = [p for p in p_values if p is not None]
-    # Where a list is picked from more pairs, this factor is at least Holm's at every step.
-    holm = iter(stats.holm(known) if family <= len(known) else [min(1.0, family * p) for p in known])
-    return [None if p is None else next(holm) for p in p_values]
+def bonferroni(p_value: float | None, choices: int) -> float | None:
+    """Return the p-value of a pair of groups that was picked, by its rates, from so many."""
+    return None if p_value is None else min(1.0, choices * p_value)
+
+
+def _holm(p_values: Sequence[float | None]) -> list[float | None]:
+    adjusted = iter(stats.holm([p for p in p_values if p is not None]))
+    return [None if p is None else next(adjusted) for p in p_values]
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def _compared(groups: Sequence[Group], baseline: Group) -> list[Compared]:
         own = [group.rates[name] for group in others]
         mirrored = p_values.get(_MIRRORS.get(name, name))
         tests = p_values[name] = mirrored or [rates.fisher(rate, base) if rate else None for rate in own]
-        for entry, rate, p, holm in zip(entries, own, tests, adjusted(tests), strict=True):
+        for entry, rate, p, holm in zip(entries, own, tests, _holm(tests), strict=True):
             if rate:
                 ratio = rate.value / base.value if base.value else None
                 low, high = ratio_limits(rate, base) if base.value else (None, None)
@@ -75,8 +77,7 @@ def _compared(groups: Sequence[Group], baseline: Group) -> list[Compared]:
 class RateGap:
     """Two groups that differ in a `rate` that has a name, or else in the share of an `event`.
 
-    If they were picked from `pairs` that share a stratum, `p_adjusted` is Holm's first step, which bounds his
-    p-value for whichever pair was picked.
+    `p_adjusted` allows for the `pairs` that share a stratum, from which they were picked.
     """
 
     rate: RateName | None
@@ -86,7 +87,10 @@ class RateGap:
     event: str | None = None
     pairs: int = 1
     p_value: float | None = None
-    p_adjusted: float | None = None
+
+    @property
+    def p_adjusted(self) -> float | None:
+        return bonferroni(self.p_value, self.pairs)
 
     @property
     def difference(self) -> Fraction:
@@ -113,33 +117,24 @@ def starkness(gap: RateGap) -> tuple[float, Fraction]:
     return min(ceiling / floor, 1) if floor else 1, Fraction(1) if gap.ratio is None else gap.ratio
 
 
-def _clearest_pairs(strata: GroupsByStratum, name: RateName) -> dict[Key, tuple[GroupRate, GroupRate]]:
-    rated = {
-        key: [GroupRate(group.who, rate) for group in groups if (rate := group.rates[name])]
-        for key, groups in strata.items()
-    }
-    return {key: clearest_pair(groups) for key, groups in rated.items() if len(groups) > 1}
+def clearest_pairs(strata: GroupsByStratum, name: RateName) -> dict[Key, tuple[GroupRate, GroupRate]]:
+    """Return the clearest pair of each stratum that has two groups with this rate, the clearest first."""
 
+    def clarity(key: Key) -> tuple[bool, float]:
+        higher, lower = (group.rate for group in pairs[key])
+        return higher.value > lower.value, higher.ends[0] - lower.ends[1]
 
-def _clarity(pair: tuple[GroupRate, GroupRate]) -> tuple[bool, float]:
-    higher, lower = (group.rate for group in pair)
-    return higher.value > lower.value, higher.ends[0] - lower.ends[1]
-
-
-def worst_first(strata: GroupsByStratum, name: RateName) -> list[Key]:
-    """Return the strata by their clearest gap. Those with no two groups to compare come last."""
-    clearest = _clearest_pairs(strata, name)
-    ranked = sorted(clearest, key=lambda key: _clarity(clearest[key]), reverse=True)
-    return [*ranked, *(key for key in strata if key not in clearest)]
+    rated = {key: rates.rated(groups, name) for key, groups in strata.items()}
+    pairs = {key: clearest_pair(groups) for key, groups in rated.items() if len(groups) > 1}
+    return {key: pairs[key] for key in sorted(pairs, key=clarity, reverse=True)}
 
 
 def clearest_gap(strata: GroupsByStratum, name: RateName, given: Sequence[str] = ()) -> RateGap | None:
     """Return the groups whose intervals lie furthest apart, so that no tiny group wins by noise."""
-    clearest = _clearest_pairs(strata, name)
-    if not clearest:
+    if not (clearest := clearest_pairs(strata, name)):
         return None
-    key = max(clearest, key=lambda stratum: _clarity(clearest[stratum]))
+    key, (higher, lower) = next(iter(clearest.items()))
     pairs = sum(comb(sum(bool(group.rates[name]) for group in groups), 2) for groups in strata.values())
-    higher, lower = clearest[key]
-    p = rates.fisher(higher.rate, lower.rate)
-    return RateGap(name, labelled(given, key), higher, lower, None, pairs, p, adjusted([p], pairs)[0])
+    return RateGap(
+        name, labelled(given, key), higher, lower, None, pairs, rates.fisher(higher.rate, lower.rate)
+    )

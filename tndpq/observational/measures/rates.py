@@ -7,6 +7,7 @@ from typing import Literal, get_args
 
 from tndpq import limits, stats
 from tndpq.auditing.rates import (
+    GroupRate,
     IntervalEstimator,
     Named,
     Rate,
@@ -122,22 +123,17 @@ def _group(
         plain(cell.total) if errors else None for cell in (positives, negatives, misses, passes)
     )
     without = plain(flagged[None].n) if study.outcome else None
-    return Group(
-        Named.of(protected, key, study.shared),
-        protected,
-        plain(whole.n),
-        tp,
-        fp,
-        fn,
-        tn,
-        without,
-        rates,
-        flagged,
-    )
+    who = Named.of(protected, key, study.shared)
+    return Group(who, protected, plain(whole.n), tp, fp, fn, tn, without, rates, flagged)
 
 
 def known(groups: Iterable[Group]) -> list[Group]:
     return [group for group in groups if not group.who.missing]
+
+
+def rated(groups: Iterable[Group], name: RateName) -> list[GroupRate]:
+    """Return this rate of each group that has it."""
+    return [GroupRate(group.who, rate) for group in groups if (rate := group.rates[name])]
 
 
 def baseline_of(study: Study, groups: Sequence[Group]) -> Group | None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from math import comb
 
 from tndpq.auditing.rates import (
     GroupRate,
@@ -12,7 +13,7 @@ from tndpq.auditing.rates import (
 from tndpq.json_fields import INLINE
 from tndpq.kernel.trusted import Tally, Weight, rejects
 from tndpq.kernel.values import Key
-from tndpq.observational.measures.comparisons import adjusted
+from tndpq.observational.measures.comparisons import bonferroni
 from tndpq.observational.measures.rates import Group, GroupsByStratum, fisher, pooled
 from tndpq.observational.study.sides import Sides
 from tndpq.stats.rates import complement
@@ -32,7 +33,9 @@ class ImpactRatio:
     significant: bool | None
 
     @classmethod
-    def of(cls, ratio: Fraction, p: float | None, corrected: float | None, alpha: Fraction) -> "ImpactRatio":
+    def of(cls, ratio: Fraction, p: float | None, pairs: int, alpha: Fraction) -> "ImpactRatio":
+        """The highest group is picked by its rate, so any of the `pairs` could have been the one tested."""
+        corrected = bonferroni(p, pairs)
         significant = None if corrected is None else rejects(corrected, alpha)
         return cls(ratio, ratio < FOUR_FIFTHS, p, corrected, significant)
 
@@ -81,36 +84,35 @@ def favoured(group: Group, favours_positive: bool) -> Tally:
 def impact_ratios(groups: Sequence[GroupRate], alpha: Fraction) -> Impact:
     """Return each known category's rate over the highest: among all, and without the small ones."""
     rows = sum(group.rate.tally.n for group in groups)
-    known = [(group.who, group.rate) for group in groups if not group.who.missing]
-    large = [(who, rate) for who, rate in known if rate.tally.n >= SMALL_SHARE * rows]
+    known = [group for group in groups if not group.who.missing]
+    large = [group for group in known if group.rate.tally.n >= SMALL_SHARE * rows]
     highest, ratios = _over_highest(known, alpha)
     highest_large, large_ratios = (highest, ratios) if large == known else _over_highest(large, alpha)
-    best = next((rate.value for who, rate in known if who == (highest_large or highest)), None)
-    categories = []
-    for who, rate in known:
-        share, small = float(rate.tally.n / rows), rate.tally.n < SMALL_SHARE * rows
-        shortfall = None if best is None else float(max(best - rate.value, Fraction(0)) * rate.tally.n)
-        both = ratios.get(who.key), large_ratios.get(who.key)
-        categories.append(Category(who, rate, share, small, *both, shortfall))
-    unknown = rows - sum(rate.tally.n for _, rate in known)
-    return Impact(plain(rows), plain(unknown), highest, highest_large, categories)
+    best, categories = highest_large or highest, []
+    for group in known:
+        n, key = group.rate.tally.n, group.who.key
+        shortfall = float(max(best.rate.value - group.rate.value, Fraction(0)) * n) if best else None
+        share, small = float(n / rows), n < SMALL_SHARE * rows
+        categories.append(
+            Category(group.who, group.rate, share, small, ratios.get(key), large_ratios.get(key), shortfall)
+        )
+    unknown = rows - sum(group.rate.tally.n for group in known)
+    top, top_large = (group.who if group else None for group in (highest, highest_large))
+    return Impact(plain(rows), plain(unknown), top, top_large, categories)
 
 
 def _over_highest(
-    rated: Sequence[tuple[Named, Rate]], alpha: Fraction
-) -> tuple[Named | None, dict[Key, ImpactRatio]]:
-    if len(rated) < 2:
+    groups: Sequence[GroupRate], alpha: Fraction
+) -> tuple[GroupRate | None, dict[Key, ImpactRatio]]:
+    if len(groups) < 2 or not any(group.rate.value for group in groups):
         return None, {}
-    top, best = max(rated, key=lambda pair: (pair[1].value, pair[1].tally.n))
-    if not best.value:
-        return None, {}
-    tests = [None if who is top else fisher(rate, best) for who, rate in rated]
-    # The highest was picked by its rate, so every pair could have been the one tested.
-    corrected = adjusted(tests, family=len(rated) * (len(rated) - 1) // 2)
-    return top, {
-        who.key: ImpactRatio.of(rate.value / best.value, p, holm, alpha)
-        for (who, rate), p, holm in zip(rated, tests, corrected, strict=True)
-    }
+    top, ratios = max(groups, key=lambda group: (group.rate.value, group.rate.tally.n)), {}
+    for group in groups:
+        p = None if group is top else fisher(group.rate, top.rate)
+        ratios[group.who.key] = ImpactRatio.of(
+            group.rate.value / top.rate.value, p, comb(len(groups), 2), alpha
+        )
+    return top, ratios
 
 
 def _disparities(strata: GroupsByStratum, favours_positive: bool) -> tuple[dict[Key, Fraction], Weight]:

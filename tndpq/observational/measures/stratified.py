@@ -10,6 +10,7 @@ from tndpq import stats
 from tndpq.auditing.labels import labelled
 from tndpq.auditing.rates import IntervalEstimator, Named
 from tndpq.json_fields import INLINE
+from tndpq.kernel.context import Names
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import Key
 from tndpq.observational.measures.rates import Group, GroupsByStratum, known, pooled
@@ -63,7 +64,7 @@ def impact_given(
         for group in known(within):
             tallies[group.who.key][key] = favoured(group, study.favours_positive)
     top, pairs = _highest(tallies), comb(len(tallies), 2)
-    worst, categories = _worst_strata(study, estimator, audits), []
+    worst, categories = _worst_strata(study.request.given, audits, estimator.alpha), []
     for group in known(groups):
         own = tallies[group.who.key]
         shared = [(tally, tallies[top][key]) for key, tally in own.items() if key in tallies[top]]
@@ -71,7 +72,7 @@ def impact_given(
         below = sum(Fraction(best.total * one.n, one.n + best.n) for one, best in shared)
         tested = estimator.data.sampled and not study.by_probability and group.who.key != top
         p = _p_value(shared, estimator) if tested and below else None
-        impact = _ratio(Fraction(above, below), p, pairs, estimator) if below else None
+        impact = ImpactRatio.of(Fraction(above, below), p, pairs, estimator.alpha) if below else None
         coverage = float(sum(one.n for one, _ in shared) / group.weight)
         categories.append(CategoryGiven(group.who, impact, coverage, worst.get(group.who.key)))
     return ImpactGiven(next(category.who for category in categories if category.who.key == top), categories)
@@ -102,23 +103,18 @@ def _p_value(shared: list[tuple[Tally, Tally]], estimator: IntervalEstimator) ->
     return stats.independence(strata, estimator.alpha)
 
 
-def _ratio(ratio: Fraction, p: float | None, choices: int, estimator: IntervalEstimator) -> ImpactRatio:
-    return ImpactRatio.of(ratio, p, None if p is None else min(1.0, p * choices), estimator.alpha)
-
-
-def _worst_strata(
-    study: Study, estimator: IntervalEstimator, audits: Mapping[Key, Impact]
-) -> dict[Key, WorstStratum]:
+def _worst_strata(given: Names, audits: Mapping[Key, Impact], alpha: Fraction) -> dict[Key, WorstStratum]:
     """Return each group's stratum of surest shortfall, since a tiny stratum can have any ratio."""
-    choices = sum(comb(len(audit.categories), 2) for audit in audits.values())
-    short: dict[Key, list[tuple[ImpactRatio, Key]]] = {}
-    for key, audit in audits.items():
-        for category in audit.categories:
-            if category.impact and category.impact.ratio < 1:
-                short.setdefault(category.who.key, []).append((category.impact, key))
+    pairs = sum(comb(len(audit.categories), 2) for audit in audits.values())
+    shortfalls = [
+        (category.impact, category.who.key, key)
+        for key, audit in audits.items()
+        for category in audit.categories
+        if category.impact and category.impact.ratio < 1
+    ]
     worst = {}
-    for group, impacts in short.items():
-        impact, key = min(impacts, key=lambda pair: (pair[0].p_value or 0, pair[0].ratio))
-        picked = _ratio(impact.ratio, impact.p_value, choices, estimator)
-        worst[group] = WorstStratum(labelled(study.request.given, key), picked)
+    for impact, group, key in sorted(shortfalls, key=lambda entry: (entry[0].p_value or 0, entry[0].ratio)):
+        if group not in worst:
+            picked = ImpactRatio.of(impact.ratio, impact.p_value, pairs, alpha)
+            worst[group] = WorstStratum(labelled(given, key), picked)
     return worst
