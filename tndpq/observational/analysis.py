@@ -36,7 +36,6 @@ from tndpq.observational.verdicts.criteria import (
     VERDICTS,
     Criterion,
     decide_criteria,
-    public_name,
     sliced_criteria,
     whole_criteria,
 )
@@ -53,13 +52,15 @@ PROXY = "The outcome is the one recorded, which may be a proxy for the one that 
 
 
 class Analysis:
+    """Decides the criteria of a study, and measures what is shown beside them."""
+
     def __init__(self, study: Study, alpha: Fraction) -> None:
-        self.study, given = study, study.request.given
-        criteria, request, slicing = whole_criteria(study), study.request, None
-        names = {asked: public_name(study, asked) for asked in criteria if asked.cutoff is None}
-        require_computed(request.required, list(dict.fromkeys(names.values())))
+        self.study, request = study, study.request
+        criteria, slicing = list(whole_criteria(study)), None
+        named = [criterion for criterion in criteria if criterion.cutoff is None]
+        require_computed(request.required, list(dict.fromkeys(criterion.public_name for criterion in named)))
         if request.by is not None:
-            judged = [asked for asked, name in names.items() if name in (request.required or [name])]
+            judged = [criterion for criterion in named if request.judges(criterion.public_name)]
             slicing = Slicing(study.table, request.by, request.protected, len(judged))
             criteria += sliced_criteria(study, slicing, judged)
         self.auditor, self.every_criterion = decide_criteria(study, alpha, criteria, slicing)
@@ -67,15 +68,11 @@ class Analysis:
         for criterion in self.every_criterion:
             self._asked[criterion.slice, criterion.protected].append(criterion)
         self.estimator = self.auditor.estimator
-        counted = {}
+        self.parts: list[Part] = []
         with working("Working out the rates", len(study.subsets)) as task:
             for protected in study.subsets:
-                overall = count_groups(study, self.estimator, protected, ())
-                strata = count_groups(study, self.estimator, protected, given) if given else overall
-                counted[protected] = overall[()], strata
+                self.parts.append(self._part(protected))
                 task.done += 1
-        with working("Comparing the groups"):
-            self.parts = [self._part(protected, *counts) for protected, counts in counted.items()]
         with working("Comparing the groups in each slice"):
             self.slices = worst_slices_first(self._slices(slicing)) if slicing else None
 
@@ -85,7 +82,7 @@ class Analysis:
         if not (required := self.study.request.required):
             return self.every_criterion
         whole = (criterion for criterion in self.every_criterion if criterion.cutoff is None)
-        return [criterion for criterion in whole if public_name(self.study, criterion) in required]
+        return [criterion for criterion in whole if criterion.public_name in required]
 
     def verdict(self) -> str:
         answers = (
@@ -93,9 +90,11 @@ class Analysis:
         )
         return VERDICTS[gate(answers, self.auditor.waived)]
 
-    def _part(self, protected: tuple[str, ...], groups: list[Group], strata: GroupsByStratum) -> Part:
+    def _part(self, protected: Names) -> Part:
         study, estimator = self.study, self.estimator
         request, given = study.request, study.request.given
+        groups = count_groups(study, estimator, protected, ())[()]
+        strata = count_groups(study, estimator, protected, given) if given else {(): groups}
         flag, scale, base = study.flag, study.score.scale if study.score else None, baseline_of(study, groups)
         scored = list(scores.scored(study, scale, protected, estimator)) if scale else []
         above = scores.scoring_rates(study, study.score.of_all, protected) if study.score else {}
@@ -119,11 +118,9 @@ class Analysis:
             scored=scored,
             halves=halves,
             cutoffs=[
-                results.CutoffVerdict(
-                    number(criterion.cutoff), ruling(criterion), cited_rates(study, criterion)
-                )
-                for criterion in self._asked[None, protected]
-                if criterion.cutoff is not None
+                results.CutoffVerdict(number(asked.cutoff), ruling(asked), cited_rates(study, asked))
+                for asked in self._asked[None, protected]
+                if asked.cutoff is not None
             ],
             nearest=scores.nearest_cutoffs(scored),
             score_impact=impact_ratios(halves, estimator.alpha) if rated else None,
@@ -131,10 +128,8 @@ class Analysis:
 
     def _decided(self, criteria: Sequence[Criterion], strata: GroupsByStratum) -> list[Decided]:
         """Return the entries for one subset's criteria. Raw gaps would only mislead beside adjusted ones."""
-        request, failed = (
-            self.study.request,
-            {criterion.name for criterion in criteria if criterion.verdict == "fails"},
-        )
+        request = self.study.request
+        failed = {criterion.name for criterion in criteria if criterion.verdict == "fails"}
         clearest = cache(lambda rate: clearest_gap(strata, rate, request.given))
 
         def gaps(name: str) -> list[RateGap]:
@@ -228,16 +223,12 @@ class Analysis:
 
     def result(self, basis: Basis) -> Metrics:
         study, request, parts = self.study, self.study.request, self.parts
-        flag, outcome, score = study.flag, study.outcome, study.score
+        flag, outcome, score, required = study.flag, study.outcome, study.score, request.required
         wanted = flag if request.favourable is not None else None
         singles = [part for part in parts if len(part.protected) == 1]
         added = set(score.cutoffs.values() if score else ())
-        judged = [
-            entry
-            for part in parts
-            for entry in part.criteria
-            if entry.name in (request.required or [entry.name])
-        ]
+        criteria = [entry for part in parts for entry in part.criteria]
+        judged = [entry for entry in criteria if request.judges(entry.name)]
         sliced = None
         if request.by and self.slices:
             sliced = slices_sentence(request.by, self.slices, worst_of(judged).verdict)
@@ -246,6 +237,7 @@ class Analysis:
         warnings = study.table.dependence_warnings(
             request.protected, [study.target], [*request.given, *request.adjust]
         )
+        without_outcome = sum(group.flagged[None].n for group in parts[0].groups)
         return Metrics(
             rows=plain(study.table.rows.used),
             target=str(request.target),
@@ -254,15 +246,13 @@ class Analysis:
             favourable=wanted.label(study.favours_positive) if wanted else None,
             outcome=outcome.label() if outcome else None,
             outcome_note=PROXY if outcome else None,
-            without_outcome=plain(sum(group.flagged[None].n for group in parts[0].groups))
-            if outcome
-            else None,
+            without_outcome=plain(without_outcome) if outcome else None,
             protected=request.protected,
             given=request.given,
             tolerance=float(request.tolerance),
             every_subset=request.every_subset,
             reference=request.reference,
-            criteria=[entry for part in parts for entry in part.criteria],
+            criteria=criteria,
             groups=[group for part in parts for group in part.groups],
             comparisons=self._listed(lambda part: [part.comparisons]),
             conflicts=self._listed(lambda part: [part.conflicts]),
@@ -285,9 +275,7 @@ class Analysis:
             level=self.auditor.theory.level,
             definitions=[printer.statement(let) for let in study.table.spec.lets if let.name not in added],
             risk=risk(study, self.auditor.data),
-            required=requirement(request.required, self.verdict(), judged, sliced)
-            if request.required
-            else None,
+            required=requirement(required, self.verdict(), judged, sliced) if required else None,
             by=request.by,
             slices=self.slices,
             slices_summary=sliced,

@@ -223,6 +223,10 @@ class MetricsRequest(ControlledRequest):
             advice = "group weighs the whole table most, and individual its finest cells"
             raise TndpqError("usage", f"--risk is group or individual, not `{self.risk}`", advice)
 
+    def judges(self, criterion: str) -> bool:
+        """Return whether the verdict rests on a criterion of this name. If none is required, it does on all."""
+        return not self.required or criterion in self.required
+
     @property
     def score_alone(self) -> bool:
         """Whether the tool gives no decision. Its score is then the target."""

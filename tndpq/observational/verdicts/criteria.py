@@ -1,5 +1,6 @@
 """Each criterion as a question of fairness, for the kernel to decide."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -30,6 +31,8 @@ RATES_OF: dict[str, tuple[RateName, ...]] = {
 PARTS = {"separation": ("equal_fpr", "equal_fnr"), "sufficiency": ("predictive_parity",)}
 """The criteria that are one stratum of another, which so fails with them."""
 VERDICTS = {"fair": "holds", "unfair": "fails", "undecided": "undecided"}
+_TOO_FEW_GROUPS = "fewer than two groups have the rows that it compares"
+_NO_FLAGS = "it needs each row's flag, and the table has only its probability"
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ class Criterion:
 
     name: str
     question: FairnessClaim
+    banded: bool = False
     cutoff: Value | None = None
     obstacle: str = ""
     slice: Value | None = None
@@ -51,34 +55,43 @@ class Criterion:
     def verdict(self) -> str:
         return VERDICTS[self.assessment.verdict] if self.assessment else "undecided"
 
-
-def is_banded(study: Study, criterion: Criterion) -> bool:
-    """Return whether it is about a score's bands. That says less, so it goes by another name."""
-    score, question = study.score, criterion.question
-    if criterion.name in RATES_OF or not (score and score.scale.banded):
-        return False
-    return score.compared in (question.on or study.table.spec.target, *question.given)
+    @property
+    def public_name(self) -> str:
+        """A verdict on a score's bands says less, so it goes by another name."""
+        return f"banded_{self.name}" if self.banded else self.name
 
 
-def public_name(study: Study, criterion: Criterion) -> str:
-    return f"banded_{criterion.name}" if is_banded(study, criterion) else criterion.name
-
-
-def whole_criteria(study: Study) -> list[Criterion]:
-    asked = (criterion for subset in study.subsets for criterion in _criteria(study, subset))
-    return [_screened(study, criterion, () in _crowded(study, criterion.question, ())) for criterion in asked]
+def whole_criteria(study: Study) -> Iterator[Criterion]:
+    """Yield the criteria about all rows, for each subset of the protected variables."""
+    for protected in study.subsets:
+        lack = _TOO_FEW_GROUPS if len(study.table.count(protected)) > 1 else "there is only one group"
+        for criterion in _criteria(study, protected):
+            yield (
+                criterion
+                if criterion.obstacle or _comparable(study, criterion)
+                else replace(criterion, obstacle=lack)
+            )
 
 
 def sliced_criteria(study: Study, slicing: Slicing, criteria: Sequence[Criterion]) -> Iterator[Criterion]:
-    crowded = [_crowded(study, whole.question, (slicing.by,)) for whole in criteria]
+    """Yield these criteria about all rows as they are asked of each slice."""
+    comparable = [set() if whole.obstacle else _comparable(study, whole, slicing.by) for whole in criteria]
     for value in slicing.values:
-        for whole, several in zip(criteria, crowded, strict=True):
-            sliced = replace(whole, question=slicing.within(whole.question, value), slice=value)
-            yield (
-                _screened(study, sliced, (value,) in several)
-                if slicing.compares(whole.protected, value)
-                else replace(sliced, obstacle=slicing.lack_words(whole.protected, value))
+        for whole, slices in zip(criteria, comparable, strict=True):
+            obstacle = "" if (value,) in slices else whole.obstacle or _TOO_FEW_GROUPS
+            if not slicing.compares(whole.protected, value):
+                obstacle = slicing.lack_words(whole.protected, value)
+            yield replace(
+                whole, question=slicing.within(whole.question, value), slice=value, obstacle=obstacle
             )
+
+
+def _comparable(study: Study, criterion: Criterion, *by: str) -> set[tuple[Cell, ...]]:
+    """Return the values of `by` at which several groups have the rows that the criterion compares."""
+    among, width = criterion.question.among, len(by) + len(criterion.protected)
+    cells = study.table.count((*by, *criterion.protected, *among.variables))
+    groups = {cell[:width] for cell in cells if among.admits(cell[width:])}
+    return {key for key, count in Counter(group[: len(by)] for group in groups).items() if count > 1}
 
 
 def decide_criteria(
@@ -126,14 +139,14 @@ def _reservations(study: Study) -> Iterator[Reservation]:
 def _criteria(study: Study, protected: tuple[str, ...]) -> Iterator[Criterion]:
     request, flag, outcome, score = study.request, study.flag, study.outcome, study.score
 
-    def ask(name: str, on: str, held: str | None = None, *among: Context) -> Criterion:
-        given = request.given if held is None else (held, *request.given)
-        about = None if on == study.table.spec.target else on
-        scope = protected, given, request.tolerance, about, EVERYONE.join(*among)
-        if request.adjust:
-            return Criterion(name, Adjusted(True, *scope, request.adjust))
+    def ask(name: str, on: str, held: str | None = None, *contexts: Context) -> Criterion:
+        given, among = request.given if held is None else (held, *request.given), EVERYONE.join(*contexts)
+        scope = protected, given, request.tolerance, None if on == study.table.spec.target else on, among
         kind = AtCutoffs if request.tolerance and on in study.ordered else Fairness
-        return Criterion(name, kind(True, *scope))
+        question = Adjusted(True, *scope, request.adjust) if request.adjust else kind(True, *scope)
+        banded = bool(score and score.scale.banded and score.compared in (on, held))
+        needs_flags = study.table.probability_variable in (*given, *among.variables)
+        return Criterion(name, question, banded, obstacle=_NO_FLAGS if needs_flags else "")
 
     if not request.score_alone:
         yield ask("independence", study.target)
@@ -159,29 +172,3 @@ def _criteria(study: Study, protected: tuple[str, ...]) -> Iterator[Criterion]:
         for cutoff, variable in score.cutoffs.items() if len(protected) == 1 and not request.adjust else ():
             separation = ask("separation", variable, outcome.variable, score.known, study.known)
             yield replace(separation, cutoff=cutoff)
-
-
-def _crowded(study: Study, question: FairnessClaim, by: tuple[str, ...]) -> set[tuple[Cell, ...]]:
-    """Return the values of `by` at which several groups have the rows that the question compares."""
-    among, start, end = dict(question.among), len(by), len(by) + len(question.protected)
-    groups: dict[tuple[Cell, ...], set[tuple[Cell, ...]]] = {}
-    if not _needs_flags(study, question):
-        for cell in study.table.count((*by, *question.protected, *among)):
-            if all(value in values for value, values in zip(cell[end:], among.values(), strict=True)):
-                groups.setdefault(cell[:start], set()).add(cell[start:end])
-    return {key for key, present in groups.items() if len(present) > 1}
-
-
-def _needs_flags(study: Study, question: FairnessClaim) -> bool:
-    return study.table.probability_variable in (*question.given, *question.among.variables)
-
-
-def _screened(study: Study, criterion: Criterion, crowded: bool) -> Criterion:
-    question = criterion.question
-    if _needs_flags(study, question):
-        return replace(criterion, obstacle="it needs each row's flag, and the table has only its probability")
-    if crowded:
-        return criterion
-    if len(study.table.count(question.protected)) == 1:
-        return replace(criterion, obstacle="there is only one group")
-    return replace(criterion, obstacle="fewer than two groups have the rows that it compares")

@@ -30,7 +30,7 @@ from tndpq.numerals import (
 from tndpq.observational.measures.comparisons import RateGap
 from tndpq.observational.study.opening import Study
 from tndpq.observational.verdicts.cited import cited_rates
-from tndpq.observational.verdicts.criteria import PARTS, RATES_OF, Criterion, is_banded, public_name
+from tndpq.observational.verdicts.criteria import PARTS, RATES_OF, Criterion
 from tndpq.observational.verdicts.results import Adjudication, Decided
 from tndpq.prose import Prose, joined, prose
 from tndpq.syntax import printer
@@ -90,7 +90,7 @@ def ruling(criterion: Criterion) -> Adjudication:
 def decided(study: Study, criterion: Criterion, gaps: list[RateGap], failed: Set[str]) -> Decided:
     """Return the criterion's entry. `failed` names those that fail for the same protected variables."""
     assessment, name, request = criterion.assessment, criterion.name, study.request
-    banded, controls = is_banded(study, criterion), after_adjusting(request.adjust) if request.adjust else ""
+    banded, controls = criterion.banded, after_adjusting(request.adjust) if request.adjust else ""
     title = ("banded " if banded else "") + _TITLES[name]
     meaning = _MEANINGS[name] if study.flag or name not in RATES_OF else _CLASSES
     meaning = meaning.format(ratio=significant(request.ratio or 0, 6))
@@ -122,7 +122,7 @@ def decided(study: Study, criterion: Criterion, gaps: list[RateGap], failed: Set
         sentences, caveats = [verdict, *(block.sentence() for block in blocks)], []
     return Decided(
         criterion.protected,
-        public_name(study, criterion),
+        criterion.public_name,
         ruling(criterion),
         of="target" if name in RATES_OF else "score",
         given=request.given,
