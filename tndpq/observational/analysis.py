@@ -93,8 +93,8 @@ class Analysis:
     def _part(self, protected: Names) -> Part:
         study, estimator = self.study, self.estimator
         request, given = study.request, study.request.given
-        groups = count_groups(study, estimator, protected, ())[()]
-        strata = count_groups(study, estimator, protected, given) if given else {(): groups}
+        overall = count_groups(study, estimator, protected, ())
+        groups, strata = overall[()], count_groups(study, estimator, protected, given) if given else overall
         flag, scale, base = study.flag, study.score.scale if study.score else None, baseline_of(study, groups)
         scored = list(scores.scored(study, scale, protected, estimator)) if scale else []
         above = scores.scoring_rates(study, study.score.of_all, protected) if study.score else {}

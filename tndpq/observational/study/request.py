@@ -224,7 +224,7 @@ class MetricsRequest(ControlledRequest):
             raise TndpqError("usage", f"--risk is group or individual, not `{self.risk}`", advice)
 
     def judges(self, criterion: str) -> bool:
-        """Return whether the verdict rests on a criterion of this name. If none is required, it does on all."""
+        """Return whether the verdict rests on a criterion of this name. With no `--require`, all count."""
         return not self.required or criterion in self.required
 
     @property

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from tndpq.auditing.assessment import Assessment
 from tndpq.auditing.kinds.ratio import RatioAssessment
 from tndpq.auditing.labels import labelled
+from tndpq.auditing.rates import clearest_pair
 from tndpq.kernel.context import Context
 from tndpq.kernel.values import Key, Value
 from tndpq.observational.measures.comparisons import RateGap, starkness
@@ -51,10 +52,7 @@ class _Cells:
         tallies = {group: self.strata.tally(key, group, counted) for group in groups}
         rated = self.auditor.group_rates(self.scope.groups, tallies, protected)
         stratum = labelled(shown, tuple(held[variable] for variable in shown))
-        top, bottom = max(rated, key=lambda g: g.rate.ends[0]), min(rated, key=lambda g: g.rate.ends[1])
-        pair = [top, bottom] if top.rate.value > bottom.rate.value else rated
-        lower, *_, higher = sorted(pair, key=lambda end: end.rate.value)
-        return RateGap(name, stratum, higher, lower, event)
+        return RateGap(name, stratum, *clearest_pair(rated), event)
 
     def _rate(
         self, held: dict[str, Value], value: Value

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tndpq.auditing.labels import subset_listing
+from tndpq.auditing.slices.slicing import says
 from tndpq.errors import TndpqError
 from tndpq.json_fields import HIDDEN
 from tndpq.messages.reservations import reservation_caveats
-from tndpq.observational.measures.comparisons import starkness
 from tndpq.observational.verdicts.results import Decided, worst_of
-from tndpq.observational.verdicts.words import rates_sentence
+from tndpq.observational.verdicts.words import summary_of_held
 from tndpq.prose import joined
 from tndpq.text import listing, nearest
 
+_PLURALS = {"fails": "fail", "undecided": "are undecided", "holds": "hold"}
 _NEEDS = {
     **dict.fromkeys(("separation", "sufficiency", "predictive_parity"), "--target and --outcome"),
     **dict.fromkeys(("equal_fpr", "equal_fnr"), "--target and --outcome"),
@@ -54,17 +55,13 @@ def requirement(
     alike = [entry for entry in criteria if entry.verdict == verdict]
     titles = list(dict.fromkeys(entry.title for entry in alike))
     whom = subset_listing(entry.protected for entry in alike)
-    verbs = {"fails": ("fails", "fail"), "undecided": ("is undecided", "are undecided")}
-    verb = verbs.get(verdict, ("holds", "hold"))[len(titles) > 1]
+    verb = _PLURALS[verdict] if len(titles) > 1 else says(verdict)
     sentences = [f"Required: {listing(titles)} {verb} for {whom}.", *filter(None, [of_slices])]
     if verdict == "fails":  # One failure is enough, so the firmest speaks.
         sentences += worst_of(alike).caveats
     elif verdict == "holds":
-        sentences += [caveat for entry in alike for caveat in entry.caveats]
-        if within := [entry.cited for entry in alike if entry.tolerated and entry.cited]:
-            sentences += ["That is within the tolerance.", rates_sentence(min(within, key=starkness), True)]
-        elif ratios := [entry.cited for entry in alike if entry.ratio and entry.cited]:
-            sentences.append(rates_sentence(min(ratios, key=starkness), True))
+        sentences += ["That is within the tolerance."] if any(entry.tolerated for entry in alike) else []
+        sentences += summary_of_held(alike)
     waived = [[report for report in entry.reservations if report.waived] for entry in criteria]
     reserved = reservation_caveats([*(entry.reservations for entry in alike), *waived])
     return Requirement(required, verdict, joined(dict.fromkeys([*sentences, *reserved])), reserved)

@@ -53,14 +53,10 @@ class Decided:
     """The protected variables with empty cells, if only their unknown groups are shown to differ."""
     binned: list[str]
     caveats: Sequence[Caveat]
-    measured: bool = field(metadata=HIDDEN)
-    """Whether `cited` and `evidence` explain the verdict better than `reason`."""
     hindered: bool = field(metadata=HIDDEN)
     """Whether `reason` names blanks or merged spellings, and the flag that would settle them."""
     tolerated: bool = field(metadata=HIDDEN)
     """Whether it holds, but only within a tolerance."""
-    of_one_pair: bool = field(metadata=HIDDEN)
-    """Whether the `evidence` is the p-value of the only two cells that there are."""
     reservations: Sequence[ReservationReport] = ()
     adjusted: AfterControls | None = field(default=None, metadata=IF_SET)
     ratio: RatioBounds | None = field(default=None, metadata=IF_SET)

@@ -1,9 +1,9 @@
 """A criterion's assessment, in the words and under the keys of `metrics`."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from decimal import ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
-from typing import NamedTuple, cast
+from typing import cast
 
 from tndpq.auditing.assessment import Assessment
 from tndpq.auditing.headlines import alike_in
@@ -11,7 +11,6 @@ from tndpq.auditing.kinds.adjusted import AdjustedAssessment, after_adjusting
 from tndpq.auditing.kinds.ratio import RatioAssessment
 from tndpq.auditing.labels import stratum_words
 from tndpq.auditing.phrases import argument, where_present
-from tndpq.auditing.results import RatioBounds
 from tndpq.auditing.slices.slicing import says
 from tndpq.kernel.evidence import NOTHING_MEASURED
 from tndpq.kernel.judgments import AtCutoffs, Judgment
@@ -24,10 +23,9 @@ from tndpq.numerals import (
     p_value,
     percents_apart,
     proportion,
-    proportions_apart,
     significant,
 )
-from tndpq.observational.measures.comparisons import RateGap
+from tndpq.observational.measures.comparisons import RateGap, starkness
 from tndpq.observational.study.opening import Study
 from tndpq.observational.verdicts.cited import cited_rates
 from tndpq.observational.verdicts.criteria import PARTS, RATES_OF, Criterion
@@ -59,17 +57,8 @@ _MEANINGS = {
 _TITLES = {name: name.replace("_", " ") for name in _MEANINGS}
 _TITLES |= {"equal_fpr": "equal FPR", "equal_fnr": "equal FNR"}
 _CLASSES = "every group gets each result equally often"
-
-
-class _Account(NamedTuple):
-    """Why a criterion has its verdict. The `lead` follows the verdict, and the `figures` its caveats."""
-
-    reason: str
-    lead: str
-    evidence: str = ""
-    figures: Sequence[str] = ()
-    measured: bool = False
-    of_one_pair: bool = False
+_ABSENT = "some group lacks the rows to be compared"
+_NOT_ESTABLISHED = "no difference is established, which does not show that there is none"
 
 
 def ruling(criterion: Criterion) -> Adjudication:
@@ -90,72 +79,78 @@ def ruling(criterion: Criterion) -> Adjudication:
 def decided(study: Study, criterion: Criterion, gaps: list[RateGap], failed: Set[str]) -> Decided:
     """Return the criterion's entry. `failed` names those that fail for the same protected variables."""
     assessment, name, request = criterion.assessment, criterion.name, study.request
-    banded, controls = criterion.banded, after_adjusting(request.adjust) if request.adjust else ""
-    title = ("banded " if banded else "") + _TITLES[name]
-    meaning = _MEANINGS[name] if study.flag or name not in RATES_OF else _CLASSES
-    meaning = meaning.format(ratio=significant(request.ratio or 0, 6))
-    meaning += (", with the scores in bands" if banded else "") + alike_in(request.given, ",") + controls
+    title = ("banded " if criterion.banded else "") + _TITLES[name]
     parts = [part for part in PARTS.get(name, ()) if part in failed and not request.adjust]
     cited, hindrance = cited_rates(study, criterion, gaps), _hindrance(study, assessment)
     ratio = assessment.bounds() if isinstance(assessment, RatioAssessment) else None
     tolerated = criterion.verdict == "holds" and bool(criterion.question.tolerance)
-    rates = [rates_sentence(cited, with_ratio=tolerated or bool(ratio))] if cited else []
-    rates += [rates_sentence(gap) for gap in gaps if not cited or gap.rate != (cited.rate or "selection")]
-    if assessment is None:
-        account = _Account(criterion.obstacle, criterion.obstacle)
-    elif isinstance(assessment, AdjustedAssessment):
-        account = _after_controls(assessment)
-    elif ratio:
-        account = _by_ratio(assessment, ratio, cited, hindrance)
-    else:
-        account = _by_gap(assessment, parts, hindrance)
+    reason, evidence = _reason(assessment, parts, hindrance) if assessment else (criterion.obstacle, "")
     # An obstacle is the reason itself.
     caveats = [caveat for caveat in assessment.warnings if caveat.kind != "obstacle"] if assessment else []
+
     verdict = f"{capitalised(title)} {says(criterion.verdict)} for {crossed(criterion.protected)}"
-    sentences = [prose(verdict, controls, ": ", account.lead, "."), *caveats, *rates, *account.figures]
-    title = f"adjusted {title}" if request.adjust else title
+    verdict += after_adjusting(request.adjust) if request.adjust else ""
+    aside = (
+        f" ({evidence})" if evidence and not request.adjust else ""
+    )  # An adjusted gap has sentences of its own.
+    sentences: list[str] = [prose(verdict, ": ", reason, aside, "."), *caveats]
+    sentences += [rates_sentence(cited, with_ratio=tolerated or bool(ratio))] if cited else []
+    sentences += [rates_sentence(gap) for gap in gaps if not cited or gap.rate != (cited.rate or "selection")]
+    sentences += [f"Allowing for chance, {ratio.words()}."] if ratio and ratio.words() else []
     reservations = reports(assessment.decision.reservations, assessment.auditor.waived) if assessment else []
     if blocks := [reservation for reservation in reservations if not reservation.waived]:
         # The reason only points to them, since a report says them once for all criteria.
-        account, hindrance = _Account(blocked_by(blocks), ""), ""
-        verdict = f"{capitalised(title)} is undecided for {crossed(criterion.protected)}."
-        sentences, caveats = [verdict, *(block.sentence() for block in blocks)], []
+        reason, evidence, hindrance, caveats = blocked_by(blocks), "", "", []
+        sentences = [f"{verdict}.", *(block.sentence() for block in blocks)]
+    meaning = _meaning(study, criterion)
     return Decided(
         criterion.protected,
         criterion.public_name,
         ruling(criterion),
         of="target" if name in RATES_OF else "score",
         given=request.given,
-        banded=banded,
-        title=title,
+        banded=criterion.banded,
+        title=f"adjusted {title}" if request.adjust else title,
         meaning=f"{capitalised(meaning)}.",
         question=f"Is it true that {meaning}?",
-        reason=account.reason,
+        reason=reason,
         failed_parts=parts,
         sentence=joined(sentences),
         gaps=gaps,
         cited=cited,
-        evidence=account.evidence,
+        evidence=evidence,
         only_unknown=assessment.only_unknown if assessment else [],
         binned=assessment.binned if assessment else [],
         caveats=caveats,
-        measured=account.measured,
         hindered=bool(hindrance),
         tolerated=tolerated,
-        of_one_pair=account.of_one_pair,
         reservations=reservations,
         adjusted=assessment.adjusted if isinstance(assessment, AdjustedAssessment) else None,
         ratio=ratio,
     )
 
 
-def _inherited(assessment: Assessment, parts: Sequence[str] = ()) -> str:
-    """Return the reason for a failure that follows from another, and so has no evidence of its own."""
-    if (smaller := assessment.inherited_from) is None:
-        return ""
-    if smaller.protected != assessment.question.protected:
-        return f"it fails for {crossed(smaller.protected)} alone"
-    return f"its part {_TITLES[parts[0]]} fails" if parts else "it fails in one stratum"
+def _meaning(study: Study, criterion: Criterion) -> str:
+    request = study.request
+    meaning = _MEANINGS[criterion.name] if study.flag or criterion.name not in RATES_OF else _CLASSES
+    meaning = meaning.format(ratio=significant(request.ratio or 0, 6))
+    meaning += (", with the scores in bands" if criterion.banded else "") + alike_in(request.given, ",")
+    return meaning + (after_adjusting(request.adjust) if request.adjust else "")
+
+
+def _reason(assessment: Assessment, failed_parts: Sequence[str], hindrance: str) -> tuple[str, str]:
+    """Return why a criterion has its verdict, and the figure that shows it, if it has one of its own."""
+    if smaller := assessment.inherited_from:
+        if smaller.protected != assessment.question.protected:
+            return f"it fails for {crossed(smaller.protected)} alone", ""
+        return f"its part {_TITLES[failed_parts[0]]} fails" if failed_parts else "it fails in one stratum", ""
+    if isinstance(assessment, AdjustedAssessment):
+        return _after_controls(assessment)
+    if hindrance:
+        return hindrance, ""
+    if isinstance(assessment, RatioAssessment):
+        return _ratio_reason(assessment), ""
+    return _gap_reason(assessment), _gap_evidence(assessment)
 
 
 def _hindrance(study: Study, assessment: Assessment | None) -> str:
@@ -174,16 +169,6 @@ def _hindrance(study: Study, assessment: Assessment | None) -> str:
     return prose(f"the rows without {empty} could hide {gap}; ", where_present(empty), " leaves them out")
 
 
-def _by_gap(assessment: Assessment, parts: Sequence[str], hindrance: str) -> _Account:
-    if reason := _inherited(assessment, parts) or hindrance:
-        return _Account(reason, reason)
-    reason, evidence = _gap_reason(assessment), _gap_evidence(assessment)
-    lead = f"{reason} ({evidence})" if evidence else reason
-    bounded = assessment.theorem and assessment.theorem.evidence.bound is not None
-    of_one_pair = bool(evidence) and not bounded and assessment.strata.pairs == 1
-    return _Account(reason, lead, evidence, (), bool(evidence) or assessment.verdict == "unfair", of_one_pair)
-
-
 def _gap_reason(assessment: Assessment) -> str:
     tolerance, exact = assessment.asked.tolerance, assessment.data.exact
     limit = significant(tolerance, 6)
@@ -199,10 +184,10 @@ def _gap_reason(assessment: Assessment) -> str:
     if not assessment.strata.pairs:
         return "no two groups have rows that can be compared"
     if isinstance(assessment.decision.shortfall, AbsentGroup | AbsentValue) and (exact or tolerance):
-        return "some group lacks the rows to be compared"
+        return _ABSENT
     if tolerance:
         return f"the gaps are shown neither to exceed {limit} nor to lie within it"
-    return "no difference is established, which does not show that there is none"
+    return _NOT_ESTABLISHED
 
 
 def _gap_evidence(assessment: Assessment) -> str:
@@ -229,43 +214,31 @@ def _rounded_down(bound: Fraction, tolerance: Fraction) -> str:
     return f"{rounded:f}"
 
 
-def _by_ratio(assessment: Assessment, bounds: RatioBounds, cited: RateGap | None, hindrance: str) -> _Account:
-    least = significant(bounds.threshold, 6)
-    lead = {
-        "fair": f"no ratio is below {least}",
-        "unfair": f"a ratio is below {least}",
-        "undecided": f"a ratio below {least} is neither shown nor ruled out",
-    }[assessment.verdict]
-    if isinstance(assessment.decision.shortfall, AbsentGroup | AbsentValue):
-        lead += ", since some group lacks the rows to be compared"
-    reason = lead = _inherited(assessment) or hindrance or lead
-    if cited and cited.ratio is not None and not hindrance:
-        higher, lower = proportions_apart(cited.higher.rate.value, cited.lower.rate.value)
-        reason += f"; {lower} ({cited.lower.who.label}) over {higher} ({cited.higher.who.label})"
-        reason += f" is {proportions_apart(cited.ratio, bounds.threshold)[0]}"
-        reason += f" where {stratum_words(cited.stratum)}" if cited.stratum else ""
-    return _Account(
-        reason, lead, figures=[f"Allowing for chance, {bounds.words()}."] if bounds.words() else []
-    )
+def _ratio_reason(assessment: RatioAssessment) -> str:
+    least = significant(assessment.question.ratio, 6)
+    if assessment.verdict != "undecided":
+        return f"{'no' if assessment.verdict == 'fair' else 'a'} ratio is below {least}"
+    absent = isinstance(assessment.decision.shortfall, AbsentGroup | AbsentValue)
+    return f"a ratio below {least} is neither shown nor ruled out" + (f", since {_ABSENT}" if absent else "")
 
 
-def _after_controls(assessment: AdjustedAssessment) -> _Account:
-    after, why = assessment.adjusted, assessment.why_untested
-    if assessment.inherited_from or after is None:
-        reason = _inherited(assessment) or (why.message if why else "")
-        return _Account(reason, reason)
+def _after_controls(assessment: AdjustedAssessment) -> tuple[str, str]:
+    if (after := assessment.adjusted) is None:
+        return assessment.why_untested.message if assessment.why_untested else "", ""
     gap = after.gaps[0]
     what = after.about if gap.value is None else f"{after.about} {gap.value}"
     evidence = (
         f"{what}: {in_points(gap.gap)} points ({in_points(gap.low)} to {in_points(gap.high)}) higher for "
         f"{group_words(gap.higher)} than {group_words(gap.lower)}, {p_value(gap.p_value)}"
     )
-    reason = (
-        "a gap remains"
-        if assessment.theorem
-        else "no gap is established, which does not show that there is none"
-    )
-    return _Account(reason, reason, evidence, measured=True)
+    return "a gap remains" if assessment.theorem else _NOT_ESTABLISHED, evidence
+
+
+def summary_of_held(criteria: Sequence[Decided]) -> Iterator[str]:
+    """Yield what must be said beside criteria that hold: their caveats, and the lowest ratio among them."""
+    yield from dict.fromkeys(caveat for criterion in criteria for caveat in criterion.caveats)
+    if cited := [held.cited for held in criteria if (held.tolerated or held.ratio) and held.cited]:
+        yield rates_sentence(min(cited, key=starkness), with_ratio=True)
 
 
 def rates_sentence(gap: RateGap, with_ratio: bool = False) -> str:

@@ -1,8 +1,9 @@
 """The verdicts of `metrics`: in brief a line for each with its evidence, and in full a card."""
 
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 
-from tndpq.numerals import proportion, proportions_apart, significant
+from tndpq.numerals import proportions_apart, significant
 from tndpq.observational.measures.comparisons import RateGap, starkness
 from tndpq.observational.results import Metrics, Part
 from tndpq.observational.verdicts.results import WORST_FIRST, Decided
@@ -155,20 +156,22 @@ def _at_cutoffs(result: Metrics, part: Part) -> Iterator[Remark]:
 
 
 def _evidence(criterion: Decided) -> str:
-    cited, evidence = criterion.cited, criterion.evidence
-    if criterion.tolerated and cited:
-        return f"{criterion.reason}; {_with_ratio(cited)}"
-    if not criterion.measured:
-        return criterion.reason
-    if cited is None:
-        return evidence or criterion.reason
-    if not evidence:
-        return _rates(cited)
-    return f"{_rates(cited)}{',' if criterion.of_one_pair else ';'} {evidence}"
+    """Return the rates and the figure that decided it, or the reason where they would not explain it."""
+    cited = criterion.cited
+    if cited and (criterion.tolerated or criterion.ratio):
+        least = criterion.ratio.threshold if criterion.ratio else Fraction(1)
+        return prose(criterion.reason, "; ", _with_ratio(cited, least))
+    if criterion.evidence:
+        return f"{_rates(cited)}; {criterion.evidence}" if cited else criterion.evidence
+    witnessed = criterion.verdict == "fails" and criterion.ruling.rule != "subset"
+    return _rates(cited) if cited and witnessed else criterion.reason
 
 
-def _with_ratio(cited: RateGap) -> str:
-    return _rates(cited) if cited.ratio is None else f"{_rates(cited)}, ratio {proportion(cited.ratio)}"
+def _with_ratio(cited: RateGap, least: Fraction = Fraction(1)) -> str:
+    """Return the rates, and their ratio with digits enough to tell it from the `least` that is allowed."""
+    return _rates(cited) + (
+        "" if cited.ratio is None else f", ratio {proportions_apart(cited.ratio, least)[0]}"
+    )
 
 
 def _rates(cited: RateGap) -> str:

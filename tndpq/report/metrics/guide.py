@@ -7,10 +7,9 @@ from tndpq.auditing.labels import subset_listing
 from tndpq.auditing.slices.slicing import worst_verdict
 from tndpq.numerals import percentage_points
 from tndpq.observational.key_rates import rates_behind, rates_in_slice
-from tndpq.observational.measures.comparisons import starkness
 from tndpq.observational.results import Metrics
 from tndpq.observational.verdicts.results import WORST_FIRST, worst_of
-from tndpq.observational.verdicts.words import rates_sentence
+from tndpq.observational.verdicts.words import rates_sentence, summary_of_held
 from tndpq.prose import joined, prose
 from tndpq.report import guide
 from tndpq.report.document import Guide
@@ -72,9 +71,7 @@ def _checks(result: Metrics, verdict: str) -> Iterator[str]:
     else:
         within = f", within {percentage_points(result.tolerance)}" if result.tolerance else ""
         yield f"Every check of fairness made here holds by {whom}{within}."
-        yield from dict.fromkeys(caveat for criterion in criteria for caveat in criterion.caveats)
-        if cited := [held.cited for held in criteria if (held.tolerated or held.ratio) and held.cited]:
-            yield rates_sentence(min(cited, key=starkness), with_ratio=True)
+        yield from summary_of_held(criteria)
 
 
 def _lead(result: Metrics, verdict: str) -> Iterator[str]:
