@@ -64,10 +64,12 @@ def draw(
         labels.append([name, f"({', '.join(roles)})"] if roles else [name])
         style = {key: value for role in roles for key, value in _ROLES[role].items()}
         layout.add_node(number[node], id=number[node], label=r"\n".join(map(_stand_in, labels[-1])), **style)
-    lit = _edges_of(open_path) if open_path else set()
-    for pairs, arrow, style in ((graph.edges, "->", {}), (graph.confounded, "<->", _HIDDEN_CAUSE)):
+    steps = zip(pairwise(open_path.nodes), open_path.arrows, strict=True) if open_path else ()
+    on_path = {(frozenset(ends), arrow == "<->") for ends, arrow in steps}
+    for pairs, hidden in ((graph.edges, False), (graph.confounded, True)):
         for one, other in pairs:
-            mark = _OPEN if (one, arrow, other) in lit else {}
+            style = _HIDDEN_CAUSE if hidden else {}
+            mark = _OPEN if (frozenset((one, other)), hidden) in on_path else {}
             layout.add_edge(number[one], number[other], **_CAUSE | style | mark)
     summary = f"Causal graph of {counted(len(graph.nodes), 'variable')}"
     summary += f", with the open path {open_path.text(printable)}" if open_path else ""
@@ -95,16 +97,6 @@ def layout_size(graph: Graph) -> int:
     layer = layers(graph)
     spans = (max(1, abs(layer[one] - layer[other])) for one, other in (*graph.edges, *graph.confounded))
     return len(graph.nodes) + sum(spans)
-
-
-def _edges_of(trail: Trail) -> set[tuple[str, str, str]]:
-    edges = set()
-    for (left, right), arrow in zip(pairwise(trail.nodes), trail.arrows, strict=True):
-        if arrow != "<-":
-            edges.add((left, arrow, right))
-        if arrow != "->":
-            edges.add((right, "->" if arrow == "<-" else arrow, left))
-    return edges
 
 
 def _finished(picture: xml.Element, labels: list[list[str]], legend: list[str], summary: str) -> str:
