@@ -30,16 +30,14 @@ from tndpq.text import listing, plain
 
 
 class Comparer:
-    """`undecided` has the questions that a certificate must leave open."""
+    """Decides whether each gap has widened. `undecided` has the questions that a certificate must leave open."""
 
     @working("Comparing")
     def __init__(self, table: CountedTable, request: CompareRequest, alpha: Fraction) -> None:
         questions, targets = request.questions(table), request.target
         self.table, self.request, self.cutoffs = table, request, questions[0].claim.cutoffs
-        self._outcomes = request.outcome.variables if request.outcome else []
-        terms = Terms(
-            {*request.given}, compared=[*targets, *self._outcomes], codes=targets if request.codes else ()
-        )
+        compared, codes = [*targets, *request.outcomes], targets if request.codes else ()
+        terms = Terms({*request.given}, compared=compared, codes=codes)
         ordered, tests = set(targets if self.cutoffs else ()), len(questions) + 1
         self.auditor = Auditor.of_table(
             table, request.protected, alpha, ordered=ordered, other_tests=tests, terms=terms
@@ -69,7 +67,7 @@ class Comparer:
     def _caveats(self) -> Iterator[str]:
         if rows := self._blanks(self.request.target):
             yield f"The rows that lack a decision, {amount(rows)} in all, count against either verdict."
-        if rows := self._blanks(self._outcomes):
+        if rows := self._blanks(self.request.outcomes):
             yield f"The error rates leave out the rows without an outcome, {amount(rows)} in all."
         if self.verdict == "worse":
             yield from words.most_widened(self.findings).caveats

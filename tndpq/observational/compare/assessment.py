@@ -67,13 +67,11 @@ def _decide(auditor: Auditor, change: Change, title: str) -> Decision:
         if not (claim.worse and any(auditor.merged.columns(decision.question).values())):
             return auditor.reserve(decision)
         # A `worse` given bins stands only if the new gap survives adjusting for the raw columns.
-        Decider(Proof(auditor.theory)).seek_unfair(
-            of_new := Decision(decision.question, waived=auditor.waived)
-        )
+        of_new = Decision(decision.question, waived=auditor.waived)
+        Decider(Proof(auditor.theory)).seek_unfair(of_new)
         # `compare` has no --adjust, so the advice is that for an exact table.
-        return auditor.reserve(
-            decision, (replace(bins, exact=True) for bins in auditor.merged.reservations(of_new, []))
-        )
+        reservations = [replace(bins, exact=True) for bins in auditor.merged.reservations(of_new, [])]
+        return auditor.reserve(decision, reservations)
     return decision
 
 
@@ -81,11 +79,8 @@ class ShiftAssessment(Assessment):
     """`unfair` stands for worse, and `fair` for not worse."""
 
     def __init__(self, auditor: Auditor, question: ShiftQuestion) -> None:
-        self.change, self.rate, self._shown = (
-            cast(Change, auditor.theory.normal(question.claim)),
-            question.measure,
-            question.shown,
-        )
+        self.change = cast(Change, auditor.theory.normal(question.claim))
+        self.rate, self._shown = question.measure, question.shown
         try:
             self._pairs = paired(auditor.theory, self.change)
         except Refusal as refusal:

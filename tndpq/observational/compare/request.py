@@ -12,7 +12,7 @@ from tndpq.auditing.two_values import require_one_other_value
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import EVERYONE, Context, Names
 from tndpq.kernel.judgments import Change
-from tndpq.kernel.values import MISSING, Value, Values
+from tndpq.kernel.values import Value, Values
 from tndpq.observational.compare.results import Measure
 from tndpq.observational.study import sides
 from tndpq.observational.study.request import ROLE, TARGET_VALUE, Role
@@ -49,31 +49,26 @@ class CompareRequest(GroupRequest):
         if len(self.target) != 2:
             advice = "write --target OLD,NEW"
             raise TndpqError("usage", "--target must name two columns of decisions", advice)
-        if self.outcome and len(self.outcome.variables) > 1:
+        if len(self.outcomes) > 1:
             raise TndpqError("usage", "--outcome must be of one column", "define one with --let")
-        self._require_roles(
-            {"target": self.target, "outcome": self.outcome.variables if self.outcome else ()}
-        )
+        self._require_roles({"target": self.target, "outcome": self.outcomes})
+
+    @property
+    def outcomes(self) -> list[str]:
+        return self.outcome.variables if self.outcome else []
 
     @property
     def variables(self) -> list[str]:
-        return [
-            *self.target,
-            *self.protected,
-            *self.given,
-            *(self.outcome.variables if self.outcome else ()),
-        ]
+        return [*self.target, *self.protected, *self.given, *self.outcomes]
 
-    def in_order(self, table: CountedTable) -> bool:
-        """Whether both are scores, whose shares are also compared at every cutoff."""
-        table.use(self.variables)
-        require_matches(table, [*self.target, *(self.outcome.variables if self.outcome else ())])
+    def _in_order(self, table: CountedTable) -> bool:
+        """Return whether both are scores, whose shares are also compared at every cutoff."""
         ordered = ordered_among(table, self.target, self.codes)
         if self.codes or not ordered:
             return False
         # One of them may have come to give only two of its numbers.
-        values = (each for name in set(self.target) - ordered for each in sides.known_values(table, name))
-        return all(value.number is not None for value in values)
+        others = set(self.target) - ordered
+        return all(value.number is not None for name in others for value in sides.known_values(table, name))
 
     def questions(self, table: CountedTable) -> list[ShiftQuestion]:
         old, new = self.target
@@ -104,7 +99,8 @@ class CompareRequest(GroupRequest):
                 )
             positive, negative = _outcomes(table, self.outcome)
             measures += [("fpr", negative, flag.positive), ("fnr", positive, flag.negative)]
-        claim = Change(False, (), old, new, self.given, self.tolerance, cutoffs=self.in_order(table))
+        require_matches(table, [*self.target, *self.outcomes])
+        claim = Change(False, (), old, new, self.given, self.tolerance, cutoffs=self._in_order(table))
         return [
             ShiftQuestion(replace(claim, protected=part, among=among), measure, value)
             for part in subsets(self.protected)[1:]
@@ -113,17 +109,16 @@ class CompareRequest(GroupRequest):
 
 
 def _outcomes(table: CountedTable, role: Role) -> tuple[Context, Context]:
-    """The rows with a positive outcome, and those with a negative one."""
+    """Return the rows with a positive outcome, and those with a negative one."""
     if role.event:
         ((_, positive),) = role.event
-        for value in positive.named:
-            sides.require_value(table, role.variable, value, role.flag)
+        sides.require_values(table, role)
         sides.require_named_sides(table, role.event, role.flag)
     elif plain := sides.plain_sides(table, role.variable):
         positive = Values.of(plain.positive)
     else:
         raise sides.no_positive(table, role)
-    known = [value for value in sides.known_values(table, role.variable) if value != MISSING]
+    known = sides.known_values(table, role.variable)
     halves = [values.within(known) for values in (positive, ~positive)]
     if not all(halves):
         message = f"`{role.variable}` has only one outcome in the rows used, so there are no two error rates"

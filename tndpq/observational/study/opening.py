@@ -119,7 +119,7 @@ def _open(data: object, request: MetricsRequest, options: TableOptions) -> Exten
     others = [
         *request.protected,
         *request.given,
-        *(request.outcome.variables if request.outcome else ()),
+        *request.outcomes,
         *scores,
     ]
     if request.by and request.by != table.sliced_by:

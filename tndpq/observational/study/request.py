@@ -205,7 +205,7 @@ class MetricsRequest(ControlledRequest):
             object.__setattr__(self, "target", Role("score", self.score))
         roles: dict[str, Sequence[str]] = {
             "target": () if self.score_alone else self.target.variables,
-            "outcome": self.outcome.variables if self.outcome else (),
+            "outcome": self.outcomes,
         }
         if self.score is not None and self.score not in roles["target"]:  # The flag may be an event of it.
             roles["score"] = [self.score]
@@ -222,6 +222,10 @@ class MetricsRequest(ControlledRequest):
         if self.risk not in (None, "group", "individual"):
             advice = "group weighs the whole table most, and individual its finest cells"
             raise TndpqError("usage", f"--risk is group or individual, not `{self.risk}`", advice)
+
+    @property
+    def outcomes(self) -> list[str]:
+        return self.outcome.variables if self.outcome else []
 
     def judges(self, criterion: str) -> bool:
         """Return whether the verdict rests on a criterion of this name. With no `--require`, all count."""

@@ -59,6 +59,12 @@ def require_value(table: CountedTable, variable: str, value: Value, flag: str) -
         raise TndpqError("unknown-value", message, advice)
 
 
+def require_values(table: CountedTable, role: Role) -> None:
+    for variable, values in role.event:
+        for value in values.named:
+            require_value(table, variable, value, role.flag)
+
+
 def _fractional(values: list[Value]) -> bool:
     return any(value.number is not None and value.number != value.number.to_integral() for value in values)
 
@@ -91,9 +97,8 @@ def plain_sides(table: CountedTable, variable: str, *alike: str) -> Sides | None
 def event_sides(extension: Extension, role: Role, name: str) -> Sides:
     """Return the sides of an event, as a `let` of this name that is `missing` where its column is."""
     table, parts = extension.base, list[Condition]()
+    require_values(table, role)
     for variable, values in role.event:
-        for value in values.named:
-            require_value(table, variable, value, role.flag)
         listed = Membership(variable, tuple(printer.members(values)))
         parts.append(Not(listed) if values.negated else listed)
     if table.probability_variable in role.variables:

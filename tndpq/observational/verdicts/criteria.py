@@ -108,7 +108,7 @@ def decide_criteria(
     terms = Terms(
         held={*request.given, *request.adjust, *filter(None, [request.by])},
         score=score.held if score else None,
-        compared=[*request.target.variables, *(request.outcome.variables if request.outcome else ())],
+        compared=[*request.target.variables, *request.outcomes],
         codes=[*request.codes, *([score.compared] if score else ())],
         reservations=list(_reservations(study)),
     )
