@@ -45,7 +45,7 @@ def test_a_result_outlives_its_file_and_is_pickled_whole(frame, tmp_path):
 def test_the_furthest_pairs_are_those_of_sorting_them_all(frame, monkeypatch, pairs):
     monkeypatch.setattr(distances, "MOST_PAIRS", pairs)
     result = tndpq.metrics(frame, target="grade", protected="a,b", given="x,y", codes="grade")._result
-    every = [(each.found.stratum, each.protected, each.found.furthest) for each in result.distances]
+    every = [(each.value.stratum, each.protected, each.value.furthest) for each in result.distances]
     every = [each for each in every if each[2]]
     every.sort(key=lambda each: (bool(each[0]), len(each[1]), -each[2].total_variation))
     for most in (1, 3, 12, 1000):

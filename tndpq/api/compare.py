@@ -13,7 +13,7 @@ from tndpq.auditing.certificate import certificate_files
 from tndpq.auditing.options import TableOptions
 from tndpq.observational.compare.analysis import Comparer
 from tndpq.observational.compare.request import CompareRequest
-from tndpq.observational.compare.results import Contrasted, Shift
+from tndpq.observational.compare.results import ClassifierComparison, Shift
 from tndpq.report.compare import compare_document
 from tndpq.report.document import Detail, Document
 from tndpq.serialisation import as_json
@@ -26,9 +26,9 @@ __all__ = ["CompareResult", "compare"]
 class CompareResult(AuditResult):
     """The findings of `compare`. Its `verdict` is the worst of theirs. Its frame has a row for each gap."""
 
-    _result: Contrasted
+    _result: ClassifierComparison
 
-    def __init__(self, result: Contrasted) -> None:
+    def __init__(self, result: ClassifierComparison) -> None:
         super().__init__(result)
         self.verdict: Shift = result.verdict
         self.headline = str(result.headline)

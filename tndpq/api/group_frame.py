@@ -54,7 +54,7 @@ def _categories(audits: Iterable[OfSubset[Impact]]) -> dict[tuple[Sequence[str],
     return {
         (audit.protected, category.who.key): category
         for audit in audits
-        for category in audit.found.categories
+        for category in audit.value.categories
     }
 
 

@@ -8,10 +8,7 @@ from functools import cache
 from tndpq.auditing.basis import Basis
 from tndpq.auditing.labels import labelled
 from tndpq.auditing.notes import invisible_in
-from tndpq.auditing.rates import (
-    GroupRate,
-    Named,
-)
+from tndpq.auditing.rates import GroupRate, Named
 from tndpq.auditing.slices.slicing import Slicing, slices_sentence, worst_slices_first
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.gate import gate
@@ -40,8 +37,8 @@ from tndpq.observational.verdicts.criteria import (
     whole_criteria,
 )
 from tndpq.observational.verdicts.required import require_computed, requirement
-from tndpq.observational.verdicts.results import Decided, worst_of
-from tndpq.observational.verdicts.words import decided, ruling
+from tndpq.observational.verdicts.results import CriterionResult, worst_of
+from tndpq.observational.verdicts.words import criterion_result, kernel_verdict
 from tndpq.progress import working
 from tndpq.prover.contrasts import telling_values
 from tndpq.serialisation import LazyList
@@ -106,7 +103,7 @@ class Analysis:
         audits = {stratum.key: stratum.impact for stratum in within if stratum.impact}
         return Part(
             protected,
-            criteria=self._decided(own, strata),
+            criteria=self._criterion_results(own, strata),
             groups=groups,
             comparisons=comparisons,
             conflicts=conflicts(groups, scale, estimator.alpha) if study.outcome and flag else None,
@@ -118,7 +115,7 @@ class Analysis:
             scored=scored,
             halves=halves,
             cutoffs=[
-                results.CutoffVerdict(number(asked.cutoff), ruling(asked), cited_rates(study, asked))
+                results.CutoffVerdict(number(asked.cutoff), kernel_verdict(asked), cited_rates(study, asked))
                 for asked in self._asked[None, protected]
                 if asked.cutoff is not None
             ],
@@ -126,7 +123,9 @@ class Analysis:
             score_impact=impact_ratios(halves, estimator.alpha) if rated else None,
         )
 
-    def _decided(self, criteria: Sequence[Criterion], strata: GroupsByStratum) -> list[Decided]:
+    def _criterion_results(
+        self, criteria: Sequence[Criterion], strata: GroupsByStratum
+    ) -> list[CriterionResult]:
         """Return the entries for one subset's criteria. Raw gaps would only mislead beside adjusted ones."""
         request = self.study.request
         failed = {criterion.name for criterion in criteria if criterion.verdict == "fails"}
@@ -136,7 +135,9 @@ class Analysis:
             rates = () if request.adjust or name == "impact_ratio" else RATES_OF.get(name, ())
             return list(filter(None, map(clearest, rates)))
 
-        return [decided(self.study, criterion, gaps(criterion.name), failed) for criterion in criteria]
+        return [
+            criterion_result(self.study, criterion, gaps(criterion.name), failed) for criterion in criteria
+        ]
 
     def _slices(self, slicing: Slicing) -> Iterator[results.SlicedCriteria]:
         study, event = self.study, self._counted_event()
@@ -149,7 +150,7 @@ class Analysis:
             criteria = [
                 entry
                 for names in study.subsets
-                for entry in self._decided(self._asked[value, names], strata[names][value])
+                for entry in self._criterion_results(self._asked[value, names], strata[names][value])
             ]
             worst = worst_of(criteria)
             verdict = slicing.verdict(
@@ -283,7 +284,7 @@ class Analysis:
 
     def _score(self, score: Score) -> results.ScoreMetrics:
         request, scale = self.study.request, score.scale
-        told = request.score_alone and request.favourable is not None
+        has_direction = request.score_alone and request.favourable is not None
         return results.ScoreMetrics(
             name=scale.variable,
             without_score=plain(self.study.table.rows.used - sum(scored.weight for scored in scale.cells)),
@@ -299,5 +300,5 @@ class Analysis:
             impact=self._listed(lambda part: [part.score_impact]),
             floors=scale.floors,
             alone=request.score_alone,
-            favourable=("high" if self.study.favours_positive else "low") if told else None,
+            favourable=("high" if self.study.favours_positive else "low") if has_direction else None,
         )

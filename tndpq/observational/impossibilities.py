@@ -26,7 +26,7 @@ class Impossibility:
 def impossibilities(
     *, differ: bool | None, informative: bool | None, fpr_inside: bool | None, imperfect: bool | None = None
 ) -> list[Impossibility]:
-    """A hypothesis that is `None` is open."""
+    """Return each result, and whether it applies. A hypothesis that is `None` may hold or not."""
     bases = Assumption("base_rates_differ", "the base rates differ", differ)
     informs = Assumption("informative", "the flag says something about the outcome", informative)
     inside = Assumption("fpr_inside", "each group's FPR is strictly between 0 and 1", fpr_inside)

@@ -4,15 +4,12 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from tndpq.auditing.key_rates import KeyRates, key_rates
-from tndpq.auditing.rates import (
-    GroupRate,
-    Rate,
-)
+from tndpq.auditing.rates import GroupRate, Rate
 from tndpq.kernel.trusted import Tally
 from tndpq.observational.measures.comparisons import RateGap
 from tndpq.observational.measures.rates import rated
 from tndpq.observational.results import Metrics, SlicedCriteria
-from tndpq.observational.verdicts.results import Decided, worst_of
+from tndpq.observational.verdicts.results import CriterionResult, worst_of
 
 _OF_ALL_SCORES = ("score_independence", "banded_score_independence")
 _WHAT = {
@@ -32,7 +29,7 @@ def rates_in_slice(by: str, part: SlicedCriteria, given: Sequence[str]) -> KeyRa
     return key_rates(f"How often {part.speaking.of}", where, part.speaking.groups, ends)
 
 
-def rates_behind(result: Metrics, criterion: Decided) -> KeyRates:
+def rates_behind(result: Metrics, criterion: CriterionResult) -> KeyRates:
     """Return every group's rate where the verdict cites two, or else the rates that it is about."""
     part, cited = result.parts[criterion.protected], criterion.cited
     ends, stratum = ([cited.higher, cited.lower], cited.stratum) if cited else ([], {})
@@ -50,10 +47,11 @@ def rates_behind(result: Metrics, criterion: Decided) -> KeyRates:
         return key_rates(
             _WHAT.get(name, f"Share with {result.positive}"), stratum, rated(rows.groups, name), ends
         )
-    spreads = [group for group in part.distances[0].groups if group.counts]
+    distributions = [group for group in part.distances[0].groups if group.counts]
     by_value = {
         value: [
-            GroupRate(group.who, Rate.of(Tally(sum(group.counts), group.counts[at]))) for group in spreads
+            GroupRate(group.who, Rate.of(Tally(sum(group.counts), group.counts[at])))
+            for group in distributions
         ]
         for at, value in enumerate(result.values)
     }

@@ -6,24 +6,27 @@ from fractions import Fraction
 from typing import Generic, TypeVar
 
 from tndpq.auditing.basis import Basis
-from tndpq.auditing.rates import (
-    GroupRate,
-    Named,
-)
+from tndpq.auditing.rates import GroupRate, Named
 from tndpq.auditing.slices.results import SliceVerdict
 from tndpq.json_fields import HIDDEN, IF_SET, INLINE
 from tndpq.kernel.values import Key, Value
 from tndpq.messages.reservations import reservation_caveats
-from tndpq.observational.measures.comparisons import AS_CITED, Compared, RateGap, clearest_pairs, starkness
+from tndpq.observational.measures.comparisons import (
+    AS_CITED,
+    Compared,
+    RateGap,
+    clearest_pairs,
+    lowest_ratio_first,
+)
 from tndpq.observational.measures.conflicts import Conflicts
 from tndpq.observational.measures.distances import Distance, Distances
 from tndpq.observational.measures.rates import Group, RateName
 from tndpq.observational.measures.risk import Risk
-from tndpq.observational.measures.scores import Balance, NearestCutoffs, Scored
+from tndpq.observational.measures.scores import Balance, GroupScores, NearestCutoffs
 from tndpq.observational.measures.selection import Disparity, Impact
 from tndpq.observational.measures.stratified import ImpactGiven
 from tndpq.observational.verdicts.required import Requirement
-from tndpq.observational.verdicts.results import Adjudication, Decided
+from tndpq.observational.verdicts.results import CriterionResult, KernelVerdict
 from tndpq.text import crossed
 
 T = TypeVar("T")
@@ -31,8 +34,10 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class OfSubset(Generic[T]):
+    """A result for one subset of the protected variables. In JSON, its keys stand beside `protected`."""
+
     protected: tuple[str, ...]
-    found: T = field(metadata=INLINE)
+    value: T = field(metadata=INLINE)
 
 
 @dataclass(frozen=True)
@@ -53,7 +58,7 @@ class InStratum:
 
 @dataclass(frozen=True, kw_only=True)
 class SlicedCriteria(SliceVerdict):
-    criteria: list[Decided]
+    criteria: list[CriterionResult]
     groups: list[Group]
     impact: list[OfSubset[Impact]]
 
@@ -73,16 +78,16 @@ class CutoffVerdict:
     """Separation, were a score from this cutoff upwards flagged."""
 
     cutoff: float
-    ruling: Adjudication = field(metadata=INLINE)
+    kernel: KernelVerdict = field(metadata=INLINE)
     cited: RateGap | None = field(metadata=AS_CITED)
 
 
 @dataclass(frozen=True)
 class Part:
-    """All that is found about one subset of the protected variables."""
+    """The criteria and the measures for one subset of the protected variables."""
 
     protected: tuple[str, ...]
-    criteria: list[Decided]
+    criteria: list[CriterionResult]
     groups: list[Group]
     comparisons: Comparisons | None
     conflicts: Conflicts | None
@@ -92,7 +97,7 @@ class Part:
     disparity: Disparity | None
     distances: Sequence[Distances]
     """The first is of all the rows."""
-    scored: list[Scored]
+    scored: list[GroupScores]
     halves: list[GroupRate]
     """Each group's share of scores on the better side of the median."""
     cutoffs: list[CutoffVerdict]
@@ -113,7 +118,7 @@ class Part:
         return sorted(ranked, key=lambda stratum: stratum.stratum not in cited)
 
     def cutoffs_where(self, verdict: str) -> list[float]:
-        return [tried.cutoff for tried in self.cutoffs if tried.ruling.verdict == verdict]
+        return [tried.cutoff for tried in self.cutoffs if tried.kernel.verdict == verdict]
 
 
 @dataclass(frozen=True)
@@ -126,7 +131,7 @@ class ScoreMetrics:
     """It and `impact` are of all the rows with a score, whether or not they have a target."""
     banded: bool
     bands: list[str]
-    groups: list[Scored]
+    groups: list[GroupScores]
     cutoffs: list[OfSubset[CutoffVerdict]]
     balance: list[OfSubset[Balance]]
     nearest_cutoffs: list[OfSubset[NearestCutoffs]]
@@ -158,7 +163,7 @@ class Metrics:
     tolerance: float
     every_subset: bool
     reference: Mapping[Value, Fraction] | None
-    criteria: list[Decided]
+    criteria: list[CriterionResult]
     groups: list[Group]
     comparisons: list[OfSubset[Comparisons]]
     conflicts: list[OfSubset[Conflicts]]
@@ -191,7 +196,7 @@ class Metrics:
         return *self.given, *(self.adjust or ())
 
     @property
-    def every_criterion(self) -> list[Decided]:
+    def every_criterion(self) -> list[CriterionResult]:
         """Of all rows, and then of each slice."""
         return [*self.criteria, *(criterion for part in self.slices or () for criterion in part.criteria)]
 
@@ -199,20 +204,20 @@ class Metrics:
     def reservations(self) -> list[str]:
         """What blocks a verdict or was waived, each kind once, unless the summary of `required` says it."""
         sentences = reservation_caveats(criterion.reservations for criterion in self.every_criterion)
-        told = self.required.reservations if self.required else []
+        in_summary = self.required.reservations if self.required else []
         return [
             sentence
             for sentence in dict.fromkeys([*sentences, *(self.cautions or ())])
-            if sentence not in told
+            if sentence not in in_summary
         ]
 
     @property
     def conflicting(self) -> bool:
         """Whether some impossibility result applies to these rows."""
-        return any(theorem.applies for part in self.conflicts for theorem in part.found.impossibilities)
+        return any(theorem.applies for part in self.conflicts for theorem in part.value.impossibilities)
 
     @property
-    def judged(self) -> list[Decided]:
+    def judged(self) -> list[CriterionResult]:
         """The criteria that the verdict on all rows rests on: the required ones, or else all."""
         return [entry for entry in self.criteria if not self.required or entry.name in self.required.criteria]
 
@@ -227,17 +232,17 @@ class Metrics:
         return list(dict.fromkeys(caveat for criterion in held for caveat in criterion.caveats))
 
     @property
-    def tolerated(self) -> list[Decided]:
+    def tolerated(self) -> list[CriterionResult]:
         """The criteria that hold within a tolerance, the lowest ratio first."""
         held = [(entry, entry.cited) for entry in self.criteria if entry.tolerated and entry.cited]
-        return [entry for entry, _ in sorted(held, key=lambda pair: starkness(pair[1]))]
+        return [entry for entry, _ in sorted(held, key=lambda pair: lowest_ratio_first(pair[1]))]
 
     def furthest(self, most: int) -> tuple[list[tuple[dict[str, str], Distance]], int]:
         """Return the widest pair of some cells, the coarsest first; and how many cells have one."""
         tiers: dict[tuple[bool, int], list[Distances]] = {}
         for entry in self.distances:
-            if entry.found.measurable:
-                tiers.setdefault((bool(entry.found.stratum), len(entry.protected)), []).append(entry.found)
+            if entry.value.measurable:
+                tiers.setdefault((bool(entry.value.stratum), len(entry.protected)), []).append(entry.value)
         widest: list[tuple[dict[str, str], Distance]] = []
         for tier in sorted(tiers):
             if len(widest) < most:

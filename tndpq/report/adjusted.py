@@ -46,8 +46,8 @@ def _pair_sentence(pair: MatchedPair, gap: GapAfterControls, about: str) -> str:
     apart = [f"{name} {one[name]} vs {other[name]}" for name in one if one[name] != other[name]]
     same = [f"{name} {one[name]}" for name in one if one[name] == other[name]]
     alike = f"the same in {counted(len(same), 'control')}" if same[_DIFFERENCES:] else f"both {listing(same)}"
-    told = "; ".join(filter(None, [listing(apart, _DIFFERENCES), alike if same else ""]))
+    controls = "; ".join(filter(None, [listing(apart, _DIFFERENCES), alike if same else ""]))
     return (
         f"Pair: {about} {pair.higher.result} for {group_words(gap.higher)}, {pair.lower.result} for "
-        f"{group_words(gap.lower)} ({told})."
+        f"{group_words(gap.lower)} ({controls})."
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tndpq.auditing.estimates import Estimate
 from tndpq.numerals import in_points, percent, signed_points
-from tndpq.observational.compare.results import MEASURES, Contrasted, GapShift, ShiftFinding
+from tndpq.observational.compare.results import MEASURES, ClassifierComparison, GapShift, ShiftFinding
 from tndpq.observational.compare.words import between, most_widened
 from tndpq.prose import Prose
 from tndpq.report import guide
@@ -29,7 +29,7 @@ from tndpq.text import capitalised, crossed, group_words, listing
 _NOT_FAIRNESS = "Audit the new version on its own: a gap that has not widened may still be too wide."
 
 
-def compare_document(result: Contrasted, detail: Detail) -> Document:
+def compare_document(result: ClassifierComparison, detail: Detail) -> Document:
     return Document(
         opening=[f"From {result.old} to {result.new}: {result.basis.rows_in_words}."],
         sections=[Section("Findings", [_copy_sentence(result), *_findings(result, detail)])],
@@ -39,7 +39,7 @@ def compare_document(result: Contrasted, detail: Detail) -> Document:
     )
 
 
-def _copy_sentence(result: Contrasted) -> str:
+def _copy_sentence(result: ClassifierComparison) -> str:
     alike = f"The two decide alike in {percent(result.copy.same)} of the rows."
     if result.copy.within >= 0.5:  # Some group is too small for a bound that says anything.
         return alike
@@ -47,7 +47,7 @@ def _copy_sentence(result: Contrasted) -> str:
     return f"{alike} For each {cell}, their rates are within {in_points(result.copy.within)} points."
 
 
-def _findings(result: Contrasted, detail: Detail) -> Iterator[Block]:
+def _findings(result: ClassifierComparison, detail: Detail) -> Iterator[Block]:
     """Yield a few findings with their gaps, those that give the verdict first, and then name the rest."""
     ranked = sorted(result.findings, key=lambda finding: finding.verdict != result.verdict)
     shown = ranked[: 21 if detail.full else 3]
@@ -61,7 +61,7 @@ def _findings(result: Contrasted, detail: Detail) -> Iterator[Block]:
     yield from (Card(finding.verdict, _title(finding)) for finding in result.findings if finding not in shown)
 
 
-def _remarks(finding: ShiftFinding, result: Contrasted) -> list[str]:
+def _remarks(finding: ShiftFinding, result: ClassifierComparison) -> list[str]:
     """Return what is said under a finding's figures, unless the headline says it."""
     reasons = [reservation.reason for reservation in finding.reservations if not reservation.waived]
     return [
@@ -93,7 +93,7 @@ def _figure(finding: ShiftFinding, detail: Detail) -> Figure:
     return Figure(f"Changes in the gaps in {_title(finding)}", caption, table, [chart], note)
 
 
-def _guide(result: Contrasted) -> Guide:
+def _guide(result: ClassifierComparison) -> Guide:
     leading = min(result.findings, key=lambda finding: finding.verdict != result.verdict)
     leading = most_widened(result.findings) if result.verdict == "worse" else leading
     by = guide.beyond(result.tolerance)
@@ -117,7 +117,7 @@ def _guide(result: Contrasted) -> Guide:
     )
 
 
-def _key_figures(result: Contrasted, finding: ShiftFinding, gap: GapShift) -> KeyFigures:
+def _key_figures(result: ClassifierComparison, finding: ShiftFinding, gap: GapShift) -> KeyFigures:
     sides = gap.higher, gap.lower
     tiles = [Tile(in_points(abs(gap.old_gap)), "points before"), Tile(in_points(gap.new_gap), "points after")]
     tiles.append(Tile(signed_points(gap.change.value), "change", span_text(gap.change)))

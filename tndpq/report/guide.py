@@ -5,9 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from tndpq.auditing.basis import AssumedGraph, Basis
 from tndpq.auditing.key_rates import KeyRates
 from tndpq.auditing.labels import stratum_words
-from tndpq.auditing.rates import (
-    rate_of,
-)
+from tndpq.auditing.rates import rate_of
 from tndpq.numerals import percentage_points, percents_apart, significant
 from tndpq.prose import prose
 from tndpq.report.document import Block, Command, DotChart, KeyFigures, Tile

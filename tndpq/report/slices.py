@@ -42,9 +42,9 @@ def slice_blocks(
             len(slices) - detail.rows, "slice with no worse verdict", "slices with no worse verdict"
         ):
             yield note
-    telling = [part for part in slices if part.bad or part.lacks]
-    telling = telling or [part for part in slices[:1] if part.verdict == "undecided"]
-    for part in telling[: 5 if detail.full else 3]:
+    explained = [part for part in slices if part.bad or part.lacks]
+    explained = explained or [part for part in slices[:1] if part.verdict == "undecided"]
+    for part in explained[: 5 if detail.full else 3]:
         yield prose(f"In the slice {where_words(by, [part])}: ", part.summary)
     if detail.full:
         shown = dict.fromkeys([slices[0].speaking.protected, *(names for names in subsets if not names[1:])])

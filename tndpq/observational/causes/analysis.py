@@ -102,9 +102,9 @@ class Attribution:
         except Unsettable as refusal:
             why = f"it is worked out from {refusal.path[0]}, which also acts by {printer.chain(refusal.path)}"
             route = replace(route, identified=False, obstacle=why)
-        if route.identified and (gappy := self._blanks_behind_gap(name, route.confounders)):
-            why = f"the empty cells of {listing(gappy)} could account for it; fill them in"
-            if inputs := [column for column in gappy if column not in self.table.outputs]:
+        if route.identified and (with_blanks := self._blanks_behind_gap(name, route.confounders)):
+            why = f"the empty cells of {listing(with_blanks)} could account for it; fill them in"
+            if inputs := [column for column in with_blanks if column not in self.table.outputs]:
                 known = f"{printer.name(inputs[0])} != missing"
                 why = prose(
                     why, ", or leave them out with ", Prose(f"--where '{known}'", f"the filter “{known}”")
@@ -116,7 +116,7 @@ class Attribution:
         """Return the variables whose empty cells keep the kernel from reading a gap as an effect."""
         data, theory = self.auditor.data, self.auditor.theory
         scope = Scope((name,), (self.target,), tuple(filter(data.hides, confounders)))
-        if not (gappy := blank_variables(data, scope)):
+        if not (with_blanks := blank_variables(data, scope)):
             return ()
         known = scope._replace(among=Context.one(name, ~Values.of(MISSING)))
         try:
@@ -124,7 +124,7 @@ class Attribution:
             if rejects(data.dependence(known, theory.alpha), theory.alpha):
                 require_gap_despite_blanks(theory, scope, Fraction(0), in_order=False)
         except (BlanksMayMakeGap, UnevenBlanks):
-            return gappy
+            return with_blanks
         return ()
 
     @working("Splitting the gaps")
@@ -162,8 +162,8 @@ class Attribution:
         if widest:
             yield _sentence(widest, self.flag.label(self.study.favours_positive), self.study.shared)
             yield from widest.caveats
-            if gappy := blanks_filtered(self.table, self.graph.nodes):
-                yield f"A filter drops the rows that lack {listing(gappy)}, which may bias the parts."
+            if with_blanks := blanks_filtered(self.table, self.graph.nodes):
+                yield f"A filter drops the rows that lack {listing(with_blanks)}, which may bias the parts."
             yield _ESTIMATES
         if blank := self.table.rows.without_target:
             yield f"The rows without a target, {amount(blank)} in all, are left out."
@@ -226,8 +226,8 @@ class Attribution:
         for part in route.absent:
             if not gap.parts[part].low - 1e-9 <= 0 <= gap.parts[part].high + 1e-9:
                 yield f"The graph has no {part} path, yet the rows show such a part, so it may lack an edge."
-        if gappy := [name for name in held if self.auditor.data.hides(name)]:
-            yield f"People with an empty cell in {listing(gappy)} count as alike, though they may differ."
+        if blank := [name for name in held if self.auditor.data.hides(name)]:
+            yield f"People with an empty cell in {listing(blank)} count as alike, though they may differ."
         if bins := binned(self.table, held):
             yield f"People who share a bin of {listing(bins)} can still differ, which counts as direct."
         if route.unrecorded:

@@ -21,7 +21,7 @@ from tndpq.numerals import amount
 from tndpq.observational.compare import words
 from tndpq.observational.compare.assessment import ShiftAssessment
 from tndpq.observational.compare.request import CompareRequest
-from tndpq.observational.compare.results import Contrasted, Likeness
+from tndpq.observational.compare.results import Agreement, ClassifierComparison
 from tndpq.progress import working
 from tndpq.prose import joined
 from tndpq.syntax import printer
@@ -30,7 +30,7 @@ from tndpq.text import listing, plain
 
 
 class Comparer:
-    """Decides whether each gap has widened. `undecided` has the questions that a certificate must leave open."""
+    """Decides whether each gap has widened. A certificate leaves the `undecided` questions open."""
 
     @working("Comparing")
     def __init__(self, table: CountedTable, request: CompareRequest, alpha: Fraction) -> None:
@@ -42,13 +42,13 @@ class Comparer:
         self.auditor = Auditor.of_table(
             table, request.protected, alpha, ordered=ordered, other_tests=tests, terms=terms
         )
-        self.copy = self._likeness()
+        self.copy = self._agreement()
         self._assessments = assessments = [ShiftAssessment(self.auditor, question) for question in questions]
         self.findings = [assessment.entry() for assessment in assessments]
         self.undecided = open_questions(assessment.finding for assessment in assessments)
         self.verdict = SHIFTS[gate((assessment.theorem for assessment in assessments), self.auditor.waived)]
 
-    def _likeness(self) -> Likeness:
+    def _agreement(self) -> Agreement:
         old, new = self.request.target
         claim = Copy(old, new, tuple(sorted((*self.request.protected, *self.request.given))))
         try:
@@ -59,7 +59,7 @@ class Comparer:
         theorem = self.auditor.accept(replace(claim, tolerance=within), "matching")
         both = {cells: n for cells, n in self.table.count([old, new]).items() if all(cells)}
         same = Fraction(sum(n for (one, other), n in both.items() if one == other), sum(both.values()) or 1)
-        return Likeness(float(same), float(within), printer.judgment(theorem.judgment))
+        return Agreement(float(same), float(within), printer.judgment(theorem.judgment))
 
     def _blanks(self, variables: Sequence[str]) -> Weight:
         return sum(rows for cells, rows in self.table.count(variables).items() if not all(cells))
@@ -72,7 +72,7 @@ class Comparer:
         if self.verdict == "worse":
             yield from words.most_widened(self.findings).caveats
         if self.verdict == "not-worse":
-            yield from words.starkest_ratio(self.findings).caveats
+            yield from words.most_fallen_ratio(self.findings).caveats
             yield from (caveat for assessment in self._assessments for caveat in assessment.warnings)
             if columns := blanks_filtered(self.table, self.request.target):
                 yield f"A filter leaves out the rows that lack {listing(columns)}, so it may hide a gap."
@@ -85,7 +85,7 @@ class Comparer:
             yield order_note(request.target)
         yield from invisible_in(self.auditor, request.variables)
 
-    def result(self, basis: Basis) -> Contrasted:
+    def result(self, basis: Basis) -> ClassifierComparison:
         request, verdict, caveats = self.request, self.verdict, list(dict.fromkeys(self._caveats()))
         warnings = self.table.dependence_warnings(request.protected, request.target[::-1], request.variables)
         reserved = [
@@ -96,8 +96,8 @@ class Comparer:
         ]
         reserved += reports(warnings, self.auditor.waived)
         sentences = reservation_caveats([reserved])
-        told = [report for report in reserved if report.sentence() in sentences]
-        return Contrasted(
+        in_headline = [report for report in reserved if report.sentence() in sentences]
+        return ClassifierComparison(
             verdict=verdict,
             headline=joined([words.headline(verdict, self.findings, request), *caveats, *sentences]),
             old=request.target[0],
@@ -112,5 +112,8 @@ class Comparer:
             copy=self.copy,
             notes=list(self._notes()),
             basis=basis,
-            caveats=[*caveats, *(sentence for report in told for sentence in (report.reason, report.advice))],
+            caveats=[
+                *caveats,
+                *(sentence for report in in_headline for sentence in (report.reason, report.advice)),
+            ],
         )

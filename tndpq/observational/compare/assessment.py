@@ -192,8 +192,8 @@ class ShiftAssessment(Assessment):
         if self.theorem or self.decision.reserved or (refusal := self.decision.shortfall) is None:
             return []
         if isinstance(refusal, MayHaveWidened):
-            gappy = self.data.hides(self.change.old) or self.data.hides(self.change.new)
-            return [words.way_on(self.gaps[0], self.data.exact, gappy)]
+            with_blanks = self.data.hides(self.change.old) or self.data.hides(self.change.new)
+            return [words.advice(self.gaps[0], self.data.exact, with_blanks)]
         why = self.auditor.explain(refusal, self.change, "containment")
         return [prose("That it is no worse is not shown: ", joined([why.message, *why.notes], "; "), ".")]
 
@@ -204,4 +204,4 @@ class ShiftAssessment(Assessment):
         lead = {"unfair": f"A {widened}.", "fair": f"No {widened}."}.get(
             self.verdict, f"That a {widened} is neither shown nor ruled out."
         )
-        return f"{lead} For {words.first_of(self.gaps)}, it {words.course(self.gaps[0])}."
+        return f"{lead} For {words.first_gap_words(self.gaps)}, it {words.change_words(self.gaps[0])}."

@@ -73,7 +73,7 @@ class ShiftFinding:
 
 
 @dataclass(frozen=True)
-class Likeness:
+class Agreement:
     """The share of rows with the `same` decision, and the theorem that the new classifier is a copy."""
 
     same: float
@@ -82,7 +82,7 @@ class Likeness:
 
 
 @dataclass(frozen=True)
-class Contrasted:
+class ClassifierComparison:
     verdict: Shift
     headline: str
     old: str
@@ -94,7 +94,7 @@ class Contrasted:
     cutoffs: bool
     rows: float
     findings: list[ShiftFinding]
-    copy: Likeness
+    copy: Agreement
     notes: list[str]
     basis: Basis
     caveats: list[str] = field(metadata=HIDDEN)

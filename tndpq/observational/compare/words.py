@@ -18,13 +18,13 @@ def between(gap: GapShift) -> str:
     return f"{gap.higher.label} against {gap.lower.label}{among}"
 
 
-def first_of(gaps: Sequence[GapShift]) -> str:
+def first_gap_words(gaps: Sequence[GapShift]) -> str:
     """Return whom the first gap lies between, and in which result if the gaps are in several."""
     several = len({gap.value for gap in gaps}) > 1
     return between(gaps[0]) + (f" ({gaps[0].value})" if several else "")
 
 
-def course(gap: GapShift) -> str:
+def change_words(gap: GapShift) -> str:
     turned = ", and changed sides" if gap.old_gap < 0 < gap.new_gap else ""
     return f"went from {in_points(abs(gap.old_gap))} to {in_points(gap.new_gap)} points{turned}"
 
@@ -52,16 +52,16 @@ def ratio_sentence(gap: GapShift, measure: Measure, change: Change) -> str:
     return f"Where the ratio is lowest{among}, {result}: a ratio of {ratio}{before}."
 
 
-def starkest_ratio(findings: Sequence[ShiftFinding]) -> ShiftFinding:
+def most_fallen_ratio(findings: Sequence[ShiftFinding]) -> ShiftFinding:
     """Return the one whose ratio has fallen furthest, or else is lowest."""
 
-    def starkness(finding: ShiftFinding) -> tuple[float, float]:
+    def fall(finding: ShiftFinding) -> tuple[float, float]:
         if not finding.lowest_ratio:
             return inf, inf
         old, new = finding.lowest_ratio.ratios
         return min(0, (new or 0) - min(1, 1 if old is None else old)), new or 0
 
-    return min(findings, key=starkness)
+    return min(findings, key=fall)
 
 
 def headline(verdict: Shift, findings: Sequence[ShiftFinding], request: CompareRequest) -> str:
@@ -71,8 +71,8 @@ def headline(verdict: Shift, findings: Sequence[ShiftFinding], request: CompareR
     if verdict == "worse":
         worst = most_widened(findings)
         gap = worst.gaps[0]
-        what = f"the gap in {MEASURES[worst.measure]} for {first_of(worst.gaps)}"
-        return f"Worse: from {old} to {new}, {what} {course(gap)}."
+        what = f"the gap in {MEASURES[worst.measure]} for {first_gap_words(worst.gaps)}"
+        return f"Worse: from {old} to {new}, {what} {change_words(gap)}."
     if verdict == "undecided":
         who = subset_listing(finding.protected for finding in alike)
         if all(any(not report.waived for report in blocked.reservations) for blocked in alike):
@@ -93,11 +93,11 @@ def _reversal(findings: Sequence[ShiftFinding], tolerance: Fraction) -> str:
     size, widest, gap = max(gaps, key=lambda turn: turn[0])
     if size <= tolerance / 2:
         return ""
-    return f" The gap in {MEASURES[widest.measure]} for {between(gap)} {course(gap)}."
+    return f" The gap in {MEASURES[widest.measure]} for {between(gap)} {change_words(gap)}."
 
 
-def way_on(gap: GapShift, exact: bool, gappy: bool) -> str:
+def advice(gap: GapShift, exact: bool, with_blanks: bool) -> str:
     enough = significant(ceil(1000 * gap.change.high) / 1000)
-    ways = "Filling in the empty decisions, or more rows," if gappy else "More rows"
+    ways = "Filling in the empty decisions, or more rows," if with_blanks else "More rows"
     more = "Fill in the empty decisions" if exact else f"{ways} may settle it"
     return f"{more}. These rows rule out only a widening of more than {enough}."

@@ -7,12 +7,7 @@ from math import comb
 
 from tndpq import stats
 from tndpq.auditing.labels import labelled
-from tndpq.auditing.rates import (
-    GroupRate,
-    Named,
-    clearest_pair,
-    ratio_limits,
-)
+from tndpq.auditing.rates import GroupRate, Named, clearest_pair, ratio_limits
 from tndpq.json_fields import INLINE, projected
 from tndpq.kernel.values import Key
 from tndpq.observational.measures import rates
@@ -111,7 +106,7 @@ AS_A_GAP = projected("rate stratum higher lower difference ratio pairs p_value p
 AS_CITED = projected("rate event stratum higher lower ratio")
 
 
-def starkness(gap: RateGap) -> tuple[float, Fraction]:
+def lowest_ratio_first(gap: RateGap) -> tuple[float, Fraction]:
     """Return a sort key by which the ratio that is most surely low comes first."""
     floor, ceiling = gap.higher.rate.ends[0], gap.lower.rate.ends[1]
     return min(ceiling / floor, 1) if floor else 1, Fraction(1) if gap.ratio is None else gap.ratio

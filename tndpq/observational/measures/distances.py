@@ -36,7 +36,7 @@ class Divergence:
 
 
 @dataclass(frozen=True)
-class Spread:
+class Distribution:
     """One group's distribution of the target, and how far it lies from the reference."""
 
     who: Named = field(metadata=INLINE)
@@ -57,7 +57,7 @@ class Distance:
 @dataclass(frozen=True)
 class Distances:
     stratum: dict[str, str]
-    groups: Sequence[Spread]
+    groups: Sequence[Distribution]
     every_pair: bool
     pairs: Sequence[Distance]
     measurable: bool = field(metadata=HIDDEN)
@@ -121,14 +121,14 @@ def distances(study: Study, data: Data, groups: list[Group], baseline: Group | N
     request, values, protected = study.request, target_values(study), groups[0].protected
     reference = request.reference and reference_shares(study, request.reference)
 
-    def spread(who: Named, own: Counts) -> Spread:
+    def distribution(who: Named, own: Counts) -> Distribution:
         n, divergence = sum(own), None
         if reference:
             kl = kullback_leibler([*own, 0], reference) if own else None
             divergence = Divergence(kl, bool(own) and kl is None)
-        return Spread(who, plain(n), [float(count / n) for count in own] or None, divergence, own)
+        return Distribution(who, plain(n), [float(count / n) for count in own] or None, divergence, own)
 
-    def distance(one: Spread, other: Spread) -> Distance:
+    def distance(one: Distribution, other: Distribution) -> Distance:
         labels, both = (one.who.label, other.who.label), (one.counts, other.counts)
         if not all(both):
             return Distance(labels, None, None, 0)
@@ -146,12 +146,12 @@ def distances(study: Study, data: Data, groups: list[Group], baseline: Group | N
     every_pair = len(keys) < 3 or cells * len(keys) * (len(keys) - 1) // 2 <= MOST_PAIRS
     centre = None if every_pair or baseline is None else baseline.who.key
 
-    def spreads(strata: Strata, key: Key) -> Iterator[Spread]:
+    def distributions(strata: Strata, key: Key) -> Iterator[Distribution]:
         counts = {at: [strata.tally(key, at, value).total for value in values] for at in strata.groups(key)}
-        return (spread(group.who, counts.get(group.who.key, ())) for group in groups)
+        return (distribution(group.who, counts.get(group.who.key, ())) for group in groups)
 
-    def apart(spreads: Sequence[Spread]) -> Iterator[Distance]:
-        own = {group.who.key: group for group in spreads}
+    def apart(distributions: Sequence[Distribution]) -> Iterator[Distance]:
+        own = {group.who.key: group for group in distributions}
         pairs = combinations(keys, 2) if centre is None else ((centre, key) for key in keys if key != centre)
         return (distance(own[one], own[other]) for one, other in pairs)
 
@@ -160,7 +160,7 @@ def distances(study: Study, data: Data, groups: list[Group], baseline: Group | N
             for key in sorted(strata.keys, key=key_order):
                 present = strata.groups(key) & keys if values else set()
                 measurable = len(present) > 1 and (centre is None or centre in present)
-                own = LazyList(partial(spreads, strata, key))
+                own = LazyList(partial(distributions, strata, key))
                 yield Distances(
                     labelled(given, key), own, every_pair, LazyList(partial(apart, own)), measurable
                 )

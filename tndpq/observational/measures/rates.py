@@ -6,12 +6,7 @@ from functools import cache, cached_property, partial
 from typing import Literal, get_args
 
 from tndpq import limits, stats
-from tndpq.auditing.rates import (
-    GroupRate,
-    IntervalEstimator,
-    Named,
-    Rate,
-)
+from tndpq.auditing.rates import GroupRate, IntervalEstimator, Named, Rate
 from tndpq.errors import TndpqError
 from tndpq.json_fields import HIDDEN, INLINE
 from tndpq.kernel.evidence import Scope

@@ -40,7 +40,7 @@ class AtCutoff:
 
 
 @dataclass(frozen=True)
-class Scored:
+class GroupScores:
     """A group's rows that have a score."""
 
     who: Named = field(metadata=INLINE)
@@ -118,9 +118,9 @@ def scoring_rates(study: Study, scale: Scale, protected: tuple[str, ...]) -> dic
 
 def scored(
     study: Study, scale: Scale, protected: tuple[str, ...], estimator: IntervalEstimator
-) -> Iterator[Scored]:
+) -> Iterator[GroupScores]:
     for who, cells in _by_group(study, scale, protected):
-        yield Scored(
+        yield GroupScores(
             who,
             protected,
             plain(_weight(cells)),
@@ -168,7 +168,7 @@ def _cutoffs(group: Sequence[ScoreCell], scale: Scale) -> Iterator[AtCutoff]:
         )
 
 
-def balance(groups: Sequence[Scored]) -> Balance:
+def balance(groups: Sequence[GroupScores]) -> Balance:
     def gap(means: Iterable[tuple[Named, Fraction | None]]) -> ScoreGap | None:
         known = [GroupMean(who, mean) for who, mean in means if not who.missing and mean is not None]
         if len(known) < 2:
@@ -180,7 +180,7 @@ def balance(groups: Sequence[Scored]) -> Balance:
     return Balance(negative, gap((group.who, group.mean_positive) for group in groups))
 
 
-def nearest_cutoffs(groups: Sequence[Scored]) -> NearestCutoffs | None:
+def nearest_cutoffs(groups: Sequence[GroupScores]) -> NearestCutoffs | None:
     """Return the cutoff for each group that brings their error rates closest to the largest's.
 
     A group keeps both error rates within one half if it can. Otherwise flagging almost nobody, where all

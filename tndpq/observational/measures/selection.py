@@ -5,11 +5,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from math import comb
 
-from tndpq.auditing.rates import (
-    GroupRate,
-    Named,
-    Rate,
-)
+from tndpq.auditing.rates import GroupRate, Named, Rate
 from tndpq.json_fields import INLINE
 from tndpq.kernel.trusted import Tally, Weight, rejects
 from tndpq.kernel.values import Key

@@ -104,7 +104,7 @@ def _p_value(shared: list[tuple[Tally, Tally]], estimator: IntervalEstimator) ->
 
 
 def _worst_strata(given: Names, audits: Mapping[Key, Impact], alpha: Fraction) -> dict[Key, WorstStratum]:
-    """Return each group's stratum of surest shortfall, since a tiny stratum can have any ratio."""
+    """Return each group's stratum with the least p-value, since a tiny stratum can have any ratio."""
     pairs = sum(comb(len(audit.categories), 2) for audit in audits.values())
     shortfalls = [
         (category.impact, category.who.key, key)

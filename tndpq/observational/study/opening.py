@@ -32,7 +32,7 @@ MOST_SCORE_STRATA = 1_000
 
 @dataclass(frozen=True)
 class Score:
-    """A score's variables. `compared` and `held` equal are each the score or its bands."""
+    """A score's variables. The one that is `compared`, and the one `held` equal, are each it or its bands."""
 
     scale: Scale
     of_all: Scale
@@ -124,8 +124,10 @@ def _open(data: object, request: MetricsRequest, options: TableOptions) -> Exten
     ]
     if request.by and request.by != table.sliced_by:
         others.append(request.by)
-    if (chance := table.probability_variable) is not None and (chance != target.variable or chance in others):
-        message = f"`{chance}` has a probability column, so it can only be the target"
+    if (probability := table.probability_variable) is not None and (
+        probability != target.variable or probability in others
+    ):
+        message = f"`{probability}` has a probability column, so it can only be the target"
         raise TndpqError("usage", message, "to study a column of probabilities as a score, give --score")
     return Extension(table, list(dict.fromkeys([*others, *target.variables, *table.spec.ranges])))
 
@@ -157,7 +159,7 @@ def _study(extension: Extension, request: MetricsRequest, options: TableOptions)
     name = declared = flag.variable if flag else target.variable
     if score and request.score_alone:
         name = score.compared
-        # The kernel gives a row without a target any score only if the score that is held equal is that.
+        # The kernel lets a blank fall in any stratum of the score only if that is the declared target.
         declared = score.held if base.rows.without_target else name
     table = extension.table(declared)
     unplaced = _unplaced(base, target, options)

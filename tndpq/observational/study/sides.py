@@ -22,7 +22,7 @@ MOST_CLASSES = 200
 
 @dataclass(frozen=True)
 class Sides:
-    """A variable with two values. `written` is its positive side in the user's own terms."""
+    """A variable's positive and negative value. `written` is the positive one in the user's own terms."""
 
     variable: str
     positive: Value

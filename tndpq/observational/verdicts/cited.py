@@ -8,7 +8,7 @@ from tndpq.auditing.labels import labelled
 from tndpq.auditing.rates import clearest_pair
 from tndpq.kernel.context import Context
 from tndpq.kernel.values import Key, Value
-from tndpq.observational.measures.comparisons import RateGap, starkness
+from tndpq.observational.measures.comparisons import RateGap, lowest_ratio_first
 from tndpq.observational.measures.rates import RateName
 from tndpq.observational.study.opening import Study
 from tndpq.observational.study.sides import FALSE, TRUE
@@ -26,7 +26,7 @@ def cited_rates(study: Study, criterion: Criterion, gaps: Sequence[RateGap] = ()
             groups = [pair.higher, pair.lower]
             return _Cells(study, criterion, assessment).between(pair.stratum, groups, pair.value)
         if assessment.verdict == "fair" and criterion.question.tolerance:
-            return min(_Cells(study, criterion, assessment).extremes(), key=starkness, default=None)
+            return min(_Cells(study, criterion, assessment).extremes(), key=lowest_ratio_first, default=None)
     return min(gaps, key=lambda gap: (gap.p_value or 0, -gap.difference), default=None)
 
 

@@ -8,7 +8,7 @@ from tndpq.auditing.slices.slicing import says
 from tndpq.errors import TndpqError
 from tndpq.json_fields import HIDDEN
 from tndpq.messages.reservations import reservation_caveats
-from tndpq.observational.verdicts.results import Decided, worst_of
+from tndpq.observational.verdicts.results import CriterionResult, worst_of
 from tndpq.observational.verdicts.words import summary_of_held
 from tndpq.prose import joined
 from tndpq.text import listing, nearest
@@ -49,7 +49,7 @@ def require_computed(required: Sequence[str], computed: Sequence[str]) -> None:
 
 
 def requirement(
-    required: tuple[str, ...], verdict: str, criteria: Sequence[Decided], of_slices: str | None
+    required: tuple[str, ...], verdict: str, criteria: Sequence[CriterionResult], of_slices: str | None
 ) -> Requirement:
     """Return the verdict in words. `criteria` are the required ones, of all rows and of each slice."""
     alike = [entry for entry in criteria if entry.verdict == verdict]
@@ -57,7 +57,7 @@ def requirement(
     whom = subset_listing(entry.protected for entry in alike)
     verb = _PLURALS[verdict] if len(titles) > 1 else says(verdict)
     sentences = [f"Required: {listing(titles)} {verb} for {whom}.", *filter(None, [of_slices])]
-    if verdict == "fails":  # One failure is enough, so the firmest speaks.
+    if verdict == "fails":  # One failure is enough, so only one's caveats matter.
         sentences += worst_of(alike).caveats
     elif verdict == "holds":
         sentences += ["That is within the tolerance."] if any(entry.tolerated for entry in alike) else []

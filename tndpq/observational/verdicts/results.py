@@ -15,7 +15,7 @@ WORST_FIRST = ("fails", "undecided", "holds")
 
 
 @dataclass(frozen=True)
-class Adjudication:
+class KernelVerdict:
     """The verdict, the kernel's step for it, and the stratified test's p-value before any allowance.
 
     That test decided only if the rule is `test`. The other rules bound a gap.
@@ -31,10 +31,10 @@ class Adjudication:
 
 
 @dataclass(frozen=True)
-class Decided:
+class CriterionResult:
     protected: tuple[str, ...]
     name: str
-    ruling: Adjudication = field(metadata=INLINE)
+    kernel: KernelVerdict = field(metadata=INLINE)
     of: str
     given: tuple[str, ...]
     banded: bool
@@ -63,13 +63,13 @@ class Decided:
 
     @property
     def verdict(self) -> str:
-        return self.ruling.verdict
+        return self.kernel.verdict
 
     @property
     def blocked(self) -> bool:
         return any(not report.waived for report in self.reservations)
 
 
-def worst_of(criteria: Sequence[Decided]) -> Decided:
-    """Return the firmest of those with the worst verdict."""
+def worst_of(criteria: Sequence[CriterionResult]) -> CriterionResult:
+    """Return one with the worst verdict, and if possible one in which known groups differ."""
     return min(criteria, key=lambda entry: (WORST_FIRST.index(entry.verdict), bool(entry.only_unknown)))

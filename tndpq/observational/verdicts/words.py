@@ -25,11 +25,11 @@ from tndpq.numerals import (
     proportion,
     significant,
 )
-from tndpq.observational.measures.comparisons import RateGap, starkness
+from tndpq.observational.measures.comparisons import RateGap, lowest_ratio_first
 from tndpq.observational.study.opening import Study
 from tndpq.observational.verdicts.cited import cited_rates
 from tndpq.observational.verdicts.criteria import PARTS, RATES_OF, Criterion
-from tndpq.observational.verdicts.results import Adjudication, Decided
+from tndpq.observational.verdicts.results import CriterionResult, KernelVerdict
 from tndpq.prose import Prose, joined, prose
 from tndpq.syntax import printer
 from tndpq.table_spec import source_columns
@@ -61,11 +61,11 @@ _ABSENT = "some group lacks the rows to be compared"
 _NOT_ESTABLISHED = "no difference is established, which does not show that there is none"
 
 
-def ruling(criterion: Criterion) -> Adjudication:
+def kernel_verdict(criterion: Criterion) -> KernelVerdict:
     assessment = criterion.assessment
     theorem = assessment.theorem if assessment else None
     evidence = theorem.evidence if theorem else NOTHING_MEASURED
-    return Adjudication(
+    return KernelVerdict(
         verdict=criterion.verdict,
         rule=theorem.rule if theorem else None,
         theorem=assessment.auditor.name_of(theorem) if assessment and theorem else None,
@@ -76,7 +76,9 @@ def ruling(criterion: Criterion) -> Adjudication:
     )
 
 
-def decided(study: Study, criterion: Criterion, gaps: list[RateGap], failed: Set[str]) -> Decided:
+def criterion_result(
+    study: Study, criterion: Criterion, gaps: list[RateGap], failed: Set[str]
+) -> CriterionResult:
     """Return the criterion's entry. `failed` names those that fail for the same protected variables."""
     assessment, name, request = criterion.assessment, criterion.name, study.request
     title = ("banded " if criterion.banded else "") + _TITLES[name]
@@ -103,10 +105,10 @@ def decided(study: Study, criterion: Criterion, gaps: list[RateGap], failed: Set
         reason, evidence, hindrance, caveats = blocked_by(blocks), "", "", []
         sentences = [f"{verdict}.", *(block.sentence() for block in blocks)]
     meaning = _meaning(study, criterion)
-    return Decided(
+    return CriterionResult(
         criterion.protected,
         criterion.public_name,
-        ruling(criterion),
+        kernel_verdict(criterion),
         of="target" if name in RATES_OF else "score",
         given=request.given,
         banded=criterion.banded,
@@ -234,11 +236,11 @@ def _after_controls(assessment: AdjustedAssessment) -> tuple[str, str]:
     return "a gap remains" if assessment.theorem else _NOT_ESTABLISHED, evidence
 
 
-def summary_of_held(criteria: Sequence[Decided]) -> Iterator[str]:
+def summary_of_held(criteria: Sequence[CriterionResult]) -> Iterator[str]:
     """Yield what must be said beside criteria that hold: their caveats, and the lowest ratio among them."""
     yield from dict.fromkeys(caveat for criterion in criteria for caveat in criterion.caveats)
     if cited := [held.cited for held in criteria if (held.tolerated or held.ratio) and held.cited]:
-        yield rates_sentence(min(cited, key=starkness), with_ratio=True)
+        yield rates_sentence(min(cited, key=lowest_ratio_first), with_ratio=True)
 
 
 def rates_sentence(gap: RateGap, with_ratio: bool = False) -> str:

@@ -6,9 +6,9 @@ from typing import TypeVar
 
 from tndpq.auditing.estimates import largest
 from tndpq.messages.table_notes import blanks_text
-from tndpq.observational.measures.distances import Spread
+from tndpq.observational.measures.distances import Distribution
 from tndpq.observational.measures.rates import Group, RateName
-from tndpq.observational.measures.scores import Scored
+from tndpq.observational.measures.scores import GroupScores
 from tndpq.observational.results import Metrics, Part
 from tndpq.prose import prose
 from tndpq.report.document import Detail
@@ -23,7 +23,7 @@ SHORT_NAMES: dict[RateName, str] = {
     "npv": "NPV",
 }
 _NOUNS = {"target": "a target", "outcome": "an outcome", "score": "a score"}
-G = TypeVar("G", Group, Scored, Spread)
+G = TypeVar("G", Group, GroupScores, Distribution)
 
 
 def shown_parts(result: Metrics, detail: Detail) -> list[Part]:
@@ -32,7 +32,7 @@ def shown_parts(result: Metrics, detail: Detail) -> list[Part]:
     return [part for part in parts if not detail.full or len(part.protected) in (1, len(result.protected))]
 
 
-def fitting(groups: Sequence[G], most: int, named: Container[str] = ()) -> list[G]:
+def largest_groups(groups: Sequence[G], most: int, named: Container[str] = ()) -> list[G]:
     """Return the largest groups, but a `missing` group and those `named` before the others."""
     return largest(groups, most, lambda g: (g.who.missing and len(g.who.key) == 1, g.who.label in named, g.n))
 

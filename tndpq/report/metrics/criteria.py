@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from tndpq.numerals import proportions_apart, significant
-from tndpq.observational.measures.comparisons import RateGap, starkness
+from tndpq.observational.measures.comparisons import RateGap, lowest_ratio_first
 from tndpq.observational.results import Metrics, Part
-from tndpq.observational.verdicts.results import WORST_FIRST, Decided
+from tndpq.observational.verdicts.results import WORST_FIRST, CriterionResult
 from tndpq.prose import Prose, prose
 from tndpq.report.adjusted import adjusted_sentences
 from tndpq.report.document import Badge, Block, Card, Cell, Detail, Remark, Section, Table, badge, more
@@ -29,7 +29,7 @@ def sections(result: Metrics, detail: Detail) -> Iterator[Section]:
             yield Section(f"Evidence by {part.by}", [*map(_card, part.criteria)])
 
 
-def failure_caveats(criteria: Sequence[Decided], result: Metrics) -> Iterator[str]:
+def failure_caveats(criteria: Sequence[CriterionResult], result: Metrics) -> Iterator[str]:
     """Yield each caveat once, with the failures that it concerns unless that is all of them."""
     failures = [criterion for criterion in criteria if criterion.verdict == "fails"]
     for caveat in dict.fromkeys(caveat for failure in failures for caveat in failure.caveats):
@@ -63,17 +63,17 @@ def _intro(result: Metrics) -> Iterator[str]:
         yield "Whole groups are compared, so a gap may come from other differences between them."
 
 
-def _card(criterion: Decided) -> Card:
+def _card(criterion: CriterionResult) -> Card:
     summary = prose(capitalised(criterion.reason), ".") if criterion.blocked else criterion.sentence
     details = list(adjusted_sentences(criterion.adjusted)) if criterion.adjusted else []
     return Card(criterion.verdict, criterion.question, summary, details)
 
 
-def _grids(criteria: Sequence[Decided], detail: Detail) -> Iterator[Block]:
+def _grids(criteria: Sequence[CriterionResult], detail: Detail) -> Iterator[Block]:
     """Yield a row for each subset and a column for each criterion: those of the target, then of the score."""
     most = 16 if detail.full else 7
     for about in dict.fromkeys(criterion.of for criterion in criteria):
-        subsets: dict[str, list[Decided]] = {}
+        subsets: dict[str, list[CriterionResult]] = {}
         for criterion in (criterion for criterion in criteria if criterion.of == about):
             subsets.setdefault(crossed(criterion.protected), []).append(criterion)
         rows = list(subsets.values())
@@ -85,7 +85,7 @@ def _grids(criteria: Sequence[Decided], detail: Detail) -> Iterator[Block]:
             yield prose(note, f" A criterion fails in {failing} of them.")
 
 
-def _grid_cell(criterion: Decided) -> Cell:
+def _grid_cell(criterion: CriterionResult) -> Cell:
     return badge("fails") if criterion.verdict == "fails" else Badge(criterion.verdict)
 
 
@@ -93,7 +93,7 @@ def _brief(result: Metrics) -> Iterator[Block]:
     criteria, several = result.criteria, len(result.protected) > 1
     if in_grid := several and len(criteria) > _MOST_LINES:
         yield from _grids(criteria, Detail.BRIEF)
-        for criterion in _telling(result):
+        for criterion in _explained(result):
             evidence = f"{crossed(criterion.protected)}, {criterion.title}: {_evidence(criterion)}"
             yield Remark(evidence, criterion.verdict)
         yield from (Remark(reason, "undecided") for reason in hindrances(result))
@@ -110,18 +110,18 @@ def _brief(result: Metrics) -> Iterator[Block]:
     yield from map(Remark, result.reservations)
 
 
-def _telling(result: Metrics) -> list[Decided]:
+def _explained(result: Metrics) -> list[CriterionResult]:
     """Return the criteria whose evidence follows a grid.
 
     They are one failure of each subset that has no smaller subset failing, and, since `holds` says nothing of
     the rates, each subset's lowest ratio within a tolerance.
     """
-    failures: list[Decided] = []
+    failures: list[CriterionResult] = []
     for criterion in result.criteria:
         implied = any(set(failure.protected) <= set(criterion.protected) for failure in failures)
         if criterion.verdict == "fails" and not implied:
             failures.append(criterion)
-    lowest: dict[tuple[str, ...], Decided] = {}
+    lowest: dict[tuple[str, ...], CriterionResult] = {}
     for criterion in result.tolerated:
         lowest.setdefault(criterion.protected, criterion)
     return [*failures, *list(lowest.values())[:_MOST_LINES]]
@@ -150,12 +150,12 @@ def _at_cutoffs(result: Metrics, part: Part) -> Iterator[Remark]:
             yield Remark(
                 prose(separation, f" at {'cutoffs' if at[1:] else 'cutoff'} {listing(at, 20)}"), verdict
             )
-    if held := [(at.cited, at.cutoff) for at in part.cutoffs if at.cited and at.ruling.verdict == "holds"]:
-        cited, cutoff = min(held, key=lambda pair: starkness(pair[0]))
+    if held := [(at.cited, at.cutoff) for at in part.cutoffs if at.cited and at.kernel.verdict == "holds"]:
+        cited, cutoff = min(held, key=lambda pair: lowest_ratio_first(pair[0]))
         yield Remark(f"That is within the tolerance; at {significant(cutoff, 6)}, {_with_ratio(cited)}.")
 
 
-def _evidence(criterion: Decided) -> str:
+def _evidence(criterion: CriterionResult) -> str:
     """Return the rates and the figure that decided it, or the reason where they would not explain it."""
     cited = criterion.cited
     if cited and (criterion.tolerated or criterion.ratio):
@@ -163,7 +163,7 @@ def _evidence(criterion: Decided) -> str:
         return prose(criterion.reason, "; ", _with_ratio(cited, least))
     if criterion.evidence:
         return f"{_rates(cited)}; {criterion.evidence}" if cited else criterion.evidence
-    witnessed = criterion.verdict == "fails" and criterion.ruling.rule != "subset"
+    witnessed = criterion.verdict == "fails" and criterion.kernel.rule != "subset"
     return _rates(cited) if cited and witnessed else criterion.reason
 
 

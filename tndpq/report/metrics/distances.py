@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from tndpq.auditing.estimates import RateEstimate, largest
 from tndpq.numerals import UNDEFINED, fixed, percent, proportion, rough_amount
-from tndpq.observational.measures.distances import Spread
+from tndpq.observational.measures.distances import Distribution
 from tndpq.observational.measures.risk import Risk
 from tndpq.observational.results import Metrics, Part
 from tndpq.prose import Prose, prose
 from tndpq.report.document import Block, Cell, Detail, DotChart, Figure, Section, Table, headings, more
 from tndpq.report.figures import CHARTED, rows_text
-from tndpq.report.metrics.common import fitting, place, shown_parts
+from tndpq.report.metrics.common import largest_groups, place, shown_parts
 
 _VALUES_IN_A_CHART = 4
 _BRIO_DISTANCES = {
@@ -38,7 +38,7 @@ def sections(result: Metrics, detail: Detail) -> Iterator[Section]:
         yield Section("BRIO's index", list(_risk(result.risk)))
 
 
-def share_of(result: Metrics, group: Spread, at: int) -> RateEstimate:
+def share_of(result: Metrics, group: Distribution, at: int) -> RateEstimate:
     """Return the share of a group that gets the target's value of this index."""
     if not group.shares:
         return RateEstimate(None)
@@ -52,7 +52,7 @@ def _shares(result: Metrics, part: Part, detail: Detail) -> Figure:
     whole, values = part.distances[0], result.values
     shown = largest(range(len(values)), 12 if detail.full else 8, whole.rows_with)
     cut, rows = ["…"] if len(shown) < len(values) else [], []
-    for group in fitting(whole.groups, detail.rows):
+    for group in largest_groups(whole.groups, detail.rows):
         shares = (share_of(result, group, at) for at in shown)
         cells: list[Cell] = [(Prose(proportion(s.value), percent(s.value)), rows_text(s)) for s in shares]
         cells += cut
@@ -61,7 +61,7 @@ def _shares(result: Metrics, part: Part, detail: Detail) -> Figure:
         elif result.reference:
             cells.append(UNDEFINED)
         rows.append([group.who.label, rough_amount(group.n), *cells])
-    charts, charted = [], fitting(whole.groups, CHARTED)
+    charts, charted = [], largest_groups(whole.groups, CHARTED)
     for start in range(0, len(shown), _VALUES_IN_A_CHART):
         panels = shown[start : start + _VALUES_IN_A_CHART]
         dots = [(group.who.label, [share_of(result, group, at) for at in panels]) for group in charted]

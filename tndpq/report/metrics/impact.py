@@ -68,7 +68,7 @@ def sections(result: Metrics, detail: Detail) -> Iterator[Section]:
         ]
         meaning = "Disparity is a group's share of the unfavourable results minus its share of the favourable"
         yield Section(
-            "Demographic disparity", [*tables, f"{meaning} ({result.disparity[0].found.favourable})."]
+            "Demographic disparity", [*tables, f"{meaning} ({result.disparity[0].value.favourable})."]
         )
 
 

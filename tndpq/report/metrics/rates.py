@@ -15,7 +15,7 @@ from tndpq.observational.results import Comparisons, Metrics, Part
 from tndpq.prose import Prose, prose
 from tndpq.report import figures
 from tndpq.report.document import Block, Detail, Figure, Section, Table, more
-from tndpq.report.metrics.common import SHORT_NAMES, fitting, shown_parts
+from tndpq.report.metrics.common import SHORT_NAMES, largest_groups, shown_parts
 from tndpq.report.metrics.distances import share_of
 from tndpq.text import group_words, listing
 
@@ -33,8 +33,8 @@ _RATIOS: dict[RateName, str] = {
     "fnr": "Ratio of false negative rates",
     "ppv": "Ratio of PPVs",
 }
-_TELLING = list(_RATIOS)
-"""A figure with room for fewer takes the first."""
+_BY_PRIORITY = list(_RATIOS)
+"""A figure with room for fewer rates takes the first of these."""
 _ERRORS = (
     "The false positive rate is the share of people without the outcome who are selected. The false negative"
     " rate is the share of people with the outcome who are not."
@@ -63,7 +63,7 @@ def sections(result: Metrics, detail: Detail) -> Iterator[Section]:
 
 def _summary(result: Metrics) -> Figure:
     """Return the counts and rates of as many groups as fit a screen."""
-    outcome, shown, sample = result.outcome, _fitting(result), not result.basis.exact
+    outcome, shown, sample = result.outcome, _summary_groups(result), not result.basis.exact
     names: list[RateName] = list(SHORT_NAMES) if outcome else ["selection"]
     level = figures.interval_words(result.basis.alpha)
     columns = [*(("TP", "FN", "FP", "TN") if outcome else ("n",)), *(SHORT_NAMES[name] for name in names)]
@@ -85,18 +85,18 @@ def _summary(result: Metrics) -> Figure:
     return Figure("Rates", "", table, note=more(len(result.groups) - len(shown), "more group"))
 
 
-def _fitting(result: Metrics) -> list[Group]:
+def _summary_groups(result: Metrics) -> list[Group]:
     """Return the largest groups of each variable, and in the room left those of the whole intersection."""
     whole, shown = result.parts[result.protected].groups, list[Group]()
     gaps = [gap for criterion in result.criteria if criterion.verdict == "fails" for gap in criterion.gaps]
     named = {end.who.label for gap in gaps for end in (gap.higher, gap.lower)}
     if len(result.protected) == 1:
-        return fitting(whole, Detail.BRIEF.rows, named)
+        return largest_groups(whole, Detail.BRIEF.rows, named)
     # A variable with few groups leaves its room to the others.
     for done, groups in enumerate(sorted((part.groups for part in result.singles), key=len)):
         share = (_ROWS_FOR_SEVERAL - len(shown)) // (len(result.protected) - done)
-        shown += fitting(groups, max(2, share), named)
-    shown += fitting(whole, max(0, _ROWS_FOR_SEVERAL - len(shown)), named)
+        shown += largest_groups(groups, max(2, share), named)
+    shown += largest_groups(whole, max(0, _ROWS_FOR_SEVERAL - len(shown)), named)
     return sorted(shown, key=result.groups.index)
 
 
@@ -123,7 +123,7 @@ def _charts(result: Metrics, part: Part) -> Iterator[Figure]:
     if part.comparisons and part.comparisons.groups:
         yield _ratios(result, part, part.comparisons)
     if result.given:
-        for name in _TELLING[: 3 if result.outcome and len(part.protected) == 1 else 1]:
+        for name in _BY_PRIORITY[: 3 if result.outcome and len(part.protected) == 1 else 1]:
             yield _within_strata(result, part, name)
 
 
@@ -139,7 +139,7 @@ def _ratio(ratio: RateRatio | None, exact: bool) -> Estimate:
 
 
 def _ratios(result: Metrics, part: Part, comparisons: Comparisons) -> Figure:
-    shown, exact = _TELLING if result.outcome else _TELLING[:1], result.basis.exact
+    shown, exact = _BY_PRIORITY if result.outcome else _BY_PRIORITY[:1], result.basis.exact
     compared, rows = {group.who.key: group.rates for group in comparisons.groups}, []
     for group in part.groups:
         if group.who == comparisons.baseline:
@@ -179,7 +179,7 @@ def _heat_maps(result: Metrics, pair: tuple[str, str]) -> Iterator[Figure]:
         return figures.heat_figure(title, pair, labels, sizes, grid.get, not result.basis.exact)
 
     if result.positive:
-        for name in _TELLING[: 2 if result.outcome else 1]:
+        for name in _BY_PRIORITY[: 2 if result.outcome else 1]:
             yield heat(_NAMES[name], [_rate(group, name) for group in part.groups])
     else:
         whole = part.distances[0]

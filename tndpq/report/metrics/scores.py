@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from tndpq.auditing.estimates import Estimate
 from tndpq.auditing.rates import Rate, rate_of
 from tndpq.numerals import fixed, percent, proportion, significant
-from tndpq.observational.measures.scores import Scored
+from tndpq.observational.measures.scores import GroupScores
 from tndpq.observational.results import Metrics, Part, ScoreMetrics
 from tndpq.prose import Prose
 from tndpq.report.document import LINES, Block, Cell, Detail, Figure, LineChart, Section, Table, more
 from tndpq.report.figures import estimate_cell, interval_words, left_out
-from tndpq.report.metrics.common import fitting, shown_parts
+from tndpq.report.metrics.common import largest_groups, shown_parts
 from tndpq.text import listing
 
 _FEW_ROWS, _BESIDE_REFERENCE = 10, 12
@@ -38,7 +38,7 @@ def sections(result: Metrics, detail: Detail) -> Iterator[Section]:
 
 
 def _blocks(result: Metrics, score: ScoreMetrics, part: Part, detail: Detail) -> Iterator[Block]:
-    groups, of = fitting(part.scored, detail.rows), f"{score.name}, by {part.by}"
+    groups, of = largest_groups(part.scored, detail.rows), f"{score.name}, by {part.by}"
     note = more(len(part.scored) - len(groups), "smaller group")
     if not result.outcome:
         means = Table([part.by, "mean"], [[group.who.label, fixed(group.mean)] for group in groups])
@@ -65,15 +65,15 @@ def _blocks(result: Metrics, score: ScoreMetrics, part: Part, detail: Detail) ->
         yield from [_SEPARATE_CUTOFFS] if detail.full else []
 
 
-def _charted(part: Part) -> list[list[Scored]]:
+def _charted(part: Part) -> list[list[GroupScores]]:
     """Return each chart's groups. The first is the reference: the baseline, if that has scores."""
     baseline = part.comparisons.baseline if part.comparisons else None
     reference = max(part.scored, key=lambda group: (group.who == baseline, not group.who.missing, group.n))
-    others = fitting([group for group in part.scored if group is not reference], _BESIDE_REFERENCE)
+    others = largest_groups([group for group in part.scored if group is not reference], _BESIDE_REFERENCE)
     return [[reference, *others[at : at + LINES - 1]] for at in range(0, len(others) or 1, LINES - 1)]
 
 
-def _table(score: ScoreMetrics, part: Part, groups: Sequence[Scored], detail: Detail) -> Table:
+def _table(score: ScoreMetrics, part: Part, groups: Sequence[GroupScores], detail: Detail) -> Table:
     """Return each group's mean score by outcome, and its rate of the outcome in each band."""
     step = 2 if len(score.bands) > 11 and not detail.full else 1
     columns = bands = score.bands[::step]
@@ -94,7 +94,7 @@ def _table(score: ScoreMetrics, part: Part, groups: Sequence[Scored], detail: De
     return Table([part.by, *by_outcome, *columns], rows)
 
 
-def _calibration(score: ScoreMetrics, groups: Sequence[Scored], fewest: int) -> LineChart:
+def _calibration(score: ScoreMetrics, groups: Sequence[GroupScores], fewest: int) -> LineChart:
     lines = {}
     for group in groups:
         rated = (at for at in group.calibration if at.rate and at.rate.n >= fewest)
@@ -102,7 +102,7 @@ def _calibration(score: ScoreMetrics, groups: Sequence[Scored], fewest: int) -> 
     return LineChart(lines, score.name, "Had the outcome", diagonal=0 <= score.lowest < score.highest <= 1)
 
 
-def _roc(groups: Sequence[Scored]) -> LineChart:
+def _roc(groups: Sequence[GroupScores]) -> LineChart:
     lines = {}
     for group in groups:
         points = [(at.fpr, Estimate(at.tpr)) for at in group.roc if at.fpr is not None and at.tpr is not None]
@@ -110,7 +110,7 @@ def _roc(groups: Sequence[Scored]) -> LineChart:
     return LineChart(lines, "False positive rate", "True positive rate", diagonal=True)
 
 
-def _roc_table(score: ScoreMetrics, part: Part, groups: Sequence[Scored]) -> Table:
+def _roc_table(score: ScoreMetrics, part: Part, groups: Sequence[GroupScores]) -> Table:
     """Return both rates at the lowest score of each band but the first, where everyone is selected."""
     tested = set(map(float, score.floors[1:] or score.floors))
     shown = {at: point.cutoff for at, point in enumerate(groups[0].roc) if point.cutoff in tested}
