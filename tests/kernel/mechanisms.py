@@ -14,7 +14,7 @@ from tndpq.kernel.table.source import Data
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import Unsettled
 from tndpq.kernel.values import Value
-from tndpq.tables.counts.strata import stratified
+from tndpq.tables import CountedTable
 
 VALUES = [Value(str(number)) for number in range(3)]
 
@@ -106,7 +106,7 @@ class Mechanisms:
     def found(self, variable):
         return set(VALUES[: self.width[variable]])
 
-    stratified = staticmethod(stratified)
+    stratified = CountedTable.stratified
 
     def unanswered(self, variables):
         return {}

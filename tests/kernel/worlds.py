@@ -17,7 +17,7 @@ from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import Unsettled
 from tndpq.kernel.values import Value, Values
-from tndpq.tables.counts.strata import stratified
+from tndpq.tables import CountedTable
 
 RANGE = tuple(map(Value, "xyz"))
 
@@ -74,7 +74,7 @@ class World:
     def has(self, variable):
         return variable in self.names
 
-    stratified = staticmethod(stratified)
+    stratified = CountedTable.stratified
 
     def unanswered(self, variables):
         return {}
