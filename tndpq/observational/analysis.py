@@ -42,6 +42,7 @@ from tndpq.observational.verdicts.words import criterion_result, kernel_verdict
 from tndpq.progress import working
 from tndpq.prover.contrasts import telling_values
 from tndpq.serialisation import LazyList
+from tndpq.stats.rates import NO_ROWS
 from tndpq.syntax import printer
 from tndpq.text import key_order, plain
 
@@ -198,26 +199,20 @@ class Analysis:
 
     def _lacking(self, part: Part) -> Iterator[results.Lacking]:
         """Yield every group's rows that lack something, if any group has such rows."""
+        study = self.study
         used = {group.who.key: group.weight for group in part.groups}
-        blank = dict(self.study.table.unanswered(part.protected))
-        unscored = dict(used) if self.study.score else {}
-        at = self.study.request.protected.index(part.protected[0])
-        for scored in self.study.score.scale.cells if self.study.score else ():
-            unscored[scored.group[at],] -= scored.weight
-        counts = {
-            "target": blank,
-            "outcome": {group.who.key: group.flagged[None].n for group in part.groups if self.study.outcome},
-            "score": unscored,
-        }
-        for what, lacking in counts.items():
-            if any(lacking.values()):
-                for key in sorted({*used, *lacking}, key=key_order):
-                    rows = lacking.get(key, 0)
-                    whole = used.get(key, 0) + (rows if what == "target" else 0)
-                    thing = "score" if what == "target" and self.study.request.score_alone else what
-                    yield results.Lacking(
-                        thing, Named.of(part.protected, key, self.study.shared), plain(rows), plain(whole)
-                    )
+        blank = study.table.unanswered(part.protected)
+        read = {key: used.get(key, 0) + blank.get(key, 0) for key in {*used, *blank}}
+        kinds = [("score" if study.request.score_alone else "target", blank, read)]
+        if study.outcome:
+            kinds.append(("outcome", {group.who.key: group.flagged[None].n for group in part.groups}, used))
+        if study.score:
+            scored = scores.scoring_rates(study, study.score.scale, part.protected)
+            kinds.append(("score", {key: used[key] - scored.get(key, NO_ROWS).n for key in used}, used))
+        for what, lacking, rows in kinds:
+            for key in sorted(rows, key=key_order) if any(lacking.values()) else ():
+                who = Named.of(part.protected, key, study.shared)
+                yield results.Lacking(what, who, plain(lacking.get(key, 0)), plain(rows[key]))
 
     def _listed(self, pick: Callable[[Part], Iterable[T | None]]) -> list[OfSubset[T]]:
         return [OfSubset(part.protected, entry) for part in self.parts for entry in pick(part) if entry]
@@ -290,7 +285,7 @@ class Analysis:
             without_score=plain(self.study.table.rows.used - sum(scored.weight for scored in scale.cells)),
             lowest=number(scale.steps[0]),
             highest=number(scale.highest),
-            median=score.of_all.median,
+            median=plain(score.of_all.median),
             banded=scale.banded,
             bands=scale.band_labels(),
             groups=[group for part in self.parts for group in part.scored],

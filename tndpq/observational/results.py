@@ -117,9 +117,6 @@ class Part:
         cited = [rates.stratum for rates in failures if rates and rates.rate == name]
         return sorted(ranked, key=lambda stratum: stratum.stratum not in cited)
 
-    def cutoffs_where(self, verdict: str) -> list[float]:
-        return [tried.cutoff for tried in self.cutoffs if tried.kernel.verdict == verdict]
-
 
 @dataclass(frozen=True)
 class ScoreMetrics:
@@ -249,9 +246,3 @@ class Metrics:
                 pairs = [(cell.stratum, pair) for cell in tiers[tier] if (pair := cell.furthest)]
                 widest += sorted(pairs, key=lambda entry: -(entry[1].total_variation or 0))
         return widest[:most], sum(map(len, tiers.values()))
-
-    @property
-    def of_distributions(self) -> bool:
-        """For a flag, a distance only repeats the gap in selection rates, so it is shown on request."""
-        classes = not (self.positive or (self.score and self.score.alone))
-        return classes or bool(self.reference) or self.every_subset

@@ -108,9 +108,11 @@ def _by_group(study: Study, scale: Scale, protected: tuple[str, ...]) -> list[tu
 def scoring_rates(study: Study, scale: Scale, protected: tuple[str, ...]) -> dict[Key, Tally]:
     """Return each group's share above the median, or below it if low scores alone are wanted."""
     higher = study.favours_positive or study.flag is not None
+    median, floors = scale.median, [Fraction(step.number or 0) for step in scale.steps]
+    on_better_side = [floor > median if higher else floor < median for floor in floors]
 
     def better(cell: ScoreCell) -> bool:
-        return cell.step >= scale.first_above_median if higher else cell.step < scale.first_from_median
+        return on_better_side[cell.step]
 
     groups = _by_group(study, scale, protected)
     return {who.key: Tally(_weight(cells), _weight(filter(better, cells))) for who, cells in groups}

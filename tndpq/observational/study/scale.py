@@ -1,6 +1,5 @@
 """A score, gathered into steps, so that all later work follows the steps and not its distinct values."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -55,9 +54,7 @@ class Scale:
     highest: Value
     bands: list[int]
     middle: list[Value]
-    """The two scores whose mean is the median."""
-    first_above_median: int
-    first_from_median: int
+    """The two scores whose mean is the median. No step has scores on both sides of it."""
     separates: bool
     """Whether some cutoff parts the positive outcomes from the negative."""
     cells: list[ScoreCell] = field(repr=False)
@@ -72,8 +69,8 @@ class Scale:
         return [number(self.steps[step]) for step in self.bands]
 
     @property
-    def median(self) -> float:
-        return plain(sum(Fraction(value.number or 0) for value in self.middle) / Fraction(2))
+    def median(self) -> Fraction:
+        return Fraction(sum(Fraction(value.number or 0) for value in self.middle), 2)
 
     def band_labels(self) -> list[str]:
         if not self.banded:
@@ -134,8 +131,6 @@ def read_scale(
         highest=column.cells(row_of_rank[-1:])[0],
         bands=[step for step, rank in enumerate(starts) if rank in bands],
         middle=column.cells(row_of_rank[[lower, upper]]),
-        first_above_median=bisect_right(starts, lower),
-        first_from_median=bisect_left(starts, upper),
         separates=len(spans) < 2 or max(low for low, _ in spans) > min(high for _, high in spans),
         cells=list(cells),
         unit=unit * counts.weights.denominator,

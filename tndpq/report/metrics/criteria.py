@@ -142,7 +142,7 @@ def _at_cutoffs(result: Metrics, part: Part) -> Iterator[Remark]:
     lead = f"{part.by}: " if result.protected[1:] else ""
     separation = prose(lead, Prose("separation", "Separation, or equal errors,"))
     for verdict in WORST_FIRST:
-        at = [significant(cutoff, 6) for cutoff in part.cutoffs_where(verdict)]
+        at = [significant(tried.cutoff, 6) for tried in part.cutoffs if tried.kernel.verdict == verdict]
         if len(at) == len(part.cutoffs) > 1:
             every = "every cutoff tried" if result.score and result.score.banded else "every cutoff"
             yield Remark(prose(separation, f" at {every} from {at[0]} to {at[-1]}"), verdict)

@@ -21,16 +21,18 @@ _BRIO_DISTANCES = {
 
 
 def sections(result: Metrics, detail: Detail) -> Iterator[Section]:
-    if not (result.positive or (result.score and result.score.alone)) or result.reference:
+    of_classes = not (result.positive or (result.score and result.score.alone))
+    if of_classes or result.reference:
         advice = Prose(f" For rates, give --target '{result.target}: VALUE + VALUE'.", "")
         intro = (
-            []
-            if result.positive
-            else [prose("No value is positive, so whole distributions are compared.", advice)]
+            [prose("No value is positive, so whole distributions are compared.", advice)]
+            if of_classes
+            else []
         )
         shares = [_shares(result, part, detail) for part in shown_parts(result, detail)]
         yield Section("Distributions", [*intro, *shares])
-    if result.of_distributions:
+    # For a flag, a distance only repeats the gap in selection rates, so it is shown on request.
+    if of_classes or result.reference or result.every_subset:
         yield Section("Distances", [_furthest(result, 20 if detail.full else detail.rows)])
     elif not (result.outcome or result.score or result.favourable or result.given):
         yield Section("Distances", [_furthest(result, 3)])
