@@ -99,3 +99,9 @@ def test_what_holds_does_so_under_every_filling(counted):
             for name in (name for name in asks if verdicts[name] == "holds"):
                 assert widest([*EVEN, *filled], *asks[name]) <= Fraction(1, 10)
     assert seen == {"holds", "undecided"}
+
+
+def test_merged_spellings_of_the_slices_are_noted_beside_an_event(measure):
+    rows = [(at, "ab"[at % 2], ["yes", "no"][at % 3 > 0], "uUv"[at % 5 % 3]) for at in range(60)]
+    result = measure(frame(rows, "who g flag x"), target="flag: yes", protected="g", by="x", unit="who")
+    assert any("count as one value" in note for note in result["notes"])
