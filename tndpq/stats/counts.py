@@ -133,12 +133,12 @@ def _cells(strata: Sequence[Stratum]) -> tuple[StackedCells, int]:
         rows, seen, cells, columns = known[id(stratum)]
         if not columns:
             continue
+        _require_cells(len(count) + len(cells))
         group += rows
         outcome += seen
         count += cells
         heights.append(len(rows))
         widths.append(columns)
-    _require_cells(len(count))
     require_size(sum(count))
 
     counts, height, width = (np.array(part, dtype=np.int64) for part in (count, heights, widths))
