@@ -93,14 +93,16 @@ def effect(
     places, column = np.full((len(largest), len(strata)), -1), np.isin(group, largest)
     places[np.searchsorted(largest, group[column]), stratum[column]] = np.flatnonzero(column)
     places = places[:, (places >= 0).sum(axis=0) > 1]
-    rows = np.append(n.astype(float), 0)[places]
+    # An exact table's weights may lie beyond the range of floats, and only their ratios matter.
+    rows = np.append((n / n.max() if data.exact else n).astype(float), 0)[places]
     means = [np.asarray(cells.total / (cells.n * cells.unit), float)[places] for cells in moments]
     best, clearest, averaged = None, -1.0, 0
     for one in range(len(largest) - 1):
-        (others,) = np.nonzero((rows[one] * rows[one + 1 :]).any(axis=1))
+        (others,) = np.nonzero(np.logical_and(rows[one], rows[one + 1 :]).any(axis=1))
         if not len(others := others + one + 1):
             continue
-        weights = rows[one] * rows[others] / (rows[one] + rows[others]).clip(min=np.finfo(float).tiny)
+        both = rows[one] + rows[others]
+        weights = rows[one] * (rows[others] / np.where(both > 0, both, 1))
         weight = weights.sum(axis=1, keepdims=True)
         gaps = (
             np.column_stack([(weights * (mean[one] - mean[others])).sum(axis=1) for mean in means]) / weight
