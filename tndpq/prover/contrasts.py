@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
+from math import inf
 from statistics import NormalDist
 from typing import TYPE_CHECKING, Any, cast
 
@@ -113,29 +114,37 @@ def cell_moments(strata: Strata, value: Value) -> CellMoments:
     return counts.compared_cells._replace(total=totals, squares=totals)
 
 
-def promising(strata: Strata, values: Sequence[Value], level: Fraction, fewest: int = 0) -> Strata:
+def promising(
+    strata: Strata,
+    values: Sequence[Value],
+    level: Fraction,
+    fewest: int = 0,
+    narrowed: float = 1,
+    beyond: float = inf,
+) -> Strata:
     """Return the strata of a sample, or of very many those whose `rough_limits` lie furthest apart.
 
-    Only cells of `fewest` rows and of known groups count.
+    Only cells of `fewest` rows count. No stratum whose limits lie `beyond` so far apart is left out.
     """
     if strata.pairs <= _SHORTLIST or len(strata) <= _SHORTLIST or len(values) > _MOST_VALUES:
         return strata
+    if isinstance(strata, Cumulative):  # A part of its rows would have other cutoffs.
+        return strata
     import numpy as np
 
-    z = -NormalDist().inv_cdf(float(level) / 2)
+    z = -narrowed * NormalDist().inv_cdf(float(level) / 2)
     counts, scores = cast("ArrayStrata", strata.counts), np.full(len(strata), -np.inf)
-    known = np.array([MISSING not in group for group in counts.group_rows])
     for value in values:
-        stratum, group, *sums, unit = cell_moments(strata, value)
+        stratum, _, *sums, unit = cell_moments(strata, value)
         n, total, squares = (np.asarray(column / unit**power, float) for power, column in enumerate(sums))
         low, high = _rough(n, total, squares if strata.by_probability else None, z)
-        counted = (n >= fewest) & known[group]
+        counted = n >= fewest
         highest, lowest = np.full(len(strata), -np.inf), np.full(len(strata), np.inf)
         np.maximum.at(highest, stratum[counted], low[counted])
         np.minimum.at(lowest, stratum[counted], high[counted])
         several = np.bincount(stratum[counted], minlength=len(strata)) > 1
         scores[several] = np.maximum(scores, highest - lowest)[several]
-    best = np.argsort(-scores, kind="stable")[:_SHORTLIST]
+    best = np.argsort(-scores, kind="stable")[: max(_SHORTLIST, int((scores > beyond).sum()))]
     best = best[scores[best] > -np.inf]
     shortlist = counts.at(best if len(best) else counts.compared_cells.stratum[:_SHORTLIST])
     return replace(strata, counts=cast(StratifiedCounts, shortlist))

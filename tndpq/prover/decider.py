@@ -224,7 +224,7 @@ class Decider(Attempts):
         values = telling_values(self.source, target)
         level = self.theory.level / max(1, strata.pairs * len(self.source.possible(target)))
         if self.source.sampled:
-            strata = promising(strata, values, level)
+            strata = promising(strata, values, level, narrowed=_NARROWED, beyond=float(question.tolerance))
             rough = [pair for pair in ranked(strata, values, rough_limits(level, _NARROWED)) if pair.known]
             hopeful = [*rough[:3], *(pair for pair in rough if pair.score > question.tolerance)]
             keys = {pair.stratum for pair in hopeful}
