@@ -45,7 +45,7 @@ def fitted(name: str) -> Path:
     from xgboost import XGBClassifier
 
     from tndpq.models.loading.load import load_model
-    from tndpq.models.translations import Opaque, translate
+    from tndpq.models.translations import translate
 
     rows = pd.read_csv(Path(os.environ["TNDPQ_DATA"]) / "adult.csv", skipinitialspace=True)
     rich = (rows.pop("income") == ">50K").astype(int)
@@ -58,10 +58,7 @@ def fitted(name: str) -> Path:
     texts = list(rows.select_dtypes(exclude="number"))
     coder = make_column_transformer((OrdinalEncoder(), texts), remainder="passthrough")
     translation = translate(load_model(make_pipeline(coder, model).fit(rows, rich)))
-    if not isinstance(translation, Opaque):
-        translation = translation.compare(rows) or translation
-    if isinstance(translation, Opaque):
-        sys.exit(f"{name} is opaque because {translation.reason}")
+    translation.compare(rows)
     INPUTS.mkdir(parents=True, exist_ok=True)
     path.write_bytes(model_bytes(translation.plain))
     return path

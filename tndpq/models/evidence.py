@@ -23,7 +23,7 @@ from tndpq.models.preparation.categories import (
     unlisted,
 )
 from tndpq.models.preparation.cells import FEW_VALUES, is_number, value_of
-from tndpq.models.translations import Opaque
+from tndpq.models.translations import Untranslatable
 from tndpq.table_spec import TableSpec
 
 
@@ -62,8 +62,10 @@ def gather_evidence(
     """Translate and search the model. Where that settles too little, query it further."""
     if queried:
         _require_fitting_tolerance(request, numbers=queried.answers.kind == "numbers")
-    outcome = verify_globally(model, queried, spec, request)
-    searched, opaque = (None, outcome.reason) if isinstance(outcome, Opaque) else (outcome, None)
+    try:
+        searched, opaque = verify_globally(model, queried, spec, request), None
+    except Untranslatable as problem:
+        searched, opaque = None, problem.reason
     if searched and not queried:
         _require_fitting_tolerance(request, numbers=searched.plain.classes is None)
     if searched and (not queried or _settles(searched, queried)):

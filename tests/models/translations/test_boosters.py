@@ -11,7 +11,7 @@ import xgboost
 
 import tndpq
 from tests.models.translations import zoo
-from tests.models.translations.zoo import assert_same, translate, translated
+from tests.models.translations.zoo import assert_same, translated, why_opaque
 from tndpq.models.loading.load import load_model
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -134,7 +134,7 @@ def test_lightgbm_splits_an_ordered_category_as_a_number():
     # Now either of two columns could be the ordered one. The rows tell which, and the model does not.
     frame = frame.assign(age=(frame["age"] > 40).astype(int))
     model = booster("lightgbm", frame)
-    assert "which columns" in translate(model).reason
+    assert "which columns" in why_opaque(model)
     assert load_model(model).ask(FRAME.assign(age=frame["age"])).output[:, 1] == pytest.approx(
         own(model, frame)
     )
@@ -144,13 +144,13 @@ def test_a_list_of_categories_taken_for_the_wrong_column_is_caught_on_the_rows()
     codes = pd.DataFrame({"sex": TYPED["sex"].cat.codes, "age": pd.Categorical(FRAME["age"], ordered=True)})
     model = lightgbm.LGBMClassifier(**zoo.LGB).fit(codes, TWO, categorical_feature=["sex"])
     assert load_model(model).ask(codes).output == pytest.approx(model.predict_proba(codes))
-    assert "differs" in translate(model, rows=codes).reason
+    assert "differs" in why_opaque(model, rows=codes)
 
 
 def test_categories_that_xgboost_has_lost_are_never_guessed():
     frame = TYPED.assign(job=TYPED["job"].cat.rename_categories({"vet": "vétérinaire"}))
     model = booster("xgboost", frame)
-    assert "not ASCII" in translate(model).reason
+    assert "not ASCII" in why_opaque(model)
     assert load_model(model).ask(frame).output[:, 1] == pytest.approx(own(model, frame))
     older = json.loads(booster("xgboost").save_raw("json"))
     del older["learner"]["gradient_booster"]["model"]["cats"]
@@ -172,7 +172,7 @@ def test_categories_that_xgboost_has_lost_are_never_guessed():
     ],
 )
 def test_what_is_opaque(model, said):
-    assert said in translate(model()).reason
+    assert said in why_opaque(model())
 
 
 @pytest.mark.parametrize("model", [xgboost.XGBClassifier(), lightgbm.LGBMClassifier()])

@@ -20,7 +20,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import tndpq
 from tests.models.translations import zoo
-from tests.models.translations.zoo import assert_same, translate, translated
+from tests.models.translations.zoo import assert_same, translated, why_opaque
 from tndpq.kernel.model.plain import CategoryInput, NumberInput
 from tndpq.models.loading.load import load_model
 from tndpq.models.loading.model import Reply
@@ -123,7 +123,7 @@ def test_cells_that_the_model_tells_apart_stay_apart():
         "none",
         "COOK",
     ]
-    assert found.compare(rows) is None
+    found.compare(rows)
     assert_same(found, rows, model.predict_proba(rows)[:, 1])
 
 
@@ -133,7 +133,7 @@ def test_categories_that_are_not_text(kind):
     model = make_pipeline(zoo.FULL["one-hot"](), LogisticRegression()).fit(frame, TWO)
     found = translated(model)
     assert found.plain.named["sex"].values == (("false", "true") if kind is bool else ("0", "1"))
-    assert found.compare(frame) is None
+    found.compare(frame)
     assert_same(found, frame, model.predict_proba(frame)[:, 1])
 
 
@@ -145,7 +145,7 @@ def test_a_loss_that_skops_does_not_list(tmp_path):
 def test_single_precision_that_moves_a_row_over_a_threshold_is_named():
     rows = pd.DataFrame(np.random.default_rng(0).normal(size=(len(TWO), 1)), columns=["x"], dtype="float32")
     model = make_pipeline(StandardScaler(), xgboost.XGBClassifier(n_estimators=9, n_jobs=1)).fit(rows, TWO)
-    assert "these rows are in single" in translate(model, rows=rows).reason
+    assert "these rows are in single" in why_opaque(model, rows=rows)
 
 
 class Lenient(DecisionTreeClassifier):
@@ -194,7 +194,7 @@ def patched(model, part, method):
     ],
 )
 def test_what_is_opaque(model, said):
-    assert said in translate(model()).reason
+    assert said in why_opaque(model())
 
 
 def erring(model, wrong):
@@ -216,15 +216,11 @@ def test_any_difference_from_the_library_makes_it_opaque():
         lambda rows: rows["age"].isna(),
         lambda rows: ~rows["sex"].isin(["f", "m", np.nan]),
     ):
-        assert "its own answer is" in translate(erring(model, wrong)).reason
+        assert "its own answer is" in why_opaque(erring(model, wrong))
     rare = erring(model, lambda rows: rows["age"] == 33.25)
-    assert "age 33.25" in translate(rare, rows=FRAME.assign(age=33.25)).reason
+    assert "age 33.25" in why_opaque(rare, rows=FRAME.assign(age=33.25))
     found, point = translated(rare), {"sex": "f", "job": "unheard of", "debt": None}
-    assert found.compare(FRAME, [point | {"age": Fraction(33)}]) is None
-    assert "age 33.25" in found.compare(witnesses=[point | {"age": Fraction(133, 4)}]).reason
-    assert (
-        "between"
-        in found.compare(
-            witnesses=[point | {"sex": sex, "age": 38 + Fraction(1, 10**30)} for sex in "fm"]
-        ).reason
-    )
+    found.compare(FRAME, [point | {"age": Fraction(33)}])
+    assert "age 33.25" in why_opaque(rare, witnesses=[point | {"age": Fraction(133, 4)}])
+    between = [point | {"sex": sex, "age": 38 + Fraction(1, 10**30)} for sex in "fm"]
+    assert "between" in why_opaque(rare, witnesses=between)

@@ -25,7 +25,7 @@ from tndpq.kernel.model.link import output
 from tndpq.models import translations
 from tndpq.models.loading.load import load_model
 from tndpq.models.loading.model import Model
-from tndpq.models.translations import Opaque, Translation
+from tndpq.models.translations import Untranslatable
 
 TEXTS, NUMBERS = ["sex", "job"], ["age", "debt"]
 AGES, DEBTS = [20.0, 31.0, 45.0, 50.0, 64.0], [-1.0, 0.0, 0.1, 0.15, 2.7]
@@ -220,16 +220,15 @@ def searched(seed):
     return search.fit(frame, np.array(["no", "yes"])[targets["two"]]), frame
 
 
-def translate(model, names=None, rows=None):
-    """Of anything that can be loaded, and compared on these rows."""
-    found = translations.translate(model if isinstance(model, Model) else load_model(model), names)
-    return found if isinstance(found, Opaque) else found.compare(rows) or found
-
-
 def translated(model, names=None):
-    found = translate(model, names)
-    assert isinstance(found, Translation), found
-    return found
+    """The translation of anything that can be loaded."""
+    return translations.translate(model if isinstance(model, Model) else load_model(model), names)
+
+
+def why_opaque(model, rows=None, witnesses=()):
+    with pytest.raises(Untranslatable) as raised:
+        translated(model).compare(rows, witnesses)
+    return raised.value.reason
 
 
 def exact_outputs(found, frame):

@@ -27,7 +27,7 @@ from tndpq.models.everywhere.dummies import require_reference, with_absent_group
 from tndpq.models.everywhere.recoding import Recoding, input_names, key_of, recoded
 from tndpq.models.loading.model import Model
 from tndpq.models.provenance.input_encoding import handed
-from tndpq.models.translations import Opaque, Translation, translate
+from tndpq.models.translations import Translation, Untranslatable, translate
 from tndpq.prose import Prose, option, prose, quoted
 from tndpq.prover.decision import Decision
 from tndpq.prover.everywhere.deciding import ModelLead, query_at, question_for
@@ -116,19 +116,19 @@ class GlobalVerification:
 
 def verify_globally(
     model: Model, queried: QueriedModel | None, spec: TableSpec, request: Request
-) -> GlobalVerification | Opaque:
+) -> GlobalVerification:
+    """Return the proof, with a search for each subset. Raise `Untranslatable` if the model is opaque."""
     twins = queried.twins if queried else None
     lines = list(_table_lines(twins)) if twins else without_table.named_lines(model, spec, request)
-    if isinstance(translation := translate(model, input_names(lines)), Opaque):
-        return translation
-    if twins and (opaque := _compare_on_rows(translation, twins)):
-        return opaque
+    translation = translate(model, input_names(lines))
+    if twins:
+        _compare_on_rows(translation, twins)
     try:
         proof = _declare(model, translation, lines, twins, spec, request)
     except TndpqError as problem:
         if request.everywhere:
             raise
-        return Opaque(problem.diagnostic.message)
+        raise Untranslatable("{why}", why=problem.diagnostic.message) from problem
     # A gap between scores is none between answers, so of those only "no gap" is asked.
     tolerance = request.tolerance if translation.gives_answers else Fraction(0)
     noise = translation.noise * _size(translation.plain) if translation.gives_answers else Fraction(0)
@@ -136,9 +136,9 @@ def verify_globally(
         row = _row_witness(proof, queried, part) if queried and translation.gives_answers else None
         search = proof.searches[part] = _search(proof, part, tolerance, noise, request.effort, row)
         if row and search.bounded:
-            return Opaque("the table has rows beyond the inputs that its translation covers")
-        if search.witness and (opaque := translation.compare(None, proof.originals(search.witness))):
-            return opaque
+            raise Untranslatable("the table has rows beyond the inputs that its translation covers")
+        if search.witness:
+            translation.compare(witnesses=proof.originals(search.witness))
     return proof
 
 
@@ -150,13 +150,13 @@ def _table_lines(twins: Twins) -> Iterator[Handed]:
         yield handed(heading, twins, name, every=True) if coded else Handed(heading, "given", name)
 
 
-def _compare_on_rows(translation: Translation, twins: Twins) -> Opaque | None:
-    """Return why the translation cannot stand for the model on this table, if it cannot."""
-    if twins.roles.derived:
-        name = quoted(twins.roles.derived[0].name)
-        return Opaque(prose("its input ", name, " is a ", quoted("let"), " of a protected variable"))
+def _compare_on_rows(translation: Translation, twins: Twins) -> None:
+    """Raise `Untranslatable` if the translation cannot stand for the model on this table."""
+    if derived := twins.roles.derived:
+        raise Untranslatable("its input `{name}` is a `let` of a protected variable", name=derived[0].name)
     frame = twins.frame(twins.cells(twins.sample(_COMPARED)))
-    return translation.compare(frame, ()) if isinstance(frame, pandas.DataFrame) else None
+    if isinstance(frame, pandas.DataFrame):
+        translation.compare(frame)
 
 
 def _declare(

@@ -71,15 +71,15 @@ def _with_recorded_classes(model: Model, recorded: str | None) -> Model:
 def _require_translation(source: ModelSource, summary: FileSummary, model: Model) -> bool:
     """Raise unless it translates to the source's plain model. Return whether that gives its very answers."""
     from tndpq.models.everywhere.recoding import input_names, recoded
-    from tndpq.models.translations import Opaque, translate
+    from tndpq.models.translations import Untranslatable, translate
 
     if handed := summary.provenance.handed:
         require_inputs(model, handed)
-    translation = translate(model, input_names(handed) or model.names or list(source.plain.named))
-    if isinstance(translation, Opaque):
-        raise Disagreement(f"it cannot be translated, because {translation.reason}")
     try:
+        translation = translate(model, input_names(handed) or model.names or list(source.plain.named))
         plain = recoded(translation, handed).plain
+    except Untranslatable as problem:
+        raise Disagreement(f"it cannot be translated, because {problem.reason}") from None
     except TndpqError as problem:
         raise Disagreement(problem.diagnostic.message) from None
     if source.plain != plain and (handed or source.plain != translation.plain):

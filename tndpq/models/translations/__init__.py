@@ -1,5 +1,6 @@
 """From a fitted model to a plain one that gives the same answers. Start reading at `translation.py`."""
 
-from tndpq.models.translations.translation import Opaque, Translation, translate
+from tndpq.models.translations.transforms import Untranslatable
+from tndpq.models.translations.translation import Translation, translate
 
-__all__ = ["Opaque", "Translation", "translate"]
+__all__ = ["Translation", "Untranslatable", "translate"]

@@ -16,10 +16,11 @@ _FLAT = (Fraction(0), Fraction(0))
 
 
 class Untranslatable(Exception):
-    """Why a model has no translation, in words that follow "because". The `facts` fill its braces."""
+    """The model is opaque. Its `reason` is the template filled with the `facts`, and follows "because"."""
 
     def __init__(self, template: str, **facts: object) -> None:
         self.reason = filled(template, **facts)
+        super().__init__(self.reason)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,10 +1,11 @@
 """`translate`: read a model, fold it onto its raw inputs, and compare the result with the model itself."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 from warnings import catch_warnings
 
 import numpy as np
@@ -31,15 +32,6 @@ from tndpq.models.translations.readers.registry import read
 from tndpq.models.translations.scoring import Scorer
 from tndpq.models.translations.transforms import Untranslatable
 from tndpq.text import unused
-
-T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Opaque:
-    """`reason` completes "The model is opaque because …"."""
-
-    reason: str
 
 
 @dataclass(frozen=True)
@@ -89,46 +81,47 @@ class Translation:
         """Return rows that the model can be asked about. An input that a point lacks gets its first value."""
         return decoded_frame(self.model, self.codings, encoded_points(self.codings, points))
 
-    def compare(self, rows: Any = None, witnesses: Sequence[Point] = ()) -> Opaque | None:
-        """Return None if the model gives the translation's answers on this frame and at these points."""
-        if self.check and rows is not None and len(rows) and (opaque := _or_opaque(self.check.on_rows, rows)):
-            return opaque
-        return _or_opaque(self.check.on_points, witnesses) if self.check and witnesses else None
+    def compare(self, rows: Any = None, witnesses: Sequence[Point] = ()) -> None:
+        """Raise `Untranslatable` unless the model gives the same answers on this frame and these points."""
+        with _failures_as_untranslatable():
+            if self.check and rows is not None and len(rows):
+                self.check.on_rows(rows)
+            if self.check and witnesses:
+                self.check.on_points(witnesses)
 
 
-def translate(model: Model, names: Sequence[str] | None = None) -> Translation | Opaque:
-    """Return the translation that a proof can be about, or why there is none.
+def translate(model: Model, names: Sequence[str] | None = None) -> Translation:
+    """Return the translation that a proof can be about, or raise `Untranslatable`.
 
-    `names` are for its inputs, in its order. Without them they are its own, or else x0, x1, and so on.
+    `names` are for the model's inputs, in its order. The default is its own names, or else x0, x1, and so on.
     """
     if isinstance(model.fitted, PlainModel):
         return _renamed(model, model.fitted, names or list(model.fitted.named))
-    return _or_opaque(_translation, model, names)
+    with _failures_as_untranslatable():
+        parsed, codings = read(model, names)
+        if len(parsed.scores) > 1 and any(score.weights for score in parsed.scores):
+            raise Untranslatable("it is linear with more than two classes")
+        plains = tuple(_folded(parsed, codings, accepted_inputs(model, parsed, codings)))
+        check = AnswerCheck(model, parsed, Scorer(plains, codings))
+        check.on_probes()
+    return Translation(model, plains, codings, parsed.link.gives, check.noise, check)
 
 
-def _or_opaque(work: Callable[..., T], *arguments: Any) -> T | Opaque:
+@contextmanager
+def _failures_as_untranslatable() -> Iterator[None]:
     try:
         # The libraries warn of the unknown values and far numbers that are tried on purpose.
         with catch_warnings(action="ignore"), np.errstate(all="ignore"):
-            return work(*arguments)
-    except Untranslatable as problem:
-        return Opaque(problem.reason)
+            yield
+    except Untranslatable:
+        raise
     except TndpqError as problem:
-        return Opaque(problem.diagnostic.message)
+        raise Untranslatable("{why}", why=problem.diagnostic.message) from problem
     except MalformedModel as problem:
-        return Opaque(f"its translation is not a sound model: {problem}")
+        raise Untranslatable("its translation is not a sound model: {why}", why=problem) from problem
     except Exception as problem:  # Fitted parts are private to each library, and change between versions.
-        return Opaque(f"its parts are not as tndpq expects them ({reason(problem)})")
-
-
-def _translation(model: Model, names: Sequence[str] | None) -> Translation:
-    parsed, codings = read(model, names)
-    if len(parsed.scores) > 1 and any(score.weights for score in parsed.scores):
-        raise Untranslatable("it is linear with more than two classes")
-    plains = tuple(_folded(parsed, codings, accepted_inputs(model, parsed, codings)))
-    check = AnswerCheck(model, parsed, Scorer(plains, codings))
-    check.on_probes()
-    return Translation(model, plains, codings, parsed.link.gives, check.noise, check)
+        template = "its parts are not as tndpq expects them ({why})"
+        raise Untranslatable(template, why=reason(problem)) from problem
 
 
 def _folded(
@@ -152,10 +145,10 @@ def _folded(
         )
 
 
-def _renamed(model: Model, plain: PlainModel, names: Sequence[str]) -> Translation | Opaque:
+def _renamed(model: Model, plain: PlainModel, names: Sequence[str]) -> Translation:
     """Return a plain model as its own translation, with these names for its inputs."""
     if len(names) != len(plain.inputs):
-        return Opaque("it takes another number of inputs")
+        raise Untranslatable("it takes another number of inputs")
     if list(names) != list(plain.named):
         new = dict(zip(plain.named, names, strict=True))
         trees = (
