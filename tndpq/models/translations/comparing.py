@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from math import inf, isnan, nextafter, sqrt
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -28,8 +28,8 @@ _MIXED = 200
 _SPREAD = (0.0, 1.0, -1.0, 0.25, 2.0, 37.5, -412.0, 1e4)
 
 _Split = NumberSplit | CategorySplit
-_Path: TypeAlias = "tuple[_Path, _Split, bool] | None"
-"""The way to a node: that to its parent, the parent, and whether it lies to the left."""
+_Path = tuple[tuple[_Split, bool], ...]
+"""The splits on the way to a node, each with whether the way goes left."""
 
 
 def accepted_inputs(
@@ -201,11 +201,11 @@ def _probe_codes(scorer: Scorer) -> Any:
 def _distinct_splits(scorer: Scorer) -> Iterator[tuple[_Split, _Path]]:
     seen = set[object]()
     for tree in (tree for plain in scorer.plains for tree in plain.trees):
-        waiting: list[tuple[int, _Path]] = [(0, None)]
+        waiting: list[tuple[int, _Path]] = [(0, ())]
         for place, path in waiting:
             if isinstance(node := tree[place], Leaf):
                 continue
-            waiting += (node.left, (path, node, True)), (node.right, (path, node, False))
+            waiting += (node.left, (*path, (node, True))), (node.right, (*path, (node, False)))
             number = isinstance(node, NumberSplit) and (scorer.cut(node), node.as_missing)
             listed = isinstance(node, CategorySplit) and (node.values, node.other_left)
             if (key := (node.input, node.missing_left, number, listed)) not in seen:
@@ -229,14 +229,11 @@ def _boundary_codes(scorer: Scorer, split: _Split, allowed: Any) -> Iterator[flo
 
 def _routed(row: list[float], path: _Path, scorer: Scorer, allowed: Sequence[Any]) -> list[float]:
     """Return the row, changed wherever a split on the path would send it elsewhere."""
-    steps, open_codes = [], dict[int, Any]()
-    while path:
-        steps.append(path[1:])
-        path = path[0]
-    for split, left in reversed(steps):
+    open_codes = list(allowed)
+    for split, left in path:
         source = scorer.places[split.input]
         if isinstance(split, CategorySplit):
-            sides, codes = scorer.sides(split), open_codes.get(source, allowed[source])
+            sides, codes = scorer.sides(split), open_codes[source]
             open_codes[source] = codes = codes[sides[codes.astype(int)] == left]
             if codes.size and sides[int(row[source])] != left:
                 row[source] = codes[0]
