@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas
@@ -30,7 +30,6 @@ from tndpq.prose import joined
 from tndpq.table_spec import TableSpec, columns_read, following
 from tndpq.tables import open_table
 from tndpq.tables.counts.arrays import Array
-from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.engines.frames.grouping import open_frame
 from tndpq.tables.engines.raw import RawTable
 from tndpq.tables.notes import Remark
@@ -130,7 +129,7 @@ def decision_table(
 
     `unknown` has a sentence for each input whose values the model may not know. No pass can rest on those.
     """
-    scanner = cast(Scanner, prepared.source.scanner)
+    scanner = prepared.scanner
     source, replaced = scanner.source, {place for name in columns for place in scanner.names.columns(name)}
     kept = [place for place in range(len(source.header)) if place not in replaced]
     frame = pandas.DataFrame(dict(enumerate(source.texts(kept))), dtype=object)

@@ -11,7 +11,7 @@ from tndpq.auditing.request import Request
 from tndpq.errors import TndpqError
 from tndpq.models.answer_table import AnswerTable
 from tndpq.models.asking.queries import ask_twins
-from tndpq.models.asking.synthetic_inputs import try_new_inputs
+from tndpq.models.asking.synthetic_inputs import with_synthetic_inputs
 from tndpq.models.comparisons import QueriedModel
 from tndpq.models.everywhere.global_verification import GlobalVerification, verify_globally
 from tndpq.models.loading.model import Model
@@ -84,7 +84,9 @@ def gather_evidence(
         queried = _with_absent_groups(queried, categories)
     # A search that bounds the answers has already looked everywhere. One of scores shows where to look.
     if not (queried.all_differ or (searched and searched.translation.gives_answers)):
-        queried = _with_synthetic_inputs(queried, categories, searched)
+        seeds = list(_worst_inputs(searched)) if searched else []
+        wider = with_synthetic_inputs(queried, categories.others, seeds)
+        queried = wider if _is_comparable(wider) else queried
     return Evidence(model, request, queried, searched, AnswerTable(queried), categories, opaque)
 
 
@@ -150,7 +152,7 @@ def _with_absent_groups(queried: QueriedModel, categories: KnownCategories) -> Q
             continue
         # Each library has its own error for a cell that a type cannot hold.
         with suppress(TndpqError, TypeError, ValueError, OverflowError):
-            twins = twins.with_groups({name: twins.columns[name].extended(absent)})
+            twins = twins.extended({name: twins.columns[name].extended(absent)})
             if twins.strata * prod(twins.sizes) > limits.CELLS:
                 continue
             wider = replace(queried, twins=twins, answers=ask_twins(prepared.model, twins))
@@ -166,18 +168,6 @@ def _makes_twins(unseen: UnseenCategories, name: str, beyond: bool) -> bool:
     if unseen.input != name or unseen.certain or not all(map(is_number, (*cells, *instead))):
         return False
     return beyond or any(min(cells) < number < max(cells) for number in instead)
-
-
-def _with_synthetic_inputs(
-    queried: QueriedModel, categories: KnownCategories, searched: GlobalVerification | None
-) -> QueriedModel:
-    prepared, seeds = queried.prepared, list(_worst_inputs(searched)) if searched else []
-    new = try_new_inputs(
-        prepared.model, queried.twins, prepared.source, categories.others, queried.answers, seeds
-    )
-    twins, answers, distance = new or (queried.twins, queried.answers, queried.distance)
-    wider = replace(queried, twins=twins, answers=answers, distance=distance)
-    return wider if _is_comparable(wider) else queried
 
 
 def _is_comparable(queried: QueriedModel) -> bool:

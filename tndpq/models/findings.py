@@ -105,7 +105,7 @@ def _in_answers(
     evidence: Evidence, searched: GlobalVerification, pair: WorstPair, cell: TwinPair
 ) -> list[TwinPair]:
     """Return twins whose scores differ with the model's own answers, or none if those are alike."""
-    reply = ask(evidence.model, searched.translation.frame(searched.originals(pair)), 2, quietly=True)
+    reply = ask(evidence.model, searched.translation.frame(searched.originals(pair)), quietly=True)
     same_label = reply.labels is None or reply.labels[0] == reply.labels[1]
     answers = (reply.output if same_label else reply.labels).tolist()
     if evidence.request.tolerance or alike(*np.split(np.array(answers), 2)):

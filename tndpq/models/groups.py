@@ -39,7 +39,6 @@ from tndpq.prose import Prose, prose
 from tndpq.syntax.statements import GroupsLine
 from tndpq.table_spec import Bins, Let, ProbabilityColumn, TableSpec, columns_read
 from tndpq.tables import Counts, open_table
-from tndpq.tables.counts.scanning import Scanner
 from tndpq.text import group_words, unused
 
 _FEW_GROUPS, _MOST_GROUPS, _ROWS_TO_A_GROUP = 10, 200, 10
@@ -220,7 +219,7 @@ def _unknown_values(rows: Rows, categories: KnownCategories) -> list[str]:
 
 def _target_name(prepared: PreparedInputs, spec: TableSpec, target: str) -> str:
     """Return the target's own, unless the spec reads a column of that name, which must then stay."""
-    names = cast(Scanner, prepared.source.scanner).names
+    names = prepared.scanner.names
     conditions = [*(let.definition for let in spec.lets), *(where.condition for where in spec.wheres)]
     read = [*(name for condition in conditions for name in columns_read(condition)), spec.weight, spec.unit]
     own = names.columns(target)
@@ -283,7 +282,7 @@ def _numbers(queried: QueriedModel, exact: bool) -> Any:
     """Return them as texts. A sample's many are lowered to quantiles, which keeps each share above those."""
     distinct, codes = np.unique(queried.by_row.scores[:, 0], return_inverse=True)
     step = 1 if exact else ceil(len(distinct) / _MOST_NUMBERS)
-    scanner = cast(Scanner, queried.prepared.source.scanner)
+    scanner = queried.prepared.scanner
     point = scanner.marks.plain(len(scanner.source.header)) == "."
     return texts(distinct[::step], (lambda n: number_value(n).spelling) if point else numeral)[codes // step]
 

@@ -58,7 +58,7 @@ def fitted_regions(comparison: TwinComparison, tolerance: Fraction) -> list[Regi
         sample = np.random.default_rng(0).choice(len(weights), _POINTS, replace=False)
         if wide[at][sample].any():
             at, weights = (at[0][sample], at[1][sample]), weights[sample]
-    codes = dict(zip(twins.roles.protected, np.unravel_index(at[1], twins.sizes), strict=True))
+    codes = twins.group_codes(at[1])
     codes |= {name: held[at[0]] for name, held in twins.held.items() if name in twins.roles.inputs}
     features = {}
     for name in codes:

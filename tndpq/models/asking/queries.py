@@ -38,22 +38,22 @@ _UNANSWERED = "the model returned NaN, an infinity or nothing for some rows"
 
 def ask_twins(model: Model, twins: Twins) -> Answers:
     """Return the answers for every stratum in every protected group, with the noise that repeats show."""
-    reply = _in_batches(model, twins, twins.queries, twins.codes)
+    reply = in_batches(twins.queries, lambda queries: _ask_about(model, twins, twins.codes(queries)))
     return answers_of(twins, replace(reply, noise=_measured_noise(model, twins, reply)))
 
 
 def row_answers(model: Model, twins: Twins, answers: Answers) -> Answers:
     """Return the answers by row. Only the rows that are not their own twin are asked about again."""
     stratum_of, slips = twins.stratum_of.copy(), np.flatnonzero(~twins.as_given)
+
+    def ask_slips(places: Any) -> Reply:
+        codes = {name: codes[slips[places]] for name, codes in twins.rows.codes.items()}
+        return _ask_about(model, twins, codes)
+
     if len(slips):
-        codes = twins.rows.codes
-        own = _in_batches(
-            model, twins, len(slips), lambda at: {name: codes[name][slips[at]] for name in codes}
-        )
         # Each is a further stratum with one answer for all groups, so that labels are coded as for twins.
-        answers = answers_of(
-            twins, joined([answers.reply, own[np.arange(len(slips)).repeat(prod(twins.asked))]])
-        )
+        own = in_batches(len(slips), ask_slips)[np.arange(len(slips)).repeat(prod(twins.asked))]
+        answers = answers_of(twins, joined([answers.reply, own]))
         stratum_of[slips] = twins.strata + np.arange(len(slips))
     by_row = answers.mapped(lambda array: array[stratum_of, twins.group_of])
     return replace(by_row, reply=answers.reply[np.arange(0)])  # The twins' reply is large, and not by row.
@@ -67,7 +67,7 @@ def ask_new_strata(model: Model, twins: Twins, before: Reply) -> tuple[Reply, An
         return before, np.zeros(0, bool)
     order = np.random.default_rng(0).permutation(len(queries))
     first, again = (
-        ask(model, twins.frame(twins.cells(some)), len(some), quietly=True, gaps=True)
+        ask(model, twins.frame(twins.cells(twins.codes(some))), quietly=True, gaps=True)
         for some in (queries, queries[order])
     )
     _require_same_form([before, first, again])
@@ -92,8 +92,9 @@ def answers_of(twins: Twins, reply: Reply) -> Answers:
     return exact_answers(reply, strata).mapped(for_all)
 
 
-def ask(model: Model, frame: Any, count: int, quietly: bool = False, gaps: bool = False) -> Reply:
+def ask(model: Model, frame: Any, quietly: bool = False, gaps: bool = False) -> Reply:
     """Return the checked reply to one call. Made-up inputs are asked `quietly`. `gaps` lets NaN through."""
+    count = len(frame)
     try:
         with warnings.catch_warnings(action="ignore") if quietly else nullcontext():
             reply = model.ask(frame)
@@ -132,13 +133,13 @@ def _unanswered(reply: Reply) -> Any:
     return np.logical_or.reduce([gap.reshape(len(gap), -1).any(axis=1) for gap in gaps])
 
 
-def _in_batches(model: Model, twins: Twins, count: int, codes: Callable[[Any], Codes]) -> Reply:
-    """Return the reply to so many queries. `codes` gives the inputs at some of their places."""
+def in_batches(count: int, ask_some: Callable[[Any], Reply]) -> Reply:
+    """Return the reply to so many queries. `ask_some` gives the reply to those at some places."""
     batches: list[Reply] = []
     with working("Querying the model", count) as task:
         for start in range(0, count, BATCH):
             places = np.arange(start, min(start + BATCH, count))
-            batches.append(_ask_about(model, twins, codes(places), len(places)))
+            batches.append(ask_some(places))
             if count * batches[-1].output[0:1].size > limits.MODEL_SCORES:
                 message = f"the model's answers make more than the limit of {limits.MODEL_SCORES:,} numbers"
                 raise TndpqError("limit", message, "keep fewer rows with --where")
@@ -146,10 +147,10 @@ def _in_batches(model: Model, twins: Twins, count: int, codes: Callable[[Any], C
     return joined(batches)
 
 
-def _ask_about(model: Model, twins: Twins, codes: Codes, count: int) -> Reply:
+def _ask_about(model: Model, twins: Twins, codes: Codes) -> Reply:
     """Return the reply for the table's own cells, or raise an error that says what the model was handed."""
     try:
-        reply = ask(model, twins.frame(twins.cells_at(codes)), count, gaps=True)
+        reply = ask(model, twins.frame(twins.cells(codes)), gaps=True)
     except TndpqError as problem:
         if problem.about != "failed":
             raise
@@ -206,7 +207,7 @@ def _measured_noise(model: Model, twins: Twins, whole: Reply) -> Fraction:
     worst, sizes = 0.0, [min(_ASKED_AGAIN, 3 * twins.queries + 20), *(_SMALL_BATCHES if usual else ())]
     for size in sizes:
         codes = twins.codes(queries := rng.integers(twins.queries, size=size))
-        again = _ask_about(model, twins, codes, size)
+        again = _ask_about(model, twins, codes)
         _require_same_form([whole, again])
         moved = _drift(whole, whole[queries], again)
         if (worst := max(worst, float(moved.max()))) > most:

@@ -1,24 +1,22 @@
 """New inputs for an opaque model: mixed from the table's columns, and from beyond their ranges."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from tndpq.auditing.results import TriedRange
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
-from tndpq.models.asking.answers import Answers
 from tndpq.models.asking.queries import answers_of, ask_new_strata, joined
 from tndpq.models.asking.twins import Twins
-from tndpq.models.loading.model import Model
+from tndpq.models.comparisons import QueriedModel
 from tndpq.models.preparation.cells import Column, first_places, is_number, joint_codes, series_like, value_of
+from tndpq.models.preparation.prepared_inputs import PreparedInputs
 from tndpq.table_spec import columns_read
-from tndpq.tables import CountedTable
 from tndpq.tables.counts import conditions
-from tndpq.tables.counts.scanning import Scanner
 
 _INPUTS, _QUERIES, _FEWEST = 4_000, 20_000, 200
 _BEYOND = (0.02, 0.1, 0.25, 0.5, 1, 2, 4, 10)
@@ -35,53 +33,50 @@ class _Extended:
     new: Mapping[Any, float]
 
 
-def try_new_inputs(
-    model: Model,
-    twins: Twins,
-    table: CountedTable,
-    others: Mapping[str, Sequence[Any]],
-    before: Answers,
-    seeds: Sequence[Mapping[str, Hashable]] = (),
-) -> tuple[Twins, Answers, Any] | None:
-    """Return the twins and answers with new inputs added, and how far out each of those lies.
+def with_synthetic_inputs(
+    queried: QueriedModel, others: Mapping[str, Sequence[Any]], seeds: Sequence[Mapping[str, Hashable]]
+) -> QueriedModel:
+    """Return the answers with those for new inputs added, the nearest to the rows first.
 
     `others` are further cells that the model knows, and `seeds` whole inputs that are worth trying.
-    The nearest come first. What the model fails or drifts on is left out.
+    What the model fails or drifts on is left out.
     """
-    roles, extended = twins.roles, {}
-    for name in roles.held:
-        fixed = name not in roles.read or name in table.spec.ranges
-        fixed |= any(let.name == name for let in table.spec.lets)
+    twins, spec, before = queried.twins, queried.prepared.source.spec, queried.answers.reply
+    extended = {}
+    for name in twins.roles.held:
+        fixed = (
+            name not in twins.roles.read or name in spec.ranges or any(let.name == name for let in spec.lets)
+        )
         more = {} if fixed else _new_cells(twins.columns[name], others.get(name))
-        more |= {
-            cell: 0.0
-            for seed in seeds
-            if name in seed and (cell := seed[name]) not in twins.columns[name].items
-        }
+        seeded = (seed[name] for seed in seeds if name in seed)
+        more |= {cell: 0.0 for cell in seeded if cell not in twins.columns[name].items}
         extended[name] = _extended(twins.columns[name], more)
 
-    def attempt(chosen: Mapping[str, _Extended], count: int) -> tuple[Twins, Answers, Any] | None:
+    def attempt(chosen: Mapping[str, _Extended], count: int) -> QueriedModel | None:
+        columns = {name: own.column for name, own in chosen.items()}
         try:
-            held, distance = _drawn(twins, table, chosen, count, seeds)
-            columns = {name: own.column for name, own in chosen.items()}
-            reply, kept = ask_new_strata(model, twins.with_new(columns, held), before.reply)
+            held, distance = _drawn(queried.prepared, chosen, count, seeds)
+            reply, kept = ask_new_strata(queried.prepared.model, twins.extended(columns, held), before)
         except TndpqError:
             return None
         if not kept.any():
             return None
-        whole = twins.with_new(columns, {name: codes[kept] for name, codes in held.items()})
-        return (whole, answers_of(whole, joined([before.reply, reply])), distance[kept])
+        whole = twins.extended(columns, {name: codes[kept] for name, codes in held.items()})
+        answers = answers_of(whole, joined([before, reply]))
+        return replace(queried, twins=whole, answers=answers, distance=distance[kept])
 
+    if not extended:
+        return queried
     count = max(min(_INPUTS, _QUERIES // prod(twins.asked)), _FEWEST)
-    if not extended or (tried := attempt(extended, count)):
-        return tried if extended else None
+    if tried := attempt(extended, count):
+        return tried
     # The model refuses something. Each column keeps as many of its new cells as it can.
     safe = {name: _extended(twins.columns[name], {}) for name in extended}
     for name, own in extended.items():
         milder = _milder_cells(column := twins.columns[name], own.new)
         wider = (safe | {name: _extended(column, cells)} for cells in milder)
         safe = next((chosen for chosen in wider if attempt(chosen, _FEWEST)), safe)
-    return attempt(safe, count)
+    return attempt(safe, count) or queried
 
 
 def _milder_cells(column: Column, new: Mapping[Any, float]) -> Iterator[Mapping[Any, float]]:
@@ -129,14 +124,13 @@ def _fits(column: Column, cells: Sequence[Any]) -> bool:
 
 
 def _drawn(
-    twins: Twins,
-    table: CountedTable,
+    prepared: PreparedInputs,
     columns: Mapping[str, _Extended],
     count: int,
     seeds: Sequence[Mapping[str, Hashable]],
 ) -> tuple[dict[str, Any], Any]:
     """Return distinct new strata that `where` would keep, and how far out each lies."""
-    rng, rows = np.random.default_rng(0), twins.rows
+    rng, twins, rows = np.random.default_rng(0), prepared.twins, prepared.twins.rows
     base = rng.integers(len(rows.weights), size=count)
     # Some inputs stay close to a row, since a model's rarer branches lie near real people.
     mixing, outlying = rng.choice([0.25, 0.6, 1], count), rng.choice([0, 1 / len(columns), 0.5], count)
@@ -157,26 +151,26 @@ def _drawn(
                 held[name][place] = (
                     own.column.items.index(seed[name]) if exact else own.column.merged.index(value)
                 )
-    kept = _valid(twins, table, columns, held, base)
+    kept = _valid(prepared, columns, held, base)
     distance = sum((own.distance[held[name]] for name, own in columns.items()), np.zeros(count))
     order = np.flatnonzero(kept)[np.argsort(distance[kept], kind="stable")]
-    every = [np.concatenate([twins.held[name][: twins.real], codes[order]]) for name, codes in held.items()]
+    every = [np.concatenate([twins.held[name], codes[order]]) for name, codes in held.items()]
     fresh = order[first_places(joint_codes(every, twins.real + len(order)))[twins.real :] - twins.real]
     return {name: codes[fresh] for name, codes in held.items()}, distance[fresh]
 
 
 def _valid(
-    twins: Twins, table: CountedTable, columns: Mapping[str, _Extended], held: dict[str, Any], base: Any
+    prepared: PreparedInputs, columns: Mapping[str, _Extended], held: dict[str, Any], base: Any
 ) -> Any:
     """Work out the `let`s among `held` anew. Return which inputs have a cell for each and pass `where`."""
-    scanner = cast(Scanner, table.scanner)
+    scanner, rows = prepared.scanner, prepared.twins.rows
     names, kept = scanner.names, np.ones(len(base), bool)
     lets = names.needed([*scanner.filters, *held])[1]
     read = {*scanner.filters, *(name for let in lets for name in columns_read(let.definition))}
     values: dict[str, Sequence[Value]] = {
         name: [columns[name].column.merged[code] for code in held[name].tolist()]
         if name in held
-        else twins.rows.values[name].cells(base)
+        else rows.values[name].cells(base)
         for name in read - names.lets.keys()
     }
     for let in lets:
@@ -185,7 +179,7 @@ def _valid(
             codes = {value: code for code, value in enumerate(columns[let.name].column.merged)}
             held[let.name] = np.array([codes.get(value, -1) for value in values[let.name]])
             kept &= held[let.name] >= 0
-    for where in table.spec.wheres:
+    for where in prepared.source.spec.wheres:
         kept &= np.array(conditions.truth(where.condition, values, where)) == conditions.TRUE
     return kept
 
@@ -200,7 +194,6 @@ def tried_ranges(twins: Twins) -> list[TriedRange]:
             if cells and all(map(is_number, cells)):
                 ranges.append(TriedRange(name, len(used), low=min(cells), high=max(cells)))
             else:
-                ranges.append(
-                    TriedRange(name, len(used), values=[str(column.names[code]) for code in used[:50]])
-                )
+                values = [str(column.names[code]) for code in used[:50]]
+                ranges.append(TriedRange(name, len(used), values=values))
     return ranges

@@ -33,10 +33,20 @@ class Twins:
     columns: Mapping[str, Column]
     held: Mapping[str, Any]
     follows: Mapping[str, Any]
-    strata: int
     real: int
     stratum_of: Any
-    group_of: Any
+
+    @property
+    def strata(self) -> int:
+        return max(map(len, self.held.values()), default=self.real)
+
+    @cached_property
+    def group_of(self) -> Any:
+        """Each row's group. Where a few values stand for all, the rows are dealt out among those."""
+        group_of = np.zeros(len(self.stratum_of), np.int64)
+        for name, size in zip(self.roles.protected, self.sizes, strict=True):
+            group_of = group_of * size + self.rows.codes[name] % size
+        return group_of
 
     @property
     def sizes(self) -> tuple[int, ...]:
@@ -60,17 +70,10 @@ class Twins:
             usual &= self.follows[name][codes[by]] == codes[name]
         return usual
 
-    def with_groups(self, columns: Mapping[str, Column]) -> "Twins":
-        """Return it with these columns of protected variables, which have further values at their ends."""
-        wider = replace(self, columns={**self.columns, **columns})
-        own = [self.rows.codes[name] for name in self.roles.protected]
-        return replace(wider, group_of=np.ravel_multi_index(own, wider.sizes))
-
-    def with_new(self, columns: Mapping[str, Column], held: Mapping[str, Any]) -> "Twins":
-        """Return it with the rows' strata, and then these. `columns` extend the present ones."""
-        every = {name: np.concatenate([codes[: self.real], held[name]]) for name, codes in self.held.items()}
-        strata = len(next(iter(every.values()), range(self.real)))
-        return replace(self, columns={**self.columns, **columns}, held=every, strata=strata)
+    def extended(self, columns: Mapping[str, Column], new: Codes | None = None) -> "Twins":
+        """Return the twins with these longer columns, and with any `new` strata after the present ones."""
+        held = {name: np.concatenate([self.held[name], codes]) for name, codes in (new or {}).items()}
+        return replace(self, columns={**self.columns, **columns}, held=held or self.held)
 
     def codes(self, queries: Any) -> dict[str, Any]:
         """Return each column's code in these queries, which are numbered by stratum and then by group."""
@@ -79,15 +82,12 @@ class Twins:
         codes |= {name: self.follows[name][codes[coder]] for name, coder in self.roles.coded.items()}
         return codes | {name: held[strata] for name, held in self.held.items()}
 
-    def cells(self, queries: Any) -> dict[str, Any]:
-        """Return what each input holds in these queries."""
-        return self.cells_at(self.codes(queries))
+    def sample(self, most: int) -> dict[str, Any]:
+        """Return what each input holds in up to so many different queries, the same on every run."""
+        queries = np.random.default_rng(0).choice(self.queries, min(most, self.queries), replace=False)
+        return self.cells(self.codes(queries))
 
-    def sample(self, most: int) -> Any:
-        """Return up to so many different queries, the same on every run."""
-        return np.random.default_rng(0).choice(self.queries, min(most, self.queries), replace=False)
-
-    def cells_at(self, codes: Codes) -> dict[str, Any]:
+    def cells(self, codes: Codes) -> dict[str, Any]:
         """Return what each input holds where the columns have these codes."""
         inputs = self.roles.inputs
         cells = {name: taken(self.columns[name].cells, codes[name]) for name in inputs if name in codes}
@@ -100,6 +100,7 @@ class Twins:
         return cells
 
     def frame(self, cells: Mapping[str, Any]) -> Any:
+        """Return the cells of the inputs as the model takes them."""
         headed = zip(self.rows.headings, (cells[name] for name in self.roles.inputs), strict=True)
         return native_frame(dict(headed), self.rows.backend)
 
@@ -107,13 +108,15 @@ class Twins:
         return {name: self.columns[name].names[codes[index]] for name, codes in self.held.items()}
 
     def group(self, index: int) -> dict[str, Value]:
-        codes = zip(self.roles.protected, np.unravel_index(index, self.sizes or (1,)), strict=False)
-        return {name: self.columns[name].names[code] for name, code in codes}
+        return {name: self.columns[name].names[code] for name, code in self.group_codes(index).items()}
+
+    def group_codes(self, groups: Any) -> dict[str, Any]:
+        """Return each protected variable's code in a group, or in an array of them."""
+        return dict(zip(self.roles.protected, np.unravel_index(groups, self.sizes), strict=True))
 
 
 def twins_of(rows: Rows, roles: Roles) -> Twins:
-    count = len(rows.weights)
-    stratum_of = joint_codes([rows.codes[name] for name in roles.held], count)
+    stratum_of = joint_codes([rows.codes[name] for name in roles.held], len(rows.weights))
     firsts = first_places(stratum_of)
     columns, sizes = dict(rows.columns), [len(rows.columns[name]) for name in roles.protected]
     if len(firsts) * prod(sizes) > limits.CELLS and not any(map(roles.reaches_model, roles.protected)):
@@ -129,9 +132,6 @@ def twins_of(rows: Rows, roles: Roles) -> Twins:
             "keep fewer rows with --where, protect fewer variables at a time, or list in --inputs only "
             "the columns that the model reads",
         )
-    group_of = np.zeros(count, np.int64)
-    for name, size in zip(roles.protected, sizes, strict=True):
-        group_of = group_of * size + rows.codes[name] % size
     held = {name: rows.codes[name][firsts] for name in roles.held}
     follows = {name: rows.usual_codes(name, by) for name, by in roles.coded.items()}
-    return Twins(rows, roles, columns, held, follows, len(firsts), len(firsts), stratum_of, group_of)
+    return Twins(rows, roles, columns, held, follows, len(firsts), stratum_of)

@@ -6,9 +6,6 @@ from decimal import ROUND_CEILING, Context
 from fractions import Fraction
 from typing import cast
 
-import numpy as np
-import pandas
-
 from tndpq.auditing.auditor import Auditor
 from tndpq.auditing.request import Request
 from tndpq.auditing.subsets import subsets
@@ -121,8 +118,11 @@ def verify_globally(
     twins = queried.twins if queried else None
     lines = list(_table_lines(twins)) if twins else without_table.named_lines(model, spec, request)
     translation = translate(model, input_names(lines))
+    if twins and twins.roles.derived:
+        name = twins.roles.derived[0].name
+        raise Untranslatable("its input `{name}` is a `let` of a protected variable", name=name)
     if twins:
-        _compare_on_rows(translation, twins)
+        translation.compare(twins.frame(twins.sample(_COMPARED)))
     try:
         proof = _declare(model, translation, lines, twins, spec, request)
     except TndpqError as problem:
@@ -148,15 +148,6 @@ def _table_lines(twins: Twins) -> Iterator[Handed]:
     for name, heading in zip(roles.inputs, map(str, twins.rows.headings), strict=True):
         coded = name in twins.columns and roles.coded.get(name, name) in roles.coded.values()
         yield handed(heading, twins, name, every=True) if coded else Handed(heading, "given", name)
-
-
-def _compare_on_rows(translation: Translation, twins: Twins) -> None:
-    """Raise `Untranslatable` if the translation cannot stand for the model on this table."""
-    if derived := twins.roles.derived:
-        raise Untranslatable("its input `{name}` is a `let` of a protected variable", name=derived[0].name)
-    frame = twins.frame(twins.cells(twins.sample(_COMPARED)))
-    if isinstance(frame, pandas.DataFrame):
-        translation.compare(frame)
 
 
 def _declare(
@@ -198,8 +189,7 @@ def _row_witness(proof: GlobalVerification, queried: QueriedModel, part: Names) 
     twins, pairs = queried.twins, queried.comparisons[part].pairs
 
     def point(group: int) -> Point:
-        codes = dict(zip(twins.roles.protected, np.unravel_index(group, twins.sizes), strict=True))
-        codes |= {name: held[pairs[0].stratum] for name, held in twins.held.items()}
+        codes = twins.group_codes(group) | {name: held[pairs[0].stratum] for name, held in twins.held.items()}
         return {name: entries[int(codes[name])] for name, entries in proof.entries.items()}
 
     return (point(pairs[0].own), point(pairs[0].twin)) if pairs else None

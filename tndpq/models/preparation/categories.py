@@ -334,12 +334,12 @@ def untried_reference(prepared: PreparedInputs, name: str, allowed: Fraction) ->
     raised = np.sum([twins.follows[dummy] != low for dummy, low in lows.items()], axis=0)
     if len(lows) < 2 or np.any(raised != 1) or name in prepared.source.spec.ranges:
         return ()
-    usual, count = twins.cells(queries := twins.sample(_REFERENCE_ROWS)), len(queries)
-    off = {dummy: taken(twins.columns[dummy].cells, np.full(count, low)) for dummy, low in lows.items()}
+    usual = twins.sample(_REFERENCE_ROWS)
+    off = {
+        dummy: taken(twins.columns[dummy].cells, np.full(len(usual[dummy]), lows[dummy])) for dummy in lows
+    }
     try:
-        one, other = (
-            ask(prepared.model, twins.frame(rows), count, True).output for rows in (usual, usual | off)
-        )
+        one, other = (ask(prepared.model, twins.frame(rows), True).output for rows in (usual, usual | off))
     except TndpqError:  # It refuses a row in which they are all off.
         return ()
     within = one.dtype.kind == other.dtype.kind == "f" and abs(one - other).max() <= allowed

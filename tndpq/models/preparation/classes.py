@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import cast
 
 import numpy as np
 
@@ -15,7 +14,6 @@ from tndpq.models.preparation.prepared_inputs import PreparedInputs
 from tndpq.syntax import printer
 from tndpq.table_spec import source_columns
 from tndpq.tables import CountedTable
-from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.engines.raw import Key
 from tndpq.tables.model_rows import scan_rows
 from tndpq.text import listing, value_order
@@ -92,7 +90,7 @@ def _predicted_columns(
     prepared: PreparedInputs, answers: Answers, numbers: Sequence[Value]
 ) -> Iterator[tuple[str, Sequence[Value]]]:
     """Yield each shifted column that the decisions predict, which may be what the model was fitted on."""
-    scanner, twins = cast(Scanner, prepared.source.scanner), prepared.twins
+    scanner, twins = prepared.scanner, prepared.twins
     used = {place for name in twins.columns for place in scanner.names.columns(name)}
     keys = [Key(place) for place, name in enumerate(scanner.names.header) if name and place not in used]
     labels = answers.labels[twins.stratum_of, twins.group_of]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import chain
-from typing import Literal, NamedTuple, cast
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas
@@ -22,7 +22,6 @@ from tndpq.models.preparation.dependence import (
 )
 from tndpq.models.preparation.prepared_inputs import PreparedInputs
 from tndpq.models.preparation.rows import Rows
-from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.engines.raw import Key
 
 _ROWS, _MANY_TEXTS, _FACTORS = 20_000, 50, 100
@@ -178,7 +177,7 @@ def _closeness(column: Variate, own: Variate) -> float:
 
 def _numeric_columns(prepared: PreparedInputs, sample: np.ndarray) -> dict[str, Variate]:
     """Return the table's columns of plain numbers, in these of the rows used."""
-    source, columns = cast(Scanner, prepared.source.scanner).source, {}
+    source, columns = prepared.scanner.source, {}
     places, names = prepared.twins.rows.places[sample], source.header[:_FACTORS]
     for name, every in zip(
         names, source.arrays([Key(at) for at in range(len(names))], limits.ROWS_IN_MEMORY), strict=True

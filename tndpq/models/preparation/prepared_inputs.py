@@ -41,6 +41,10 @@ class PreparedInputs:
     vocabulary: Vocabulary
     data: Any = field(repr=False)
 
+    @property
+    def scanner(self) -> Scanner:
+        return cast(Scanner, self.source.scanner)
+
     def twins_with_unsettled(self) -> Twins:
         """Return also the twins of rows that `where` drops only for an empty cell or a merged spelling."""
         roles = self.twins.roles

@@ -41,8 +41,8 @@ class Probe:
 
     def __init__(self, model: Model, twins: Twins) -> None:
         self.model, self.twins = model, twins
-        self._rows, self._count = twins.cells(queries := twins.sample(_ROWS)), len(queries)
-        self.baseline = self._output(self._rows, self._count)
+        self._rows, self._count = twins.sample(_ROWS), min(_ROWS, twins.queries)
+        self.baseline = self._output(self._rows)
 
     def add_spellings(self, respellings: Sequence[Mapping[str, Mapping[Any, Any]]]) -> None:
         """Add copies of the rows in the spellings that matter, since one unknown value can mask another."""
@@ -53,7 +53,7 @@ class Probe:
                 spelt = respelt.get(name, {})
                 more = [spelt.get(cell, cell) if isinstance(cell, str) else cell for cell in first[name]]
                 longer[name] = series_like(cells, [*listed(cells), *more]) if spelt else taken(cells, again)
-            output = self._output(longer, len(again))
+            output = self._output(longer)
             if output is not None and not alike(output[:count], output[self._count :]):
                 self._rows, self._count, self.baseline = longer, len(again), output
 
@@ -69,13 +69,10 @@ class Probe:
             outputs |= dict(zip(places, together or (), strict=False))
         return [outputs.get(place) for place in range(len(cells))]
 
-    def differing(self, name: str, cells: Sequence[Any], *references: Output) -> list[Any]:
-        """Return the cells that the model takes, and answers unlike each of the references."""
-        return [
-            cell
-            for cell, output in zip(cells, self.outputs(name, cells), strict=True)
-            if output is not None and not any(alike(reference, output) for reference in references)
-        ]
+    def differing(self, name: str, cells: Sequence[Any], reference: Output) -> list[Any]:
+        """Return the cells that the model takes, and answers unlike the reference."""
+        outputs = zip(cells, self.outputs(name, cells), strict=True)
+        return [cell for cell, output in outputs if output is not None and not alike(reference, output)]
 
     def variety(self, name: str, most: int) -> int:
         """Return how many different outputs the first few of an input's own cells give."""
@@ -91,16 +88,16 @@ class Probe:
             rows[name] = taken(series_like(self._rows[name], cells), which)
         except Exception:  # Each library has its own error for a cell that a type cannot hold.
             return None
-        output = self._output(rows, len(again))
+        output = self._output(rows)
         return None if output is None else list(np.split(output, len(cells)))
 
-    def _output(self, rows: Mapping[str, Any], count: int) -> Output:
+    def _output(self, rows: Mapping[str, Any]) -> Output:
         """Return the model's numbers, with a last column for its labels if it gives both."""
         try:
-            reply = ask(self.model, self.twins.frame(rows), count, quietly=True)
+            reply = ask(self.model, self.twins.frame(rows), quietly=True)
         except TndpqError:
             return None
-        output = reply.output.reshape(count, -1)
+        output = reply.output.reshape(len(reply.output), -1)
         if reply.labels is None or output.dtype.kind != "f":
             return output
         known = [] if reply.classes is None else list(reply.classes)
@@ -133,21 +130,20 @@ def is_unread(model: Model, twins: Twins, name: str) -> bool:
         return True
     if model.kind not in ("function", "estimator", "skops"):
         return False
-    queries = twins.sample(BATCH)
     heading, looks = twins.rows.headings[twins.roles.inputs.index(name)], list[bool]()
 
     def alarm(*_: Any) -> NoReturn:
         looks.append(True)  # The model may catch the error.
         raise TypeError(f"`{name}` was read")
 
-    unguarded, frame = (twins.frame(twins.cells(queries)) for _ in range(2))
+    unguarded, frame = (twins.frame(twins.sample(BATCH)) for _ in range(2))
     guarded = (
         _with_guarded_cells(frame, heading, alarm)
         if isinstance(frame, pandas.DataFrame)
         else _NamedColumns(frame, heading, alarm)
     )
     try:
-        got, usual = (ask(model, rows, len(queries), quietly=True) for rows in (guarded, unguarded))
+        got, usual = (ask(model, rows, quietly=True) for rows in (guarded, unguarded))
     except TndpqError:
         return False
     return not looks and alike(got.output, usual.output)

@@ -12,15 +12,14 @@ from tndpq.checker.origins import Provenance
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
 from tndpq.models.asking import answers
-from tndpq.models.asking.queries import BATCH, ask, joined
+from tndpq.models.asking.queries import ask, in_batches
 from tndpq.models.loading.model import Model, Reply
 from tndpq.models.preparation.cells import EMPTY, distinct, first_places, joint_codes, taken, value_of
 from tndpq.models.preparation.rows import native_frame
 from tndpq.models.provenance.input_encoding import Disagreement, column_for, require_inputs
 from tndpq.numerals import power_of_ten
-from tndpq.progress import working
 from tndpq.syntax.parser import parse_flag
-from tndpq.syntax.statements import Handed, Origin
+from tndpq.syntax.statements import Origin
 from tndpq.table_spec import Let, columns_read
 from tndpq.tables import Column, CountedTable
 from tndpq.tables.counts import conditions
@@ -37,7 +36,8 @@ def replayed(model: Model, provenance: Provenance, origin: Origin, table: Counte
     inputs = [name for name in needed if name not in derived]
     if not inputs or {target, label} & set(inputs):
         raise Disagreement("the certificate does not say what the model was handed")
-    cells = _recorded(table, [*inputs, target, *filter(None, [label])])
+    variables = [*inputs, target, *filter(None, [label])]
+    cells = dict(zip(variables, table.count(variables).added().columns, strict=True))
     for name in (name for name in needed if name in derived):
         read = columns_read(derived[name].definition)
         values = {
@@ -65,11 +65,6 @@ def replayed(model: Model, provenance: Provenance, origin: Origin, table: Counte
     return f"{model.name} gives the {counted(len(wrong), 'recorded answer')}{within}"
 
 
-def _recorded(table: CountedTable, variables: Sequence[str]) -> dict[str, Column]:
-    """Return each distinct combination of these variables, by column."""
-    return dict(zip(variables, table.count(variables).added().columns, strict=True))
-
-
 def _needed(names: Sequence[str], derived: Mapping[str, Let], depth: int = 0) -> Iterator[str]:
     """Yield these variables, each after all that its `let` reads."""
     if depth > limits.NESTING:
@@ -93,24 +88,18 @@ def _asked(model: Model, provenance: Provenance, origin: Origin, cells: Mapping[
     backend = nw.Implementation.PANDAS
     if model.kind == "function":
         backend = libraries.get(origin.option("frame") or "", backend)
-    count, batches = len(cells[provenance.handed[0].variable]), []
-    with working("Asking the model again", count) as task:
-        for start in range(0, count, BATCH):
-            rows, size = slice(start, start + BATCH), min(BATCH, count - start)
-            columns = {
-                line.input: _column(line, cells[line.variable], rows, backend) for line in provenance.handed
-            }
-            try:
-                batches.append(ask(model, native_frame(columns, backend), size, quietly=True))
-            except TndpqError as problem:
-                raise Disagreement(f"on the recorded inputs, {problem.diagnostic.message}") from None
-            task.done += size
-    return joined(batches)
 
+    def ask_rows(rows: Any) -> Reply:
+        columns = {}
+        for line in provenance.handed:
+            values, places = cells[line.variable].take(rows).factorized()
+            columns[line.input] = taken(column_for(line, values, backend), places.astype(np.intp))
+        try:
+            return ask(model, native_frame(columns, backend), quietly=True)
+        except TndpqError as problem:
+            raise Disagreement(f"on the recorded inputs, {problem.diagnostic.message}") from None
 
-def _column(line: Handed, values: Column, rows: slice, backend: Any) -> Any:
-    cells, places = values.take(rows).factorized()
-    return taken(column_for(line, cells, backend), places.astype(np.intp))
+    return in_batches(len(cells[provenance.handed[0].variable]), ask_rows)
 
 
 def _all_wrong(recorded: Column) -> Any:
