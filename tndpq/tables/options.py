@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from tndpq.errors import TndpqError
-from tndpq.table_spec import DATA_OPTIONS
+from tndpq.table_spec import DATA_OPTIONS, READ_OPTIONS
 from tndpq.text import listing, suggest
 
 TYPED = ("feather", "stata", "spss", "sas", "xport")
@@ -18,7 +18,24 @@ _READ_AS = {"tsv": "csv", "ndjson": "jsonl"}
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "pipe": "|"}
 EPOCH_UNITS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 """How many of each make a second."""
-_DATES = "|".join(("dmy", "mdy", "ymd", *EPOCH_UNITS))
+_DATES = ("dmy", "mdy", "ymd", *EPOCH_UNITS)
+_COLUMN = "[1-9][0-9]{0,5}"
+_STYLE = f"(?:{_COLUMN}=)?(?:{'|'.join(_DATES)})"
+_HEADER = "the number of the line that names the columns, 0 for none, or lines such as 1-2"
+_FORMS = {
+    "format": (f"(?ai){'|'.join(_FORMATS)}", f"one of {listing(_FORMATS, 20)}", "csv"),
+    "separator": (r'(?![A-Za-z0-9"\r\n])[\x01-\x7f]', "one punctuation mark, `tab` or `space`", ";"),
+    "header": ("[0-9]{1,6}(?:-[0-9]{1,6})?", _HEADER, "3"),
+    "decimal": ("[.,]", "a point or a comma", ","),
+    "dates": (f"{_STYLE}(?: {_STYLE})*", f"one of {listing(_DATES)}", "dmy"),
+    "escape": ("percent", "`percent`", "percent"),
+    "totals": ("none|[1-9][0-9]{0,17}", "a line number or `none`", "none"),
+    "zones": ("own|utc", "`own` or `utc`", "own"),
+    "merged": ("filled|empty", "`filled` or `empty`", "filled"),
+    "order": (f"{_COLUMN}(?: {_COLUMN})*", "column numbers from 1", "2 5"),
+    "commas": (rf"\s*(?:{_COLUMN}(?:\s+|$))*", "column numbers from 1", "2 5"),
+}
+"""For each option: the pattern of its values, the same in words, and an example."""
 _APPLY_TO = {
     "csv": ("format", "encoding", "separator", "decimal", "header", "escape", "totals"),
     **dict.fromkeys(WORKBOOKS, ("format", "decimal", "header", "sheet", "totals", "merged")),
@@ -50,73 +67,57 @@ class Options:
 
 
 def both_forms(option: str, value: str) -> str:
+    """Return how to give an option, as a flag and in a proof."""
     flag = value if re.fullmatch(r"\w+|[0-9]+-[0-9]+", value) else "'" + value.replace("'", "'\\''") + "'"
     return f"--{option} {flag}, or `{option} {json.dumps(value, ensure_ascii=False)}` on the data line"
 
 
 def parse_options(given: Mapping[str, str], before_version_3: bool = False) -> Options:
     """Return the options checked. An escaped file is one that we wrote, so nothing is left to guess."""
-    for option in given:
+    text = {option: str(value) for option, value in given.items()}
+    if "separator" in text:
+        text["separator"] = _SEPARATORS.get(text["separator"].lower(), text["separator"])
+    for option, value in text.items():
         if option not in DATA_OPTIONS:
             message = f"there is no option `{option}`"
             raise TndpqError("option", message, suggest(option, DATA_OPTIONS, "options"))
-    text = {option: str(value) for option, value in given.items()}
-    text = {"zones": "utc", "merged": "empty", **text} if before_version_3 else text
+        if option in _FORMS and not re.fullmatch(_FORMS[option][0], value):
+            raise _bad(option, value, *_FORMS[option][1:])
+    if "commas" in text and text.get("decimal") != ".":
+        message = 'the option `commas` goes with `decimal "."`'
+        raise TndpqError("option", message, 'for example `decimal "." commas "2 5"`')
+    if before_version_3:
+        text = {"zones": "utc", "merged": "empty", **text}
     if "escape" in text:
         text = {"format": "csv", "encoding": "utf-8", "separator": ",", "header": "1", **text}
-    kind, separator, header = text.get("format"), text.get("separator"), text.get("header")
-    if kind is not None and kind.lower() not in _FORMATS:
-        raise _bad("format", kind, f"one of {listing(_FORMATS, 20)}", "csv")
-    if separator is not None:
-        separator = _SEPARATORS.get(separator.lower(), separator)
-        if len(separator) != 1 or separator in '"\r\n\0' or not separator.isascii() or separator.isalnum():
-            raise _bad("separator", separator, "one punctuation mark, `tab` or `space`", ";")
-    elif kind and kind.lower() == "tsv":
-        separator = "\t"
-    lines = re.fullmatch("([0-9]{1,6})(?:-([0-9]{1,6}))?", header or "")
-    if header is not None and not (lines and int(lines[2] or lines[1]) >= int(lines[1])):
-        expected = "the number of the line that names the columns, 0 for none, or lines such as 1-2"
-        raise _bad("header", header, expected, "3")
-    if lines and int(lines[2] or 0) - int(lines[1]) >= _MOST_HEADINGS:
-        message = f"the option `header` spans more than {_MOST_HEADINGS} lines, so it would skip rows of data"
-        raise TndpqError("option", message, "leave rows out with --where, which every result shows")
-    for option, choices in (("zones", ("own", "utc")), ("merged", ("filled", "empty"))):
-        if text.get(option, choices[0]) not in choices:
-            message = f"the option `{option}` must be `{choices[0]}` or `{choices[1]}`, not `{text[option]}`"
-            raise TndpqError("option", message, f'for example `{option} "{choices[0]}"`')
-    if text.get("decimal", ".") not in (".", ","):
-        raise _bad("decimal", text["decimal"], "a point or a comma", ",")
-    if text.get("escape", "percent") != "percent":
-        raise _bad("escape", text["escape"], "`percent`", "percent")
-    if not re.fullmatch("none|[1-9][0-9]{0,17}", totals := text.get("totals", "none")):
-        message = f"the option `totals` must be a line number or `none`, not `{totals}`"
-        raise TndpqError("option", message, 'for example `totals "none"`')
-    style = f"(?:[1-9][0-9]{{0,5}}=)?(?:{_DATES})"
-    if not re.fullmatch(f"{style}(?: {style})*", text.get("dates", "dmy")):
-        raise _bad("dates", text["dates"], f"one of {listing(_DATES.split('|'), 20)}", "dmy")
-    if not re.fullmatch("[1-9][0-9]{0,5}(?: [1-9][0-9]{0,5})*", text.get("order", "1")):
-        message = "the option `order` lists columns by their numbers from 1"
-        raise TndpqError("option", message, 'for example `order "2 5"`')
-    commas = text.get("commas", "").split()
-    numbered = all(re.fullmatch("[1-9][0-9]{0,5}", column) for column in commas)
-    if "commas" in text and not (numbered and text.get("decimal") == "."):
-        message = 'the option `commas` lists columns by their numbers from 1, and goes with `decimal "."`'
-        raise TndpqError("option", message, 'for example `decimal "." commas "2 5"`')
+    kind = text.get("format", "").lower()
+    header, headings = _lines(text["header"]) if "header" in text else (None, 0)
     return Options(
-        format=kind and _READ_AS.get(kind.lower(), kind.lower()),
+        format=_READ_AS.get(kind, kind) or None,
         encoding=_encoding(text["encoding"]) if "encoding" in text else None,
-        separator=separator,
+        separator=text.get("separator", "\t" if kind == "tsv" else None),
         decimal=text.get("decimal"),
-        header=int(lines[1]) if lines else None,
-        headings=int(lines[2] or 0) if lines else 0,
+        header=header,
+        headings=headings,
         sheet=text.get("sheet"),
         escape="escape" in text,
         totals=text.get("totals"),
-        commas=frozenset(int(column) - 1 for column in commas),
+        commas=frozenset(int(column) - 1 for column in text.get("commas", "").split()),
         in_utc=text.get("zones") == "utc",
         fill_merged=text.get("merged") != "empty",
         strict=not before_version_3,
     )
+
+
+def _lines(header: str) -> tuple[int, int]:
+    """Return the two lines of a header such as `1-2`. The second is 0 if there is only one."""
+    first, _, last = header.partition("-")
+    if last and int(last) < int(first):
+        raise _bad("header", header, _HEADER, "3")
+    if last and int(last) - int(first) >= _MOST_HEADINGS:
+        message = f"the option `header` spans more than {_MOST_HEADINGS} lines, so it would skip rows of data"
+        raise TndpqError("option", message, "leave rows out with --where, which every result shows")
+    return int(first), int(last or 0)
 
 
 def date_style(given: Mapping[str, str], column: int) -> str | None:
@@ -155,4 +156,5 @@ def _encoding(name: str) -> str:
 
 def _bad(option: str, value: str, expected: str, example: str) -> TndpqError:
     message = f"the option `{option}` must be {expected}, not `{value}`"
-    return TndpqError("option", message, f"for example {both_forms(option, example)}")
+    usage = both_forms(option, example) if option in READ_OPTIONS else f'`{option} "{example}"`'
+    return TndpqError("option", message, f"for example {usage}")
