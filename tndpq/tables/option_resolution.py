@@ -25,11 +25,7 @@ def open_file(stored: Stored, options: Options, given: Mapping[str, str], pinned
     pins: dict[str, str] = {}
     with stored.guarded():
         stored.unpack()
-        kind = _format(stored, options, pins)
-        if stored.parts and kind != "parquet":
-            raise TndpqError("option", f"{stored.label} is a folder, which is read only as Parquet")
-        require_applicable(given, kind, stored.label)
-        opened = _open(stored, replace(options, format=kind), pins, pinned)
+        opened = _open(stored, _with_guesses(stored, options, given, pins), pins, pinned)
     opened.pins, opened.in_utc = pins, options.in_utc
     if opened.pins.get("encoding") == "cp1252":
         advice = Prose(f"; for another encoding, give {both_forms('encoding', 'windows-1250')}", "")
@@ -45,6 +41,31 @@ def decimal_marks(opened: RawTable, options: Options) -> DecimalMarks:
     return GuessedMarks(opened.sample, opened.separator)
 
 
+def _with_guesses(
+    stored: Stored, options: Options, given: Mapping[str, str], pins: dict[str, str]
+) -> Options:
+    """Return the options with the file's format, encoding and separator, and add each guess to `pins`."""
+    kind, encoding, separator = options.format or "csv", options.encoding, options.separator
+    if not (options.format or separator):
+        from tndpq.tables.guess.format import guess_format
+
+        if (kind := guess_format(stored)) != "csv":  # A separator says as much.
+            pins["format"] = kind
+    if stored.parts and kind != "parquet":
+        raise TndpqError("option", f"{stored.label} is a folder, which is read only as Parquet")
+    require_applicable(given, kind, stored.label)
+    if not encoding and kind in ("csv", "json", "jsonl"):
+        from tndpq.tables.guess.encoding import guess_encoding
+
+        pins["encoding"] = encoding = guess_encoding(stored)
+    if not separator and kind == "csv":
+        from tndpq.tables.guess.separator import guess_separator
+
+        separator = guess_separator(stored, str(encoding), options.header)
+        pins["separator"] = "tab" if separator == "\t" else separator
+    return replace(options, format=kind, encoding=encoding, separator=separator)
+
+
 def _open(stored: Stored, options: Options, pins: dict[str, str], pinned: bool) -> RawTable:
     """Open a file of a known format, and add each guess to `pins`."""
     if options.format == "parquet":
@@ -56,10 +77,7 @@ def _open(stored: Stored, options: Options, pins: dict[str, str], pinned: bool) 
 
         return open_typed(stored, options.format)
     if options.format == "csv":
-        encoding = options.encoding or _encoding(stored, pins)
-        separator = options.separator or _separator(stored, encoding, options.header, pins)
-        first = first_records(file_records(stored, encoding, separator, options.header), options)
-        options = replace(options, encoding=encoding, separator=separator)
+        first = first_records(file_records(stored, options, options.header), options)
         header, notes = _header(first, options, stored.label, pins, pinned)
         opened = DelimitedFile(stored, options, first, header)
         opened.notes += notes
@@ -69,7 +87,7 @@ def _open(stored: Stored, options: Options, pins: dict[str, str], pinned: bool) 
             return _open_sheet(stored, options, pins, pinned)
         from tndpq.tables.read.objects import json_records
 
-        records = json_records(stored, options.encoding or _encoding(stored, pins), options.format == "json")
+        records = json_records(stored, str(options.encoding), options.format == "json")
         first = first_records(records, options)
         return ConvertedFile(stored, options, first, first[0], records)
 
@@ -96,31 +114,6 @@ def _open_sheet(stored: Stored, options: Options, pins: dict[str, str], pinned: 
         formula.column: formula.cell for formula in sheet.uncalculated if formula.line > header.line
     }
     return converted
-
-
-def _format(stored: Stored, options: Options, pins: dict[str, str]) -> str:
-    if options.format or options.separator:
-        return options.format or "csv"
-    from tndpq.tables.guess.format import guess_format
-
-    kind = guess_format(stored)
-    if kind != "csv":  # A separator says as much.
-        pins["format"] = kind
-    return kind
-
-
-def _encoding(stored: Stored, pins: dict[str, str]) -> str:
-    from tndpq.tables.guess.encoding import guess_encoding
-
-    return pins.setdefault("encoding", guess_encoding(stored))
-
-
-def _separator(stored: Stored, encoding: str, header: int | None, pins: dict[str, str]) -> str:
-    from tndpq.tables.guess.separator import guess_separator
-
-    separator = guess_separator(stored, encoding, header)
-    pins["separator"] = "tab" if separator == "\t" else separator
-    return separator
 
 
 def _header(

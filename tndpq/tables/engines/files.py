@@ -127,10 +127,10 @@ class DelimitedFile(_TextFile):
 
     def __init__(self, stored: Stored, options: Options, first: list[Record], header: Record) -> None:
         super().__init__(stored, options, first, header)
-        self._encoding, self.separator = str(options.encoding), str(options.separator)
+        self.separator = str(options.separator)
         # DuckDB skips lines by rules of its own, so it is given only a header that is the plain first line.
         plain = header.line == 1 and not any("\n" in cell or "\r" in cell for cell in header.cells)
-        plain = plain and self._encoding == "utf-8" and self.separator != " " and len(self.header) > 1
+        plain = plain and options.encoding == "utf-8" and self.separator != " " and len(self.header) > 1
         self._direct = plain and not options.totals and options.headings <= 1
         if self._direct and not options.escape:
             last = stored.end(4096).decode(errors="replace").rstrip(f'{BLANK}"{self.separator}').splitlines()
@@ -140,7 +140,7 @@ class DelimitedFile(_TextFile):
     def _connect(self) -> Duck:
         if self._direct:
             return self._text(self._stored.content, self.separator, skip=1)
-        records = delimited.file_records(self._stored, self._encoding, self.separator, self._header.line)
+        records = delimited.file_records(self._stored, self._options, self._header.line)
         return self._text(self._clean_copy(records, self._options.escape))
 
     def _ask(self, question: Callable[[Duck], T]) -> T:

@@ -7,7 +7,7 @@ from itertools import chain, count, islice
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.tables.options import both_forms
+from tndpq.tables.options import Options, both_forms
 from tndpq.tables.read.layout import Record
 from tndpq.tables.read.stored import Stored
 
@@ -62,12 +62,12 @@ def records(text: Iterator[str], separator: str, label: str) -> Iterator[Record]
         raise TndpqError("quotes", message, advice) from None
 
 
-def file_records(stored: Stored, encoding: str, separator: str, header: int | None) -> Iterator[Record]:
+def file_records(stored: Stored, options: Options, header: int | None) -> Iterator[Record]:
     """Yield every record of a file but Excel's `sep=;`."""
-    text = lines(stored, encoding)
+    text = lines(stored, str(options.encoding))
     if header:  # A title need not be well-formed CSV.
         text = chain((line.replace('"', "") for line in islice(text, header - 1)), text)
-    for record in records(text, separator, stored.label):
+    for record in records(text, str(options.separator), stored.label):
         hint = record.line == 1 and record.cells and re.fullmatch("sep=.?", record.cells[0], re.IGNORECASE)
         if not hint or header == 1:
             yield record
