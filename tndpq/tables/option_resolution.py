@@ -7,7 +7,7 @@ from itertools import chain, islice
 from tndpq.errors import TndpqError
 from tndpq.progress import working
 from tndpq.prose import Prose, filled, prose
-from tndpq.tables.engines.files import ConvertedFile, DelimitedFile
+from tndpq.tables.engines.files import TextFile
 from tndpq.tables.engines.raw import RawTable
 from tndpq.tables.notes import Note, Remark
 from tndpq.tables.options import TYPED, WORKBOOKS, Options, both_forms, require_applicable
@@ -79,7 +79,7 @@ def _open(stored: Stored, options: Options, pins: dict[str, str], pinned: bool) 
     if options.format == "csv":
         first = first_records(file_records(stored, options, options.header), options)
         header, notes = _header(first, options, stored.label, pins, pinned)
-        opened = DelimitedFile(stored, options, first, header)
+        opened = TextFile(stored, options, first, header)
         opened.notes += notes
         return opened
     with working(f"reading {stored.name}"):
@@ -89,7 +89,7 @@ def _open(stored: Stored, options: Options, pins: dict[str, str], pinned: bool) 
 
         records = json_records(stored, str(options.encoding), options.format == "json")
         first = first_records(records, options)
-        return ConvertedFile(stored, options, first, first[0], records)
+        return TextFile(stored, options, first, first[0], chain(first, records))
 
 
 def _open_sheet(stored: Stored, options: Options, pins: dict[str, str], pinned: bool) -> RawTable:
@@ -108,7 +108,7 @@ def _open_sheet(stored: Stored, options: Options, pins: dict[str, str], pinned: 
         notes.append(Remark("a merged cell is read in each of its rows, and in its first column only"))
     elif merges:
         notes.append(Remark("the sheet has merged cells; all but the first of each group are read as empty"))
-    converted = ConvertedFile(stored, options, first, header, records)
+    converted = TextFile(stored, options, first, header, chain(first, records))
     converted.notes[:0] = [*sheet.notes, *notes]
     converted.uncalculated = {
         formula.column: formula.cell for formula in sheet.uncalculated if formula.line > header.line

@@ -9,12 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from tndpq import limits
-from tndpq.tables.engines.raw import (
-    Grouped,
-    Query,
-    SampledRows,
-    TooManyCells,
-)
+from tndpq.tables.engines.raw import Grouped, Query, SampledRows, TooManyCells
 from tndpq.tables.engines.sql import Grouping, as_text, grouping, literal
 from tndpq.tables.read.cells import BLANK
 from tndpq.tables.read.stored import Stored
@@ -75,7 +70,7 @@ class Duck:
             except duckdb.OutOfMemoryException:
                 raise MemoryError from None
             except (duckdb.Error, UnicodeError) as problem:
-                raise Unreadable(str(problem).partition("\n")[0][:200]) from None
+                raise Unreadable(problem) from None
             finally:
                 while not work.done():
                     self._connection.interrupt()

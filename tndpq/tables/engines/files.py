@@ -1,10 +1,9 @@
 """Text files and workbooks as sources. DuckDB reads one directly where it can, and else a clean copy."""
 
+import re
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import cached_property, partial
-from itertools import chain
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from math import prod
 from pathlib import Path
 from typing import TypeVar
@@ -16,8 +15,9 @@ from tndpq.tables.engines.duck import Duck, Unreadable
 from tndpq.tables.engines.raw import Grouped, Key, Query, RawColumn, RawTable, SampledRows
 from tndpq.tables.engines.sql import literal
 from tndpq.tables.options import Options
-from tndpq.tables.read import delimited, layout, totals
+from tndpq.tables.read import layout, totals
 from tndpq.tables.read.cells import BLANK, unescape
+from tndpq.tables.read.delimited import file_records
 from tndpq.tables.read.layout import Record
 from tndpq.tables.read.stored import Stored
 
@@ -28,7 +28,8 @@ class FileTable(RawTable):
     """A file that DuckDB reads. What is read is given out only if it is still the file that was hashed."""
 
     def __init__(self, stored: Stored) -> None:
-        self._stored, self.name, self.path, self.notes = stored, stored.name, stored.path, []
+        super().__init__(stored.name, stored.path)
+        self._stored = stored
 
     @property
     def sha256(self) -> str:
@@ -67,26 +68,73 @@ class FileTable(RawTable):
         return self._ask(lambda duck: duck.first_variety(column, rows))
 
     def _ask(self, question: Callable[[Duck], T]) -> T:
-        with self._reading():
-            return question(self._duck)
-
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
+        """Return DuckDB's answer. A file that has changed is refused for that, whatever else went wrong."""
         label = self._stored.label
         try:
             with working(f"counting {self.name}"), self._stored.guarded():
-                yield
-        except Unreadable as problem:
-            self._stored.require_unchanged()
-            raise TndpqError("data", f"cannot read {label}: {problem}", "is it damaged or cut off?") from None
+                answer = self._answer(question)
         except MemoryError:
             raise TndpqError("limit", f"reading {label} takes too much memory", "use fewer columns") from None
-        except TndpqError:
+        except (Unreadable, TndpqError) as problem:
             self._stored.require_unchanged()
-            raise
+            raise self._stored.damaged(problem) if isinstance(problem, Unreadable) else problem from None
         self._stored.require_unchanged()
+        return answer
 
-    def _text(self, file: Path, separator: str = ",", skip: int = 0) -> Duck:
+    def _answer(self, question: Callable[[Duck], T]) -> T:
+        return question(self._duck)
+
+
+class TextFile(FileTable):
+    """Delimited text, or else the `converted` records of a sheet or of JSON.
+
+    DuckDB reads delimited text directly until anything looks irregular, and then a clean copy.
+    """
+
+    def __init__(
+        self,
+        stored: Stored,
+        options: Options,
+        first: list[Record],
+        header: Record,
+        converted: Iterable[Record] | None = None,
+    ) -> None:
+        super().__init__(stored)
+        self._options, self._header, self.separator = options, header, options.separator or ""
+        self.header = [unescape(name) if options.escape else name.strip() for name in header.cells]
+        self.sample = layout.sample_columns(first, header, options.headings)
+        self.is_short = len(first) < layout.SAMPLE_ROWS
+        self.notes += layout.title_notes(first, header, options.headings)
+        self._copy = None if converted is None else self._clean_copy(converted)
+        self._direct = converted is None and self._is_plain()
+
+    def _is_plain(self) -> bool:
+        """Return whether DuckDB can be given the file itself. It skips lines by rules of its own."""
+        options, header = self._options, self._header
+        if header.line != 1 or options.headings > 1 or re.search("[\r\n]", "".join(header.cells)):
+            return False
+        if options.encoding != "utf-8" or self.separator == " " or len(self.header) == 1 or options.totals:
+            return False
+        end = self._stored.end(4096).decode(errors="replace").rstrip(f'{BLANK}"{self.separator}').splitlines()
+        return options.escape or not end or not totals.label(end[-1].replace('"', "").split(self.separator))
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return layout.telling_names(self._header, self.sample) if self._options.strict else set()
+
+    def _clean_copy(self, records: Iterable[Record]) -> Path:
+        from tndpq.tables.read.clean_copy import write_clean
+
+        copy, label = self._stored.folder / "clean", self._stored.label
+        self.notes += write_clean(records, self._header, copy, label, self._options, self._names)
+        return copy
+
+    def _connect(self) -> Duck:
+        if self._direct:
+            file, separator, skip = self._stored.content, self.separator, 1
+        else:
+            records = file_records(self._stored, self._options, self._header.line)
+            file, separator, skip = self._copy or self._clean_copy(records), ",", 0
         duck = Duck(self._stored, file)
         duck.types = ["VARCHAR"] * len(self.header)
         columns = ", ".join(f"'c{n}': 'VARCHAR'" for n in range(len(self.header)))
@@ -100,103 +148,44 @@ class FileTable(RawTable):
         )
         return duck
 
-
-class _TextFile(FileTable):
-    def __init__(self, stored: Stored, options: Options, first: list[Record], header: Record) -> None:
-        super().__init__(stored)
-        self._options, self._header = options, header
-        self.header = [unescape(name) if options.escape else name.strip() for name in header.cells]
-        self.sample = layout.sample_columns(first, header, options.headings)
-        self.is_short = len(first) < layout.SAMPLE_ROWS
-        self.notes += layout.title_notes(first, header, options.headings)
-
-    @cached_property
-    def _names(self) -> set[str]:
-        return layout.telling_names(self._header, self.sample) if self._options.strict else set()
-
-    def _clean_copy(self, records: Iterable[Record], literal: bool) -> Path:
-        from tndpq.tables.read.clean_copy import write_clean
-
-        copy, label = self._stored.folder / "clean", self._stored.label
-        self.notes += write_clean(records, self._header, copy, label, literal, self._options, self._names)
-        return copy
-
-
-class DelimitedFile(_TextFile):
-    """A text table whose options give the encoding and the separator."""
-
-    def __init__(self, stored: Stored, options: Options, first: list[Record], header: Record) -> None:
-        super().__init__(stored, options, first, header)
-        self.separator = str(options.separator)
-        # DuckDB skips lines by rules of its own, so it is given only a header that is the plain first line.
-        plain = header.line == 1 and not any("\n" in cell or "\r" in cell for cell in header.cells)
-        plain = plain and options.encoding == "utf-8" and self.separator != " " and len(self.header) > 1
-        self._direct = plain and not options.totals and options.headings <= 1
-        if self._direct and not options.escape:
-            last = stored.end(4096).decode(errors="replace").rstrip(f'{BLANK}"{self.separator}').splitlines()
-            cells = last[-1].replace('"', "").split(self.separator) if last else []
-            self._direct = not totals.label(cells)
-
-    def _connect(self) -> Duck:
+    def _answer(self, question: Callable[[Duck], T]) -> T:
         if self._direct:
-            return self._text(self._stored.content, self.separator, skip=1)
-        records = delimited.file_records(self._stored, self._options, self._header.line)
-        return self._text(self._clean_copy(records, self._options.escape))
-
-    def _ask(self, question: Callable[[Duck], T]) -> T:
-        with self._reading():
-            if self._direct:
-                try:
-                    return question(self._duck)
-                except Unreadable:
-                    self._use_copy()
-            return question(self._duck)
+            try:
+                return question(self._duck)
+            except Unreadable:
+                self._use_copy()
+        return question(self._duck)
 
     def _use_copy(self) -> None:
         self._direct = False
         vars(self).pop("_duck", None)
 
     def group(self, query: Query) -> Grouped:
-        columns = [key.column for key in query.asked]
-        return self._regularly(partial(super().group, query), columns, lambda grouped: grouped.texts)
+        grouped = super().group(query)
+        if self._direct and self._irregular(query.asked, grouped.texts):
+            self._use_copy()
+            return super().group(query)
+        return grouped
 
     def arrays(self, keys: Sequence[Key], most: int) -> list[RawColumn]:
-        read, columns = partial(super().arrays, keys, most), [key.column for key in keys]
-        return self._regularly(read, columns, lambda fetched: [column.texts for column in fetched])
-
-    def _regularly(
-        self, read: Callable[[], T], columns: Sequence[int], texts_of: Callable[[T], list[list[str]]]
-    ) -> T:
-        """Return what `read` gives, reading again from a clean copy if that looks irregular."""
-        result = read()
-        if self._direct and self._irregular(columns, texts_of(result)):
+        columns = super().arrays(keys, most)
+        if self._direct and self._irregular(keys, [column.texts for column in columns]):
             self._use_copy()
-            return read()
-        return result
+            return super().arrays(keys, most)
+        return columns
 
-    def _irregular(self, columns: Sequence[int], texts: list[list[str]]) -> bool:
+    def _irregular(self, keys: Sequence[Key], texts: list[list[str]]) -> bool:
         """Return whether DuckDB may have read a repeated header, a padded quote or a NUL as a value."""
-        distinct = [dict.fromkeys(cells) for cells in texts]
-        named = zip((self.header[n].casefold() for n in columns), distinct, strict=True)
-        if all(name in map(layout.folded_name, cells) for name, cells in named):
-            return not self._options.escape
-        held = set(map(layout.folded_name, self.header)).intersection(
-            map(layout.folded_name, chain(*distinct))
-        )
-        if held and not self._options.escape and not held.isdisjoint(self._names):
-            return True
+        distinct = [set(cells) for cells in texts]
+        if not self._options.escape:
+            header = set(map(layout.folded_name, self.header))
+            held = [header.intersection(map(layout.folded_name, cells)) for cells in distinct]
+            if all(
+                layout.folded_name(self.header[key.column]) in names
+                for key, names in zip(keys, held, strict=True)
+            ):
+                return True
+            if any(names and not names.isdisjoint(self._names) for names in held):
+                return True
         marked = (text for cells in distinct for text in cells if '"' in text or "\0" in text)
         return any("\0" in text or text.lstrip(" \ufeff").startswith('"') for text in marked)
-
-
-class ConvertedFile(_TextFile):
-    """A workbook's sheet, or JSON."""
-
-    def __init__(
-        self, stored: Stored, options: Options, first: list[Record], header: Record, rest: Iterator[Record]
-    ) -> None:
-        super().__init__(stored, options, first, header)
-        self._copy = self._clean_copy(chain(first, rest), literal=options.format in ("jsonl", "json"))
-
-    def _connect(self) -> Duck:
-        return self._text(self._copy)

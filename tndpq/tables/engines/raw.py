@@ -4,10 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
 from itertools import compress
 from pathlib import Path
-from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
@@ -170,10 +168,7 @@ def too_many_to_hold(table: "RawTable") -> TndpqError:
 class RawTable(ABC):
     """A table with its header read. A null is the empty text."""
 
-    name: str
     header: list[str]
-    notes: list[Note]
-    path: Path | None = None
     sample: Sequence[Sequence[str]] = ()
     """The first rows of a text file, by column."""
     is_short = False
@@ -181,14 +176,24 @@ class RawTable(ABC):
     separator = ""
     in_utc = False
     """Whether a time with a zone is moved to UTC, as it was before format version 3."""
-    uncalculated: Mapping[int, str] = MappingProxyType({})
-    """The columns whose formulas were never calculated, each with one such cell."""
-    labels: Mapping[int, Mapping[str, Sequence[str]]] = MappingProxyType({})
-    """By column, the codes and shared labels that no cell spells, and what is read in their place."""
     adds_fractions = True
     """Whether a grouping can add up weights that are not whole."""
     reservations: Sequence[Reservation] = ()
     """Why no pass may rest on columns that were added to it."""
+
+    def __init__(self, name: str, path: Path | None = None) -> None:
+        self.name, self.path = name, path
+        self.notes: list[Note] = []
+        self.uncalculated: dict[int, str] = {}
+        """The columns whose formulas were never calculated, each with one such cell."""
+        self.labels: dict[int, dict[str, list[str]]] = {}
+        """By column, the codes and shared labels that no cell spells, and what is read in their place."""
+        self.pins: dict[str, str] = {}
+        """The options that were guessed to open it, and those that its cells have since called for."""
+        self.numbered: set[int] = set()
+        """The columns of text whose values have been given numbers, to put them in order."""
+        self.date_orders: dict[int, str] = {}
+        """The columns whose cells have shown whether the day or the month comes first."""
 
     @property
     def label(self) -> str:
@@ -199,16 +204,6 @@ class RawTable(ABC):
     def sha256(self) -> str | None:
         return None
 
-    @cached_property
-    def pins(self) -> dict[str, str]:
-        """The options that were guessed to open it, and those that its cells have since called for."""
-        return {}
-
-    @cached_property
-    def numbered(self) -> set[int]:
-        """The columns of text whose values have been given numbers, to put them in order."""
-        return set()
-
     def codes(self, column: int) -> Mapping[Value, Decimal] | None:
         """Return the code behind each label of a column, or each ordered category's place from 1."""
         return None
@@ -216,11 +211,6 @@ class RawTable(ABC):
     def keeps_zone(self, column: int) -> bool:
         """Return whether the times in a column stay in the zones that they are written in."""
         return not self.in_utc
-
-    @cached_property
-    def date_orders(self) -> dict[int, str]:
-        """The columns whose cells have shown whether the day or the month comes first."""
-        return {}
 
     @abstractmethod
     def group(self, query: Query) -> Grouped: ...

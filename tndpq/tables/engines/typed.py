@@ -60,10 +60,7 @@ def _reading(stored: Stored, what: str, *libraries: str) -> Iterator[None]:
     except (TndpqError, MemoryError):
         raise
     except Exception as problem:  # Each library has errors of its own.
-        reason = str(problem).strip().partition("\n")[0][:200] or type(problem).__name__
-        raise TndpqError(
-            "data", f"cannot read {stored.label}: {reason}", "is it damaged or cut off?"
-        ) from None
+        raise stored.damaged(problem) from None
 
 
 def open_typed(stored: Stored, kind: str) -> TypedFile:

@@ -17,18 +17,13 @@ from tndpq.text import counted
 
 
 def write_clean(
-    records: Iterable[Record],
-    header: Record,
-    copy: Path,
-    label: str,
-    literal: bool,
-    options: Options,
-    names: set[str],
+    records: Iterable[Record], header: Record, copy: Path, label: str, options: Options, names: set[str]
 ) -> list[Note]:
     """Write the rows below the header as strict CSV, and say what was left out.
 
-    In a `literal` file no row is a repeated header or totals. A row of most of the `names` is an error.
+    In JSON, or a file that we wrote, no row is a repeated header or totals. A row of most of the `names` is an error.
     """
+    literal = options.escape or options.format in ("jsonl", "json")
     width, repeats, tidying = len(header.cells), 0, not literal and len(header.cells) > 1
     second = folded_name(header.cells[1]) if tidying else None
     needed = max((place + 1 for place, name in enumerate(header.cells) if name.strip(BLANK)), default=0)

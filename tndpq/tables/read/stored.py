@@ -13,11 +13,16 @@ from pathlib import Path
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.files import TEMPORARY, discard, require_file
+from tndpq.files import TEMPORARY, discard, reason_of, require_file
 from tndpq.progress import working
 
 CHUNK = 2**20
 _HASH_AGAIN_BYTES = 16 * 2**20
+
+
+def first_line(problem: Exception) -> str:
+    """Return the start of a library's message."""
+    return str(problem).strip().partition("\n")[0][:200] or type(problem).__name__
 
 
 def _digest(path: Path) -> str:
@@ -71,9 +76,14 @@ class Stored:
         try:
             yield
         except OSError as problem:
-            reason = (problem.strerror or str(problem)).lower()
+            reason = reason_of(problem)
             advice = "free some space in the temporary folder, or set TMPDIR" if "space" in reason else ""
             raise TndpqError("file", f"cannot read {self.label}: {reason}", advice) from None
+
+    def damaged(self, problem: Exception) -> TndpqError:
+        """Return the error for content that a library has refused."""
+        message = f"cannot read {self.label}: {first_line(problem)}"
+        return TndpqError("data", message, "is it damaged or cut off?")
 
     def start(self, size: int) -> bytes:
         with self.content.open("rb") as file:

@@ -33,6 +33,7 @@ from tndpq.tables.engines.raw import (
 )
 from tndpq.tables.read.cells import BLANK
 from tndpq.tables.read.labels import places_of
+from tndpq.tables.read.stored import first_line
 
 
 def open_frame(frame: object) -> RawTable:
@@ -49,16 +50,16 @@ def _engine(name: str) -> Iterator[None]:
     except (TndpqError, TooManyCells):
         raise
     except Exception as problem:
-        reason = str(problem).strip().partition("\n")[0][:200] or type(problem).__name__
         advice = "the columns in use must hold text, numbers, booleans or dates"
-        raise TndpqError("data", f"cannot count {name}: {reason}", advice) from problem
+        raise TndpqError("data", f"cannot count {name}: {first_line(problem)}", advice) from problem
 
 
 class Frame(RawTable):
     adds_fractions = False
 
     def __init__(self, columns: Columns) -> None:
-        self._columns, self.name, self.header, self.notes = columns, columns.name, columns.header, []
+        super().__init__(columns.name)
+        self._columns, self.header = columns, columns.header
         self._seen: dict[Key, tuple[list[str], list[int], list[Any]]] = {}
         self._held: tuple[Any, Any] | None = None
 
