@@ -1,7 +1,7 @@
 """A Parquet file, or a folder of parts, as a source. Arrow reads the columns that DuckDB would misread."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
@@ -28,9 +28,12 @@ class ParquetFile(FileTable):
     def __init__(self, stored: Stored) -> None:
         super().__init__(stored)
         self._codes: dict[int, Mapping[Value, Decimal] | None] = {}
-        self._small: dict[int, bool] = {}
-        """For a column of whole numbers in some parts and floats in others, whether floats hold them all."""
+        self._agreed: set[int] = set()
+        """The columns that the parts have been found to agree on."""
         self._ask(lambda duck: None)
+
+    def _run(self, sql: str) -> list[tuple[Any, ...]]:
+        return self._ask(lambda duck: duck.run(sql))
 
     def _connect(self) -> Duck:
         duck = Duck(self._stored, self._stored.content)
@@ -59,7 +62,7 @@ class ParquetFile(FileTable):
     def _schemas(self) -> list[bytes]:
         """What Arrow has left in the parts about types that Parquet cannot name."""
         sql = f"SELECT DISTINCT value FROM parquet_kv_metadata({self._duck.file}) WHERE key = 'ARROW:schema'"
-        return [schema for (schema,) in self._ask(lambda duck: duck.run(sql))]
+        return [schema for (schema,) in self._run(sql)]
 
     def _is(self, kind: Callable[[bytes], list[str]], column: int) -> bool:
         """Return whether Arrow's schema lists a column among those of this kind."""
@@ -84,7 +87,7 @@ class ParquetFile(FileTable):
         )
         sql = f"SELECT DISTINCT lower(name), {kind} FROM parquet_schema({self._duck.file})"
         types: dict[str, set[str]] = {}
-        for name, kind in self._ask(lambda duck: duck.run(sql)):
+        for name, kind in self._run(sql):
             types.setdefault(name, set()).update({kind} - {None, '"NULL"'})
         return types
 
@@ -96,11 +99,8 @@ class ParquetFile(FileTable):
         if scales := [int(kind[:-1].partition(",")[2]) for kind in kinds if re.fullmatch(_DECIMAL, kind)]:
             return whole == "VARCHAR" or whole.endswith(f",{max(scales)})")
         if whole == "DOUBLE" and kinds & {"BIGINT", "UBIGINT"}:
-            if column not in self._small:
-                large = f"abs(c{column}) BETWEEN {2**53} AND {2**64}"
-                sql = f"SELECT 1 FROM {self._duck.relation} WHERE {large} LIMIT 1"
-                self._small[column] = not self._ask(lambda duck: duck.run(sql))
-            return self._small[column]
+            large = f"abs(c{column}) BETWEEN {2**53} AND {2**64}"
+            return not self._run(f"SELECT 1 FROM {self._duck.relation} WHERE {large} LIMIT 1")
         return True
 
     def _require_parts_agree(self, column: int) -> None:
@@ -114,16 +114,17 @@ class ParquetFile(FileTable):
             rows = f"read_parquet({self._duck.file}, hive_partitioning = false, union_by_name = true)"
             cell = '"' + name.replace('"', '""') + '"'
             sql = f"SELECT 1 FROM {rows} GROUP BY file_index HAVING min({cell}) != max({cell})"
-            if self._ask(lambda duck: duck.run(sql)):
+            if self._run(sql):
                 message = (
                     f"a part of {label} holds several values of `{name}`, but its folder's name gives one"
                 )
                 raise TndpqError("data", message, "rename the column or the folders")
 
-    def _needs_arrow(self, asked: Iterable[int]) -> bool:
-        columns = list(asked)
-        for column in columns if self._stored.parts else ():
-            self._require_parts_agree(column)
+    def _needs_arrow(self, columns: Sequence[int]) -> bool:
+        for column in columns:
+            if self._stored.parts and column not in self._agreed:
+                self._require_parts_agree(column)
+                self._agreed.add(column)
         return any(map(self._is_misread, columns))
 
     def codes(self, column: int) -> Mapping[Value, Decimal] | None:
@@ -150,7 +151,7 @@ class ParquetFile(FileTable):
         return self._arrow.group(query) if self._needs_arrow(columns) else super().group(query)
 
     def arrays(self, keys: Sequence[Key], most: int) -> list[RawColumn]:
-        misread = self._needs_arrow(key.column for key in keys)
+        misread = self._needs_arrow([key.column for key in keys])
         return self._arrow.arrays(keys, most) if misread else super().arrays(keys, most)
 
     def native(self, column: int) -> Any:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from decimal import ROUND_UP, Context, Decimal
+from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -16,7 +17,7 @@ from tndpq.kernel.values import Value
 from tndpq.progress import working
 from tndpq.tables.engines.frames.grouping import Frame
 from tndpq.tables.engines.frames.kinds import ArrowColumns, arrow_categories, columns_of
-from tndpq.tables.notes import Note, Remark
+from tndpq.tables.notes import Remark
 from tndpq.tables.read.labels import labelled, places_of
 from tndpq.tables.read.layout import require_width
 from tndpq.tables.read.stored import Stored
@@ -35,11 +36,11 @@ _TIMES = re.compile(r"%-?t[cC].*|(DT(MONYY|WKDATX|YEAR|YYQC)|MDYAMPM|NLDATM|[BE]
 class TypedFile(Frame):
     """A file that is read whole into a frame, so that later changes to it do not matter."""
 
-    def __init__(self, stored: Stored, frame: Any, notes: Sequence[Note] = ()) -> None:
+    def __init__(self, stored: Stored, frame: Any) -> None:
         stored.require_unchanged()
         super().__init__(columns_of(frame))
         require_width(len(self.header), stored.label)
-        self.name, self.path, self.notes, self._sha256 = stored.name, stored.path, [*notes], stored.sha256
+        self.name, self.path, self._sha256 = stored.name, stored.path, stored.sha256
         self.label_codes: dict[int, dict[Value, Decimal]] = {}
 
     @property
@@ -104,8 +105,9 @@ def open_typed(stored: Stored, kind: str) -> TypedFile:
                 frame[name] = cells.map(
                     {n: _stata_period(period[1], int(n)) for n in cells.dropna().unique()}
                 )
-        notes = [Remark("value labels are read in place of their codes")] if hidden else []
-        opened = TypedFile(stored, frame, notes)
+        opened = TypedFile(stored, frame)
+        if hidden:
+            opened.notes.append(Remark("value labels are read in place of their codes"))
         opened.labels, opened.label_codes = hidden, codes
         return opened
 
@@ -134,15 +136,12 @@ def parquet_as_arrow(stored: Stored, header: Sequence[str], usual: Callable[[int
     `usual` gives None for those columns, and the cells of any other.
     """
     what = "a type that DuckDB does not keep, such as zoned times or 16-bit floats"
-    held: dict[int, Any] = {}
 
+    @cache
     def column(place: int) -> Any:
-        if place not in held:
-            with _reading(stored, what, "pyarrow"):
-                cells = usual(place)
-                held[place] = _parquet_column(stored, header[place]) if cells is None else cells
-            stored.require_unchanged()
-        return held[place]
+        with _reading(stored, what, "pyarrow"):
+            cells = usual(place)
+            return _parquet_column(stored, header[place]) if cells is None else cells
 
     with _reading(stored, what, "pyarrow"):
         return Frame(ArrowColumns(stored.name, header, column))
@@ -151,9 +150,7 @@ def parquet_as_arrow(stored: Stored, header: Sequence[str], usual: Callable[[int
 def parquet_categories(stored: Stored, name: str) -> Mapping[Value, Decimal] | None:
     """Return the place of each category of a column that is known to be ordered."""
     with _reading(stored, "ordered categories", "pyarrow"):
-        places = places_of(arrow_categories(_parquet_column(stored, name)))
-    stored.require_unchanged()
-    return places
+        return places_of(arrow_categories(_parquet_column(stored, name)))
 
 
 def _teach_arrow() -> None:
@@ -197,6 +194,7 @@ def _parquet_column(stored: Stored, name: str) -> Any:
     )
     cells = pyarrow.chunked_array(list(chunks), kind)
     cells.validate(full=True)
+    stored.require_unchanged()
     return cells
 
 

@@ -8,29 +8,26 @@ from typing import Any
 
 from tndpq.errors import missing_extra
 
-_DOUBTFUL = (b"timedelta64", b"pandas.period", b"pandas.interval")
-
 
 @lru_cache(maxsize=8)
 def disguised(encoded: bytes) -> list[str]:
     """Return the columns of durations, periods and intervals, which other readers take for numbers."""
-    raw = _decoded(encoded)
-    # pandas names its types in text, which spares most files the import.
-    named = any(kind in raw for kind in _DOUBTFUL)
-    if b"pandas_version" in raw and not named:
-        return []
-    if not find_spec("pyarrow"):
-        if named:
-            raise missing_extra("formats", "reading a Parquet file with periods or durations")
-        return []
-    import pyarrow
-
+    fields = _fields_if_named(encoded, rb"timedelta64|pandas\.(period|interval)", "with periods or durations")
     return [
         field.name
-        for field in _fields(raw)
-        if pyarrow.types.is_duration(field.type)
-        or isinstance(field.type, pyarrow.BaseExtensionType)
+        for field in fields
+        if str(field.type).startswith(("duration", "extension"))
         or b"ARROW:extension:name" in (field.metadata or {})
+    ]
+
+
+@lru_cache(maxsize=8)
+def ordered(encoded: bytes) -> list[str]:
+    """Return the columns of ordered categories."""
+    return [
+        field.name
+        for field in _fields_if_named(encoded, b'"ordered": true|_PL_ENUM', "with ordered categories")
+        if getattr(field.type, "ordered", False) or b"_PL_ENUM_VALUES2" in (field.metadata or {})
     ]
 
 
@@ -38,28 +35,9 @@ def disguised(encoded: bytes) -> list[str]:
 def zoned(encoded: bytes) -> list[str]:
     """Return the columns of times in a zone other than UTC. Parquet itself keeps only the instants."""
     raw = _decoded(encoded)
-    if find_spec("pyarrow"):
-        return [field.name for field in _fields(raw) if re.search(r"tz=(?!UTC\]|\+00:00\])", str(field.type))]
-    if b"UTC\0" not in raw or re.search(rb"\0[A-Z][A-Za-z]+/[A-Z]|\0[+-][0-9]{2}:[0-9]{2}\0", raw):
-        raise missing_extra("formats", "reading the time zone of a Parquet file")
-    return []
-
-
-@lru_cache(maxsize=8)
-def ordered(encoded: bytes) -> list[str]:
-    """Return the columns of ordered categories."""
-    raw = _decoded(encoded)
-    named = b'"ordered": true' in raw or b"_PL_ENUM" in raw
-    if b"pandas_version" in raw and not named:
-        return []
-    if named and not find_spec("pyarrow"):
-        raise missing_extra("formats", "reading the order of a Parquet file's categories")
-    fields = _fields(raw) if find_spec("pyarrow") else []
-    return [
-        field.name
-        for field in fields
-        if getattr(field.type, "ordered", False) or b"_PL_ENUM_VALUES2" in (field.metadata or {})
-    ]
+    named = b"UTC\0" not in raw or re.search(rb"\0[A-Z][A-Za-z]+/[A-Z]|\0[+-][0-9]{2}:[0-9]{2}\0", raw)
+    fields = _fields(raw, bool(named), "with a time zone")
+    return [field.name for field in fields if re.search(r"tz=(?!UTC\]|\+00:00\])", str(field.type))]
 
 
 def _decoded(encoded: bytes) -> bytes:
@@ -69,7 +47,18 @@ def _decoded(encoded: bytes) -> bytes:
         return b""
 
 
-def _fields(raw: bytes) -> list[Any]:
+def _fields_if_named(encoded: bytes, names: bytes, what: str) -> list[Any]:
+    """Return the fields, unless pandas wrote none of these type names. That spares most files the import."""
+    named = bool(re.search(names, raw := _decoded(encoded)))
+    return _fields(raw, named, what) if named or b"pandas_version" not in raw else []
+
+
+def _fields(raw: bytes, needed: bool, what: str) -> list[Any]:
+    """Return the schema's fields. Without pyarrow there are none, which is an error if they are `needed`."""
+    if not find_spec("pyarrow"):
+        if needed:
+            raise missing_extra("formats", f"reading a Parquet file {what}")
+        return []
     import pyarrow
 
     try:
