@@ -13,7 +13,7 @@ from tndpq.auditing.request import Request
 from tndpq.auditing.verify import Audit, audit_table
 from tndpq.errors import TndpqError
 from tndpq.models.asking.answers import WHOLE, Answers
-from tndpq.models.asking.queries import ask_twins
+from tndpq.models.asking.queries import ask_twins, row_answers
 from tndpq.models.loading.load import GivenModel, load_model
 from tndpq.models.preparation.categories import probe_categories
 from tndpq.models.preparation.classes import ClassUse, require_named_classes
@@ -76,20 +76,19 @@ def with_decisions(
         model = load_model(given, trust).with_class_names(classes)
         prepared = prepare_inputs(data, model, before, ColumnRoles(name, inputs=inputs))
         twins, roles = prepared.twins, prepared.twins.roles
-        answers = ask_twins(model, twins)
+        answers = row_answers(model, twins, ask_twins(model, twins))
         if scores.get(name) != name:
             labelled[name] = prepared, answers
-            columns[name] = _decisions(answers)[twins.stratum_of]
+            columns[name] = _decisions(answers)
         if name in scores:
-            columns[scores[name]] = _scores(answers, model.name)[twins.stratum_of]
+            columns[scores[name]] = _scores(answers, model.name)
         reads[name] = tuple(roles.read) or roles.inputs
         categories = probe_categories(prepared, protected)
         unknown += [unseen.sentence() for unseen in categories.unseen]
-        notes += [*roles.notes, *spelling_notes(prepared.twins.rows)]
+        notes += [*roles.notes, *spelling_notes(twins.rows)]
         titles.append(model.name if isinstance(given, str | os.PathLike) else f"the model {model.name}")
-        remarks.append(
-            f"Model: {model.name}{f', sha256 {model.sha256}' if model.sha256 else ''} ({model.kind})."
-        )
+        pin = f", sha256 {model.sha256}" if model.sha256 else ""
+        remarks.append(f"Model: {model.name}{pin} ({model.kind}).")
     for name, (own, answers) in labelled.items():
         others = (theirs for other, (_, theirs) in labelled.items() if other != name)
         rivals = [value for theirs in others for value in theirs.classes or theirs.label_values]
@@ -117,9 +116,8 @@ def audit_counterfactually(
         data, {target: model}, spec, inputs=request.inputs, trust=request.trust, protected=request.protected
     )
     table = open_table(decided.table, replace(spec, target=target))
-    return audit_table(
-        table, replace(request, inputs=decided.reads[target], asked_model=True)
-    ), decided.remarks
+    request = replace(request, inputs=decided.reads[target], asked_model=True)
+    return audit_table(table, request), decided.remarks
 
 
 def decision_table(
@@ -140,9 +138,8 @@ def decision_table(
     # A column's decimal mark is guessed from the sample at its own place.
     table.sample = [source.sample[place] for place in kept] if source.sample else ()
     table.separator, table.notes = source.separator, [*source.notes]
-    table.reservations = (
-        [reservation(UNKNOWN_VALUES, sentences=joined(dict.fromkeys(unknown)))] if unknown else []
-    )
+    if unknown:
+        table.reservations = [reservation(UNKNOWN_VALUES, sentences=joined(dict.fromkeys(unknown)))]
     return table
 
 
@@ -161,16 +158,16 @@ def _before(spec: TableSpec, new: Sequence[str]) -> TableSpec:
 
 
 def _decisions(answers: Answers) -> Any:
-    return texts(answers.scores[:, 0, 0]) if answers.labels is None else label_texts(answers)[:, 0]
+    return texts(answers.scores[:, 0]) if answers.labels is None else label_texts(answers)
 
 
 def _scores(answers: Answers, model: str) -> Any:
     if answers.kind == "numbers":
         return _decisions(answers)
-    if answers.kind == "labels" or answers.scores.shape[2] != 2:
+    if answers.kind == "labels" or answers.scores.shape[1] != 2:
         message = f"{model} gives no one number for a row, so it has no score"
         raise TndpqError("usage", message, "leave out --score, or name a column of the table")
-    return texts(answers.scores[:, 0, 1] / WHOLE)
+    return texts(answers.scores[:, 1] / WHOLE)
 
 
 def label_texts(answers: Answers) -> Any:

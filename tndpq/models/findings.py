@@ -89,10 +89,10 @@ def _witnesses(evidence: Evidence, part: Names) -> list[TwinPair]:
     if isinstance(proof, GlobalVerification) and not (search := proof.searches[part]).by_row:
         if search.decision.verdict != "unfair" or not search.witness:
             return []
-        cell = replace(_found_pair(proof, part, search.witness), proved=True)
-        return (
-            [cell] if proof.translation.gives_answers else _in_answers(evidence, proof, search.witness, cell)
-        )
+        cell = _found_pair(proof, part, search.witness, proved=True)
+        if proof.translation.gives_answers:
+            return [cell]
+        return _in_answers(evidence, proof, search.witness, cell)
     assert queried
     comparison = queried.comparisons[part]
     return [
@@ -110,12 +110,9 @@ def _in_answers(
     answers = (reply.output if same_label else reply.labels).tolist()
     if evidence.request.tolerance or alike(*np.split(np.array(answers), 2)):
         return []
-    first, second = (
-        f"({', '.join(significant(share, 6) for share in answer)})"
-        if isinstance(answer, list)
-        else str(answer)
-        for answer in answers
-    )
+    if isinstance(answers[0], list):
+        answers = [f"({', '.join(significant(share, 6) for share in shares)})" for shares in answers]
+    first, second = map(str, answers)
     higher, lower = replace(cell.higher, answer=first), replace(cell.lower, answer=second)
     return [replace(cell, value=first, higher=higher, lower=lower)]
 
@@ -131,7 +128,7 @@ def _widest_gap(evidence: Evidence, part: Names) -> tuple[Everywhere, TwinPair |
         return Everywhere(seen, 0.0 if search.high == 0 else None), worst
     low, high = max(float(bounds.low), seen), None if search.high is None else float(search.high)
     if bounds.witness and (not worst or float(bounds.low) > seen * 1.001):
-        worst = _found_pair(searched, part, bounds.witness)
+        worst = _found_pair(searched, part, bounds.witness, proved=False)
     # The library's own answers on the rows may pass the exact bound by their rounding.
     return Everywhere(low if high is None else min(low, high), high), worst
 
@@ -151,18 +148,10 @@ def _queried_pair(comparison: TwinComparison, pair: Pair, of_labels: bool, prove
     known = twins.stratum(pair.stratum) | twins.group(pair.own)
     stratum = {name: str(known[name]) for name in question.given}
     row = None if pair.row is None else int(twins.rows.places[pair.row]) + 1
-    return TwinPair(
-        stratum,
-        str(value),
-        higher,
-        lower,
-        round(float(higher.rate.value - lower.rate.value), 12),
-        proved,
-        row,
-    )
+    return TwinPair(stratum, str(value), higher, lower, _gap(higher, lower), proved, row)
 
 
-def _found_pair(searched: GlobalVerification, part: Names, pair: WorstPair) -> TwinPair:
+def _found_pair(searched: GlobalVerification, part: Names, pair: WorstPair, proved: bool) -> TwinPair:
     """Return two twins that the search found, as the results give them."""
     model, translation = searched.plain, searched.translation
 
@@ -177,6 +166,8 @@ def _found_pair(searched: GlobalVerification, part: Names, pair: WorstPair) -> T
     inputs = [name for name in model.named if name in translation.names or translation.gives_answers]
     stratum = labels(pair.higher, [name for name in inputs if name not in part])
     value = model.classes[1] if model.classes else higher.answer
-    return TwinPair(
-        stratum, value, higher, lower, round(float(higher.rate.value - lower.rate.value), 12), False, None
-    )
+    return TwinPair(stratum, value, higher, lower, _gap(higher, lower), proved, None)
+
+
+def _gap(higher: TwinSide, lower: TwinSide) -> float:
+    return round(float(higher.rate.value - lower.rate.value), 12)

@@ -102,10 +102,9 @@ def _query(
     roles = ColumnRoles(request.target, request.protected, request.given, request.inputs)
     prepared = prepare_inputs(data, model, spec, roles)
     answers = ask_twins(model, prepared.twins)
-    require_named_classes(prepared, request.target, answers, ClassUse(favourable=favourable))
-    return QueriedModel(
-        prepared, request, prepared.twins, answers, row_answers(model, prepared.twins, answers)
-    )
+    by_row = row_answers(model, prepared.twins, answers)
+    require_named_classes(prepared, request.target, by_row, ClassUse(favourable=favourable))
+    return QueriedModel(prepared, request, prepared.twins, answers, by_row)
 
 
 def _require_no_table_flag(spec: TableSpec, request: Request) -> None:

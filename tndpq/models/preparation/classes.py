@@ -36,13 +36,12 @@ def require_named_classes(
 ) -> None:
     """Refuse a model that only numbers its classes, where a number could be taken for the wrong value.
 
-    `others` are the classes of a model that it is compared with.
+    The `answers` are by row. `others` are the classes of a model that it is compared with.
     """
     model, reply, table = prepared.model, answers.reply, prepared.source
     unnamed = reply.classes is None and reply.labels is None and reply.output.ndim == 2
-    numbers = [
-        Value(str(number)) for number in range(model.unnamed_classes or len(answers.classes) * unnamed)
-    ]
+    count = model.unnamed_classes or (len(answers.classes) if unnamed else 0)
+    numbers = [Value(str(number)) for number in range(count)]
 
     def clashes() -> Iterator[tuple[str, Sequence[Value]]]:
         for variable in filter(table.has, filter(None, (target, use.outcome))):
@@ -93,11 +92,9 @@ def _predicted_columns(
     scanner, twins = prepared.scanner, prepared.twins
     used = {place for name in twins.columns for place in scanner.names.columns(name)}
     keys = [Key(place) for place, name in enumerate(scanner.names.header) if name and place not in used]
-    labels = answers.labels[twins.stratum_of, twins.group_of]
-    decided = np.array([float(value.number or 0) for value in answers.label_values])[labels]
-    for key, raw in zip(
-        keys, scanner.source.arrays(keys, limits.ROWS_IN_MEMORY) if keys else (), strict=True
-    ):
+    decided = np.array([float(value.number or 0) for value in answers.label_values])[answers.labels]
+    columns = scanner.source.arrays(keys, limits.ROWS_IN_MEMORY) if keys else ()
+    for key, raw in zip(keys, columns, strict=True):
         texts, codes, _ = raw.compact()
         read = list(map(Value, texts)) if len(texts) < 4 * len(numbers) else []
         values = sorted({value for value in read if value.number is not None}, key=value_order)

@@ -55,7 +55,7 @@ def replayed(model: Model, provenance: Provenance, origin: Origin, table: Counte
     else:
         wrong = _other_labels(reply.output if reply.labels is None else reply.labels, cells[target])
     if label:
-        wrong |= True if reply.labels is None else _other_labels(reply.labels, cells[label])
+        wrong |= _other_labels(reply.labels, cells[label])
     if wrong.any():
         first = ", ".join(f"{name} {cells[name].cells(wrong.nonzero()[0][:1])[0]}" for name in inputs)
         raise Disagreement(
@@ -102,13 +102,9 @@ def _asked(model: Model, provenance: Provenance, origin: Origin, cells: Mapping[
     return in_batches(len(cells[provenance.handed[0].variable]), ask_rows)
 
 
-def _all_wrong(recorded: Column) -> Any:
-    return np.ones(len(recorded), bool)
-
-
 def _other_probabilities(reply: Reply, recorded: Column, values: Sequence[Value], noise: float) -> Any:
     if reply.output.dtype.kind not in "fiub":
-        return _all_wrong(recorded)
+        return np.ones(len(recorded), bool)
     shares = reply.output.astype(float)
     shares = np.column_stack([1 - shares, shares]) if shares.ndim == 1 else shares
     shares /= shares.sum(axis=1, keepdims=True)
@@ -116,13 +112,11 @@ def _other_probabilities(reply: Reply, recorded: Column, values: Sequence[Value]
     listed = {value: place for place, value in enumerate(values) if value}
     # Of two classes, one may go unnamed.
     if len(classes) not in (len(listed), 2) or not listed.keys() <= set(classes):
-        return _all_wrong(recorded)
+        return np.ones(len(recorded), bool)
     dictionary = cast(ProbabilityDictionary, recorded.dictionary)
-    written = np.column_stack(
-        [dictionary.part(recorded.entries, at) / dictionary.unit for at in listed.values()]
-    )
+    written = np.column_stack([dictionary.part(recorded.entries, at) for at in listed.values()])
     given, slack = shares[:, list(map(classes.index, listed))], noise + len(classes) / answers.WHOLE
-    return ~(abs(given - written) <= slack).all(axis=1)
+    return ~(abs(given - written / dictionary.unit) <= slack).all(axis=1)
 
 
 def _other_numbers(output: Any, recorded: Column, noise: float) -> Any:
@@ -133,8 +127,8 @@ def _other_numbers(output: Any, recorded: Column, noise: float) -> Any:
 
 def _other_labels(labels: Any, recorded: Column) -> Any:
     """Labels that are spelt alike were numbered, so the two must also part the rows in the same way."""
-    if labels.ndim > 1:
-        return _all_wrong(recorded)
+    if labels is None or labels.ndim > 1:
+        return np.ones(len(recorded), bool)
     codes = distinct(labels)[0]
     pair_of = joint_codes([codes, recorded.codes.astype(np.intp)], len(codes))
     firsts, wrong = first_places(pair_of), []
