@@ -21,7 +21,8 @@ def write_clean(
 ) -> list[Note]:
     """Write the rows below the header as strict CSV, and say what was left out.
 
-    In JSON, or a file that we wrote, no row is a repeated header or totals. A row of most of the `names` is an error.
+    In JSON, or a file that we wrote, no row is a repeated header or totals.
+    A row of most of the `names` is an error.
     """
     literal = options.escape or options.format in ("jsonl", "json")
     width, repeats, tidying = len(header.cells), 0, not literal and len(header.cells) > 1
