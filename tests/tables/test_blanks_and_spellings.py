@@ -5,6 +5,7 @@ import random
 import re
 from collections import Counter
 
+import networkx as nx
 import pandas as pd
 import pytest
 
@@ -146,3 +147,24 @@ def test_an_event_leaves_a_row_without_a_target_as_it_is(tmp_path, capsys):
         result = tndpq.metrics(source, target="t: yes * y: 1", protected="g", weight="n", certificate=proof)
         assert run(["check", str(proof)]) == 0, capsys.readouterr()
         assert result.rows == 4000
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        {"target": "s", "let": ["b = s > 1"]},
+        {"target": "s", "let": ["b = s > 1 and y = 1"]},
+        {"target": "s", "let": ["high = s > 1", "b = high = true or y = 1"]},
+        {"target": "d", "let": ["d = s > 0", "b = d = true and y = 1"]},
+        {"target": "s", "let": ["b = s > 1"], "graph": nx.DiGraph([("g", "y"), ("s", "b")])},
+    ],
+)
+def test_a_frames_counts_keep_what_is_made_from_a_target_with_blanks(tmp_path, flags):
+    rows = [(g, s, y, 1000) for g in "ab" for s in range(4) for y in (0, 1)]
+    rows += [("a", None, 1, 3), ("b", None, 0, 2)]
+    frame = pd.DataFrame(rows, columns=["g", "s", "y", "n"], dtype=object)
+    frame.to_csv(table := tmp_path / "t.csv", index=False)
+    for source in (table, frame):
+        asked = {"protected": "g", "given": "b", "weight": "n", "exact": True, "tolerance": 0.3}
+        assert tndpq.verify(source, certificate=tmp_path / "c.tndpq", **asked, **flags).verdict == "fair"
+        assert tndpq.check(tmp_path / "c.tndpq").ok

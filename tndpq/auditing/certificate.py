@@ -97,7 +97,8 @@ def certificate_files(
         files[counts_path(path)], spec = write_counts(table, variables, list(controls))
         source = spec_statements(counts_path(path).name, spec)
         ordered &= {*variables, theory.target}
-        applied = [*map(printer.statement, table.spec.lets), *map(printer.statement, table.spec.wheres)]
+        applied = [printer.statement(let) for let in table.spec.lets if let not in spec.lets]
+        applied += map(printer.statement, table.spec.wheres)
         applied += (
             [] if table.spec.unit is None else [printer.statement(UnitLine(table.spec.unit, table.spec.by))]
         )

@@ -14,10 +14,11 @@ import numpy as np
 
 from tndpq import limits
 from tndpq.errors import TndpqError
+from tndpq.kernel.edges import reachable
 from tndpq.kernel.table.adjustment import Control
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Value
-from tndpq.table_spec import Comparison, ProbabilityColumn, TableSpec, Where
+from tndpq.table_spec import Comparison, Let, ProbabilityColumn, TableSpec, Where, columns_read
 from tndpq.tables.counts.columns import Column, distinct_rows
 from tndpq.tables.counts.counts import Counts, too_many_cells
 from tndpq.tables.counts.names import folded, hidden_name
@@ -44,13 +45,14 @@ def write_counts(
     empty in those dropped, and spelt another way in those kept. The rows that `unit` drew in slices have a
     weight column of their own.
     """
-    table.use(variables := list(dict.fromkeys([*variables, *table.spec_variables])))
-    controls = [name for name in controls if name not in variables]
+    table.use(asked := list(dict.fromkeys([*variables, *table.spec_variables])))
+    lets, variables = _kept_definitions(table, asked)
+    controls = [name for name in controls if name not in {*asked, *variables}]
     if controls and any(map(table.as_written, variables)):  # Only counts keep spellings apart.
-        return write_counts(table, [*variables, *controls], ())
+        return write_counts(table, [*asked, *controls], ())
     spec, probability, values = table.spec, table.probability_variable, table.probability_values
     controls = sorted(controls)
-    taken = [*variables, *controls]
+    taken = [*variables, *controls, *(let.name for let in lets)]
     lines = tuple(
         ProbabilityColumn(probability, value, _new_column(f"p_{value.spelling}", taken))
         for value in values
@@ -92,6 +94,7 @@ def write_counts(
         sha256=hashlib.sha256(content).hexdigest(),
         options={"escape": "percent"} | ({"order": order} if order else {}),
         target=spec.target,
+        lets=lets,
         looks=spec.looks,
         waived=spec.waived,
         weight=weights[0],
@@ -102,6 +105,23 @@ def write_counts(
         ranges=dict(spec.ranges),
         distinct=tuple(name for name in spec.distinct if name in taken),
     )
+
+
+def _kept_definitions(table: CountedTable, variables: list[str]) -> tuple[tuple[Let, ...], list[str]]:
+    """Return the `let` lines that the counts still need, and the variables to count in place of these.
+
+    A row without a target may have any value of what is made from the target. A column could not say so.
+    """
+    spec = table.spec
+    derived = [let for let in spec.lets if let.name in table.outputs - {spec.target}]
+    if not (any(let.name in variables for let in derived) and any(table.unanswered(()).values())):
+        return (), variables
+    needed = reachable({let.name: columns_read(let.definition) for let in derived}, variables)
+    lets = tuple(let for let in derived if let.name in needed)
+    read = (column for let in lets for column in columns_read(let.definition))
+    defined = {let.name for let in lets}
+    table.use(counted := [name for name in dict.fromkeys([*variables, *read]) if name not in defined])
+    return lets, counted
 
 
 def _parts(
