@@ -2,6 +2,7 @@
 
 import hashlib
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -234,3 +235,9 @@ def test_a_linear_model_gives_less_to_a_whole_group_and_not_only_where_the_gap_i
     model = LogisticRegression().fit(rows, rows["age"] - 20 * rows["female"] > 30)
     result = tndpq.verify(model=model, target="t", protected="female", values="female = 0, 1")
     assert [region["rule"] for region in result.findings[0].where] == ["female 1"]
+
+
+def test_a_region_that_holds_unlisted_text_is_named_by_what_it_leaves_out():
+    model = Path(__file__).parents[2] / "examples" / "loans.model.json"
+    (found,) = tndpq.verify(model=model, target="approved", protected="gender", tolerance=0.06).findings
+    assert "income not high" in found.where[0]["rule"]

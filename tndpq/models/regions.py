@@ -18,7 +18,7 @@ from tndpq.models.preparation.cells import Codes, is_number
 from tndpq.models.preparation.rows import Rows
 from tndpq.models.translations.coding import plain_codings
 from tndpq.models.translations.scoring import Scorer
-from tndpq.prover.everywhere.entries import entry_in, value_of
+from tndpq.prover.everywhere.entries import OTHER, entry_in, value_of
 
 _RULES, _CONDITIONS, _CONDITIONS_OFF_ROWS = 3, 4, 6
 """A gap that no row shows is often narrow, and takes more conditions to place."""
@@ -222,7 +222,9 @@ def _best(name: str, feature: _Feature, codes: Any, effect: Any, weights: Any) -
     if sign:
         passes = numbers <= numbers[order[end]] if sign == "≤" else numbers >= numbers[order[end]]
         return merits[sign][end], _Condition(name, passes, sign, str(names[order[end]]))
-    negated = end >= LISTED
+    # Text that the model does not list has no name, so a set that holds it is named by what it leaves out.
+    unnamed = any(str(names[code]).startswith(OTHER) for code in order[: end + 1])
+    negated = end >= LISTED or (unnamed and 0 < len(order[end + 1 :]) <= LISTED)
     listed = order[end + 1 :] if negated else order[: end + 1]
     words = set_words(sorted(str(names[code]).strip() for code in listed), negated)
     return merits[sign][end], _Condition(name, np.isin(np.arange(len(names)), listed) != negated, "", words)
