@@ -42,7 +42,7 @@ CASES = [
         "PremiseShape",
         ROLES + "assume 1. fair Gen⟨¦ within 0.1⟩\n2. independent Loan of Gen by definition 1",
     ),
-    ("PremiseShape", HALVES + SEEN + "2. |~ Loan: yes @ ? by total z, 1"),
+    ("NotExhaustive", HALVES + SEEN + "2. |~ Loan: yes @ ? by total z, 1"),
     (
         "PremiseShape",
         table("biased", "⟨ exact¦⟩") + "1. Gen: m |~ Loan: yes @ ? by ground\n"

@@ -6,7 +6,7 @@ from itertools import combinations
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import Conditional, Excess, Frequency, Sequent
-from tndpq.kernel.refusal import require, total
+from tndpq.kernel.refusal import Refusal, require, total
 from tndpq.kernel.rules.interventions import require_recorded
 from tndpq.kernel.rules.positivity import require_possible
 from tndpq.kernel.step import Step
@@ -14,6 +14,12 @@ from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Values
 
 Share = Sequent | Frequency
+
+
+class NotExhaustive(Refusal, code="premise", at="premises"):
+    message = "the cases have probability {covered} in all, not 1"
+    help = "add a pair for each other case"
+    covered: Fraction
 
 
 def _shares(step: Step, count: int) -> list[Share]:
@@ -128,8 +134,8 @@ def total_(step: Step, theory: Theory) -> Sequent:
         fits = alike and part.context == context.join(weight.event)
         require(fits, no.PremiseShape("pairs σ |~ z: v and σ, z: v |~ e, with one σ, z and e"))
     _require_disjoint([weight.event for weight in weights])
-    exhaustive = total(weight.p for weight in weights) == 1
-    require(exhaustive, no.PremiseShape("cases whose probabilities sum to 1"))
+    covered = total(weight.p for weight in weights)
+    require(covered == 1, NotExhaustive(covered))
     if context.imposed and theory.rows and step.rests("estimate"):
         from tndpq.kernel.table.blanks import require_settled
 
