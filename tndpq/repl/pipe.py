@@ -38,7 +38,9 @@ def follow(commands: Commands, stream: TextIO | None) -> int:
 def _blocks(stream: io.BufferedIOBase) -> Iterator[list[str]]:
     """Yield the whole lines that have arrived, of text as editors save it."""
     raw = stream.read1(_BLOCK_BYTES)
-    encoding = json.detect_encoding(raw[:2])  # No more may have arrived.
+    if len(raw) == 1:  # One byte shows no encoding, and holds nothing to answer.
+        raw += stream.read1(_BLOCK_BYTES)
+    encoding = json.detect_encoding(raw)
     errors = "surrogateescape" if encoding == "utf-8" else "replace"
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), translate=True)
     left, unfinished = limits.TEXT_BYTES, io.StringIO()
