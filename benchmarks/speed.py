@@ -75,7 +75,7 @@ def same(ours: Any, theirs: Any) -> bool:
         return ours.keys() == theirs.keys() and all(same(ours[key], theirs[key]) for key in ours)
     if isinstance(ours, list):
         return len(ours) == len(theirs) and all(map(same, ours, theirs))
-    return math.isclose(ours, theirs, abs_tol=1e-9)
+    return ours == theirs if isinstance(ours, str) else math.isclose(ours, theirs, abs_tol=1e-9)
 
 
 def agree(ours: Any, theirs: Any, work: str) -> None:
