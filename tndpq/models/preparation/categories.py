@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -214,7 +215,9 @@ def absent_values(prepared: PreparedInputs, name: str, tolerance: Fraction) -> t
         absent += _absent_numbers(probe, name, cells, prepared, tolerance)
     elif name not in prepared.vocabulary.by_input or name in prepared.vocabulary.pooled:
         of_type = getattr(getattr(column.cells, "dtype", None), "categories", ())
-        words = [*of_type, *prepared.vocabulary.words][:MOST_WORDS]
+        # Early Polars' categories have no end: they yield None for ever.
+        declared = [word for word in islice(of_type, MOST_WORDS) if word is not None]
+        words = [*declared, *prepared.vocabulary.words][:MOST_WORDS]
         absent += _told_apart(probe, name, words, [NONSENSE, NONSENSE[::-1]])
     absent = _allowed(spec, name, [cell for cell in dict.fromkeys(absent) if cell not in set(cells)])
     if MISSING in column.merged or not _allowed(spec, name, [blank]):
