@@ -269,6 +269,33 @@ def test_codes_amounts_and_blanks_that_no_row_has():
     assert verdict(result) == "fair" and "leaves out a missing sex" in result.headline
 
 
+OTHER_WORDS = [f"word {number}" for number in range(300)]
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda rows: rows,
+        lambda rows: rows.astype({"race": pd.CategoricalDtype(["Asian", "White", *OTHER_WORDS])}),
+        lambda rows: pl.from_pandas(rows).cast({"race": pl.Categorical, "note": pl.Categorical}),
+    ],
+    ids=["text", "many categories", "categories that columns share"],
+)
+@pytest.mark.parametrize("other_words", [[], OTHER_WORDS], ids=["few words", "many words"])
+def test_other_words_hide_no_group_that_the_code_names(convert, other_words):
+    rows = ROWS.assign(note=np.resize(OTHER_WORDS, N))[~BLACK]
+
+    def model(frame):
+        assert set(other_words).isdisjoint(frame.columns)  # This puts them among the model's words.
+        cutoffs = [
+            60 if race == "Black" else 40 if race == "White" or race == "Asian" else 50
+            for race in frame["race"].to_list()
+        ]
+        return np.array(frame["income"].to_list()) > cutoffs
+
+    assert verdict(twins(convert(rows), model, "race", inputs=["race", "income"])) == "unfair"
+
+
 def test_a_code_between_the_rows_own():
     coded = INPUTS.assign(race=INPUTS["race"].factorize(sort=True)[0])
     model = CalibratedClassifierCV(DecisionTreeClassifier(max_depth=3), cv=2).fit(coded, HIRED)

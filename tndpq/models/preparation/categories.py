@@ -217,8 +217,9 @@ def absent_values(prepared: PreparedInputs, name: str, tolerance: Fraction) -> t
         of_type = getattr(getattr(column.cells, "dtype", None), "categories", ())
         # Early Polars' categories have no end: they yield None for ever.
         declared = [word for word in islice(of_type, MOST_WORDS) if word is not None]
-        words = [*declared, *prepared.vocabulary.words][:MOST_WORDS]
-        absent += _told_apart(probe, name, words, [NONSENSE, NONSENSE[::-1]])
+        # Apart, and the model's words in full, so that no other word takes the place of a group.
+        for words in filter(None, (declared, prepared.vocabulary.words)):
+            absent += _told_apart(probe, name, words, [NONSENSE, NONSENSE[::-1]])[:MOST_WORDS]
     absent = _allowed(spec, name, [cell for cell in dict.fromkeys(absent) if cell not in set(cells)])
     if MISSING in column.merged or not _allowed(spec, name, [blank]):
         return absent, False
