@@ -83,6 +83,9 @@ MODEL_NODES = 2_000_000
 MODEL_CATEGORIES = 100_000
 MODEL_DIGITS = 1_100
 """In a plain model: nodes of all trees, values of one input, and digits in a row, enough for every float."""
+MODEL_FOLDS = 100
+MODEL_KNOTS = 5_000
+"""The folds that a plain model averages, and the points of one isotonic calibration."""
 CONTROLS = 60
 CONTROL_LEVELS = 1_000
 """The controls of one adjusted test, given variables too, and the categories that they have together."""

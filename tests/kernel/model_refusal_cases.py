@@ -12,6 +12,21 @@ TABLES = {
     "price.json": json.dumps(
         _HEAD | {"inputs": [{"name": "age", "missing": False}], "terms": [{"input": "age", "coefficient": 3}]}
     ),
+    "folds.json": json.dumps(
+        _HEAD
+        | {
+            "classes": ["no", "yes"],
+            "inputs": [{"name": "sex", "values": ["f", "m"], "other": False, "missing": False}],
+            "folds": [
+                {
+                    "link": "identity",
+                    "terms": [{"input": "sex", "table": {"m": gap}}],
+                    "calibration": {"points": [[0, 0], [1, 1]]},
+                }
+                for gap in (0.1, 0.3)
+            ],
+        }
+    ),
     "vast.json": json.dumps(
         _HEAD
         | {
@@ -23,6 +38,7 @@ TABLES = {
 
 LENDER = 'model "lender.json"\nprotected sex\ntarget loan\n'
 PRICE = 'model "price.json"\nprotected age\ntarget price\nwhere age >= 0 and age <= 10\n'
+FOLDS = 'model "folds.json"\nprotected sex\ntarget loan\n'
 AT = "1. age: 55, degree: none, sex: m |~ loan: yes"
 FAIR = "1. fair sex given age, degree within"
 
@@ -45,6 +61,9 @@ CASES = [
     ("BadSplit", f'{LENDER}{FAIR} 0.1 by splits "0:0-1 .⟨ .¦⟩"'),
     ("WideBox", f'{LENDER}{FAIR} 0.1 by splits "⟨0¦1⟩:0-1 . ."'),
     ("WideBox", f"{PRICE}1. fair age within ⟨30¦29.9⟩ in value by splits"),
+    ("WideFolds", f"{FOLDS}1. fair sex within ⟨0.2¦0.19⟩ by splits"),
+    ("BadSplit", f'{FOLDS}1. fair sex within 0.2 by splits ".⟨ .¦⟩"'),
+    ("BadSplit", f'{FOLDS}1. fair sex within 0.2 by splits ". .⟨¦ .⟩"'),
     (
         "ModelTooLarge",
         'model "vast.json"\nprotected zip\ntarget y\n1. fair zip within 1 in value by ⟨sorry¦splits⟩',

@@ -21,26 +21,45 @@ from tndpq.kernel.model.plain import (
 from tndpq.plain.documents import JsonPart, document
 
 FORMAT = "tndpq model"
+_SCORE = ("trees", "terms", "base", "divisor", "calibration")
 
 
 def parse_model(raw: bytes, name: str) -> PlainModel:
-    optional = ("trees", "terms", "base", "divisor", "classes", "cutoff")
+    optional = (*_SCORE, "classes", "cutoff", "folds")
     top = document(raw, name, FORMAT).fields(("format", "version", "inputs", "link"), optional)
-    trees = top["trees"].items(limits.MODEL_NODES) if "trees" in top else []
-    if sum(len(tree.of(list)) for tree in trees) > limits.MODEL_NODES:
-        top["trees"].fail(f"has more than the limit of {limits.MODEL_NODES:,} nodes", "limit")
-    classes = top["classes"].pair() if "classes" in top else None
-    try:
+    listed = top["folds"].items(limits.MODEL_FOLDS) if "folds" in top else []
+    folds = [fold.fields(["link"], _SCORE) for fold in listed]
+    nodes = 0
+    for trees in (fields["trees"] for fields in (top, *folds) if "trees" in fields):
+        nodes += sum(len(tree.of(list)) for tree in trees.items(limits.MODEL_NODES))
+        if nodes > limits.MODEL_NODES:
+            trees.fail(f"has more than the limit of {limits.MODEL_NODES:,} nodes", "limit")
+    pair = top["classes"].pair() if "classes" in top else None
+    classes = (pair[0].of(str), pair[1].of(str)) if pair else None
+    inputs = tuple(map(_input, top["inputs"].items(limits.COLUMNS)))
+
+    def model(fields: dict[str, JsonPart], folds: tuple[PlainModel, ...] = ()) -> PlainModel:
+        calibration = None
+        if "calibration" in fields:
+            from tndpq.plain.calibration import parse_calibration
+
+            calibration = parse_calibration(fields["calibration"])
+        trees = fields["trees"].items() if "trees" in fields else []
         return PlainModel(
-            tuple(map(_input, top["inputs"].items(limits.COLUMNS))),
+            inputs,
             tuple(tuple(map(_node, tree.items())) for tree in trees),
-            tuple(map(_term, top["terms"].items(limits.COLUMNS))) if "terms" in top else (),
-            _number(top, "base"),
-            top["divisor"].whole() if "divisor" in top else 1,
-            "logistic" if _choice(top["link"], "logistic", "identity") else "identity",
-            (classes[0].of(str), classes[1].of(str)) if classes else None,
-            _number(top, "cutoff", Fraction(1, 2)),
+            tuple(map(_term, fields["terms"].items(limits.COLUMNS))) if "terms" in fields else (),
+            _number(fields, "base"),
+            fields["divisor"].whole() if "divisor" in fields else 1,
+            "logistic" if _choice(fields["link"], "logistic", "identity") else "identity",
+            classes,
+            _number(fields, "cutoff", Fraction(1, 2)),
+            calibration,
+            folds,
         )
+
+    try:
+        return model(top, tuple(map(model, folds)))
     except MalformedModel as problem:
         raise TndpqError("model", f"`{name}` is not a sound model: {problem}") from None
 
@@ -61,8 +80,10 @@ def _left(part: JsonPart) -> bool:
 
 def _input(part: JsonPart) -> ModelInput:
     if "values" not in part.of(dict):
-        fields = part.fields(("name", "missing"))
-        return NumberInput(fields["name"].of(str), fields["missing"].of(bool))
+        fields = part.fields(("name", "missing"), ["refused"])
+        ends = fields["refused"].pair() if "refused" in fields else None
+        refused = (None if ends[0].value is None else ends[0].number(), ends[1].number()) if ends else None
+        return NumberInput(fields["name"].of(str), fields["missing"].of(bool), refused)
     fields = part.fields(("name", "values", "other", "missing"))
     values = tuple(value.of(str) for value in fields["values"].items(limits.MODEL_CATEGORIES))
     return CategoryInput(fields["name"].of(str), values, fields["other"].of(bool), fields["missing"].of(bool))

@@ -22,14 +22,26 @@ def model_bytes(model: PlainModel) -> bytes:
     head: dict[str, object] = {"format": FORMAT, "version": 1, "link": model.link}
     if model.classes:
         head |= {"classes": model.classes, "cutoff": written(model.cutoff)}
-    head |= {"base": written(model.base), "divisor": model.divisor}
+    return (_object(model, head, _listed("inputs", map(_input, model.inputs))) + "\n").encode()
+
+
+def _object(model: PlainModel, head: dict[str, object], *inputs: str) -> str:
+    """Return a model or one of its folds."""
+    head = head | {"base": written(model.base), "divisor": model.divisor}
+    if model.calibration:
+        from tndpq.plain.calibration import written_calibration
+
+        head["calibration"] = written_calibration(model.calibration)
     parts = [
         json.dumps(head)[1:-1],
-        _listed("inputs", map(_input, model.inputs)),
+        *inputs,
         _listed("terms", map(_term, model.terms)),
         _listed("trees", ([_node(node) for node in tree] for tree in model.trees)),
     ]
-    return ("{" + ",\n".join(parts) + "}\n").encode()
+    if model.folds:
+        folds = ("\n" + _object(fold, {"link": fold.link}) for fold in model.folds)
+        parts.append('"folds": [' + ",".join(folds) + "]")
+    return "{" + ",\n".join(parts) + "}"
 
 
 def _listed(key: str, entries: Iterable[object]) -> str:
@@ -42,7 +54,8 @@ def _side(left: bool) -> str:
 
 def _input(known: ModelInput) -> object:
     if isinstance(known, NumberInput):
-        return {"name": known.name, "missing": known.missing}
+        ends = [None if end is None else written(end) for end in known.refused or ()]
+        return {"name": known.name, "missing": known.missing} | ({"refused": ends} if ends else {})
     return {"name": known.name, "values": known.values, "other": known.other, "missing": known.missing}
 
 

@@ -1,9 +1,9 @@
-"""The logistic function, which is irrational at every rational but 0, between rational bounds."""
+"""From a score to the output. The logistic is irrational at every rational but 0, and so has bounds."""
 
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from fractions import Fraction
 
-from tndpq.kernel.model.plain import PlainModel
+from tndpq.kernel.model.plain import End, PlainModel
 
 PRECISION = 40
 _DOWN, _UP = (Context(PRECISION, rounding, traps=[]) for rounding in (ROUND_FLOOR, ROUND_CEILING))
@@ -29,5 +29,32 @@ def logistic(score: Fraction) -> Bounds:
 
 
 def output(model: PlainModel, score: Fraction) -> Bounds:
-    """Return bounds on what the model gives at this score. Under the identity they are equal."""
-    return logistic(score) if model.link == "logistic" else (score, score)
+    """Return bounds on what the model gives at this score. They are equal if it is rational."""
+    linked = logistic(score) if model.link == "logistic" else (score, score)
+    return model.calibration.at(*linked) if model.calibration else linked
+
+
+def widest(model: PlainModel, gap: End, top: End = None, bottom: End = None) -> End:
+    """Return the most that one output can exceed another, given bounds on their scores.
+
+    The first score is at most `top`, and at most `gap` above the second, which is at least `bottom`.
+    """
+    if gap is not None and gap <= 0:
+        return Fraction(0)
+    if model.calibration:
+        return model.calibration.widest(model.link == "logistic", gap, top, bottom)
+    return logistic_gap(gap, top, bottom) if model.link == "logistic" else gap
+
+
+def logistic_gap(gap: End, top: End, bottom: End) -> Fraction:
+    """Return `widest` for the logistic: tanh(gap/4), or less where the scores cannot straddle its middle."""
+    if gap is not None:
+        # With the scores d apart, the gap grows as the first nears d/2 and the second -d/2.
+        if top is not None and top < gap / 2:
+            bottom = top - gap if bottom is None else max(bottom, top - gap)
+        elif bottom is not None and bottom > -gap / 2:
+            top = bottom + gap if top is None else min(top, bottom + gap)
+        else:
+            top, bottom = gap / 2, -gap / 2
+    high, low = 1 if top is None else logistic(top)[1], 0 if bottom is None else logistic(bottom)[0]
+    return Fraction(max(high - low, 0))

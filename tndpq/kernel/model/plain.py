@@ -1,11 +1,11 @@
 """The plain model: named inputs, a sum of trees and linear terms, and a link. Every number is exact."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from math import lcm
-from typing import Literal
+from typing import Literal, Protocol
 
 LEAF_BITS = 2_400
 TERM_BITS = 16_000
@@ -14,6 +14,8 @@ TERM_BITS = 16_000
 Entry = Fraction | str | None
 """What an input holds: a number, a category's text, or None if it is missing."""
 Point = Mapping[str, Entry]
+End = Fraction | None
+"""A bound on one side, or None if there is none."""
 
 
 class MalformedModel(ValueError):
@@ -27,10 +29,20 @@ def _need(holds: object, problem: str) -> None:
 
 @dataclass(frozen=True, slots=True)
 class NumberInput:
-    """Any rational number. `missing` says whether the model also answers without one."""
+    """Any rational number. `missing` says whether the model also answers without one.
+
+    It has no answer within `refused`, ends included, as for a logarithm. None there is no lower end.
+    """
 
     name: str
     missing: bool = True
+    refused: tuple[Fraction | None, Fraction] | None = None
+
+    def refuses(self, number: Fraction) -> bool:
+        if self.refused is None:
+            return False
+        low, high = self.refused
+        return number <= high and (low is None or low <= number)
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,12 +125,21 @@ class CategoryTerm:
 LinearTerm = NumberTerm | CategoryTerm
 
 
+class Calibration(Protocol):
+    """A function that never falls, from the link's output to a probability. See `calibration.py`."""
+
+    def at(self, low: Fraction, high: Fraction) -> tuple[Fraction, Fraction]: ...
+
+    def widest(self, by_odds: bool, gap: End, top: End, bottom: End) -> Fraction: ...
+
+
 @dataclass(frozen=True)
 class PlainModel:
     """The score is (base + trees + terms) / divisor, and the output is the link of the score.
 
     With `classes`, the output is the probability of the second, which is the label where the output
-    exceeds `cutoff`. Without them the model is a regression.
+    exceeds `cutoff`. Without them the model is a regression. A `calibration` follows the link. A model
+    with `folds` has no score of its own: its output is the mean of theirs.
     """
 
     inputs: tuple[ModelInput, ...]
@@ -129,6 +150,8 @@ class PlainModel:
     link: Literal["identity", "logistic"] = "identity"
     classes: tuple[str, str] | None = None
     cutoff: Fraction = Fraction(1, 2)
+    calibration: Calibration | None = None
+    folds: tuple["PlainModel", ...] = ()
 
     def __post_init__(self) -> None:
         _need(len(self.named) == len(self.inputs), "two inputs have one name")
@@ -143,12 +166,24 @@ class PlainModel:
         _need(self.link in ("identity", "logistic"), "the link is neither `identity` nor `logistic`")
         _need(self.classes is None or len(set(self.classes)) == 2, "it needs two different classes")
         _need(0 <= self.cutoff <= 1, "the cutoff is not a probability")
+        _need(self.classes or not (self.calibration or self.folds), "a calibration or folds need classes")
+        if self.folds:
+            self._require_folds()
         for number, tree in enumerate(self.trees):
             self._require_tree(tree, f"tree {number}")
         for term in self.terms:
             self._require_input(term.input, term.table if isinstance(term, CategoryTerm) else None, "a term")
         _need(len({term.input for term in self.terms}) == len(self.terms), "an input has two terms")
         _need(self.denominator, "the numbers have no short common denominator")
+
+    def _require_folds(self) -> None:
+        bare = PlainModel(self.inputs, classes=self.classes, cutoff=self.cutoff)
+        _need(replace(self, folds=()) == bare, "it has folds, and also a score or a link of its own")
+        for fold in self.folds:
+            _need(
+                (fold.inputs, fold.classes, fold.folds) == (self.inputs, self.classes, ()), "a fold differs"
+            )
+            _need(fold.is_curved, "a fold has neither the logistic link nor a calibration")
 
     def _require_input(self, name: str, values: Iterable[str] | None, reader: str) -> None:
         _need(name in self.named, f"{reader} reads `{name}`, which is no input")
@@ -171,6 +206,16 @@ class PlainModel:
                 reached.append(child)
         _need(len(seen) == len(tree), f"{name} has a node that its root does not lead to")
 
+    @property
+    def members(self) -> tuple["PlainModel", ...]:
+        """The models that have a score: its folds, or else itself."""
+        return self.folds or (self,)
+
+    @property
+    def is_curved(self) -> bool:
+        """Whether the output is other than the score itself."""
+        return self.link != "identity" or self.calibration is not None
+
     @cached_property
     def named(self) -> dict[str, ModelInput]:
         return {known.name: known for known in self.inputs}
@@ -185,7 +230,9 @@ class PlainModel:
     @cached_property
     def read(self) -> frozenset[str]:
         """The inputs that may move the score. A tree with equal leaves, or a level term, reads none."""
-        names = set[str]()
+        if self.calibration and not self.calibration.widest(self.link == "logistic", None, None, None):
+            return frozenset()
+        names = {name for fold in self.folds for name in fold.read}
         for tree in self.trees:
             if len({node.value for node in tree if isinstance(node, Leaf)}) > 1:
                 names.update(node.input for node in tree if not isinstance(node, Leaf))
@@ -216,7 +263,7 @@ class PlainModel:
         if entry is None:
             return known.missing
         if isinstance(known, NumberInput):
-            return isinstance(entry, Fraction)
+            return isinstance(entry, Fraction) and not known.refuses(entry)
         return isinstance(entry, str) and (known.other or entry in self.listed[name])
 
     def goes_left(self, split: NumberSplit | CategorySplit, entry: Entry) -> bool:
@@ -235,6 +282,7 @@ class PlainModel:
 
     def score(self, point: Point) -> Fraction:
         """Return the score. Raises `KeyError` for an absent input, and `ValueError` for a bad entry."""
+        assert not self.folds, "each fold has a score of its own"
         for name, entry in point.items():
             if name in self.named and not self.accepts(name, entry):
                 raise ValueError(f"the model has no answer where `{name}` is {entry!r}")

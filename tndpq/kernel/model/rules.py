@@ -91,7 +91,8 @@ def splits(step: Step, theory: Theory) -> Fairness | ValueFairness:
     box, the gap between their scores is at most the sum of each tree's greatest difference there. A gap
     of d moves a logistic probability by at most tanh(d/4), and by less where the box keeps the scores
     from the middle. The step says only where to cut, as `by splits "…"` or `by splits from "FILE"`:
-    the kernel works out each box and each bound. Without either, all inputs are one box.
+    the kernel works out each box and each bound. Without either, all inputs are one box. A model that
+    averages folds takes a tree for each, one after the other, and the mean of their bounds must be within ε.
 
     Missing values, and values that the model does not list, are among the inputs unless `values` or
     `where` leaves them out. Each variable of A must be left two values. For a regression, write
@@ -100,7 +101,14 @@ def splits(step: Step, theory: Theory) -> Fairness | ValueFairness:
     step.takes(0)
     claim, model = _verdict(step, theory, fair=True), _model(theory)
     model.require_groups(theory.scope(claim))
-    widest = replay(model.twins(claim.protected), step.splits or UNSPLIT, claim.tolerance)
+    if model.folds:
+        from tndpq.kernel.model.folds import replay_folds
+
+        widest = replay_folds(
+            [fold.twins(claim.protected) for fold in model.folds], step.splits, claim.tolerance
+        )
+    else:
+        widest = replay(model.twins(claim.protected), step.splits or UNSPLIT, claim.tolerance)
     step.rest_on("ground")
     step.evidence = Evidence(widest=widest)
     return claim

@@ -73,6 +73,7 @@ class ModelSource(Source):
             restrictions.append(Restriction(variable, relation, entries))
         self.space = Space(plain, restrictions)
         self._twins: tuple[Names, TwinSpace] | None = None
+        self.folds = [ModelSource(fold, target, ranges, narrowings) for fold in plain.folds]
 
     def _spelt(self, variable: str, value: Value) -> Value:
         """Return a category's value letter for letter, so that no rule takes two for one."""
@@ -169,7 +170,8 @@ class ModelSource(Source):
         require(event.variables == (self.target,), no.NotTheOutput())
         if self.plain.classes is None:
             raise no.OtherOutput()
-        low, high = output(self.plain, self.score(context))
+        answers = [output(member.plain, member.score(context)) for member in self.folds or [self]]
+        low, high = (sum(ends, Fraction(0)) / len(answers) for ends in zip(*answers, strict=True))
         require(low >= 0 and high <= 1, reasons.NotAProbability(low))
         first, second = (Exact(label) in event[0][1] for label in self.plain.classes)
         if first == second:

@@ -56,6 +56,8 @@ class Axis:
         self.name, self.numeric = known.name, not isinstance(known, CategoryInput)
         named = [entry for item in restrictions for entry in item.entries]
         ends = {(entry, above) for entry in named if isinstance(entry, Fraction) for above in (False, True)}
+        low, high = (None if isinstance(known, CategoryInput) else known.refused) or (None, None)
+        ends |= {(end, above) for end, above in ((low, False), (high, True)) if end is not None}
         self.cuts = sorted(cuts | ends)
         listed = known.values if isinstance(known, CategoryInput) else ()
         self.texts = tuple(dict.fromkeys((*listed, *(entry for entry in named if isinstance(entry, str)))))
@@ -67,6 +69,8 @@ class Axis:
         self.unlisted = 0 if self.numeric else self.missing - 1 - self.listed
         refuses = isinstance(known, CategoryInput) and not known.other
         self.accepted = (self.listed if refuses else self.missing - 1) | self.missing * known.missing
+        if high is not None:
+            self.accepted &= ~self.below((high, True)) | (0 if low is None else self.below((low, False)))
         self.domain = self.accepted
         for item in restrictions:
             self.domain &= self._meeting(item)
@@ -125,7 +129,8 @@ class Space:
     def __init__(self, model: PlainModel, restrictions: Sequence[Restriction] = ()) -> None:
         self.model = model
         cuts: dict[str, set[Cut]] = {name: set() for name in model.named}
-        for node in (node for tree in model.trees for node in tree if isinstance(node, NumberSplit)):
+        trees = (tree for member in model.members for tree in member.trees)
+        for node in (node for tree in trees for node in tree if isinstance(node, NumberSplit)):
             cuts[node.input].add((node.threshold, not node.strict))
             if node.as_missing:
                 cuts[node.input] |= {(node.as_missing[0], False), (node.as_missing[1], True)}

@@ -1,5 +1,6 @@
 """Replays a tree of splits. The tree only says where to cut: every box and bound is worked out here."""
 
+from collections.abc import Iterator
 from fractions import Fraction
 
 from tndpq.kernel.model import reasons as no
@@ -13,18 +14,24 @@ DEPTH = 2_000
 UNSPLIT: Splits = (None,)
 
 
+def boxes(twins: TwinSpace, splits: Splits, number: int = 0) -> Iterator[tuple[int, Box]]:
+    """Yield the boxes of the tree that follows so many entries, each with the number of its own entry."""
+    waiting: list[tuple[Box, int]] = [({}, 0)]
+    while waiting:
+        require((number := number + 1) <= len(splits), no.BadSplit(number))
+        box, depth = waiting.pop()
+        if (division := splits[number - 1]) is None:
+            yield number, box
+            continue
+        place, first, rest = _halves(twins, box, division)
+        require(first and rest and depth < DEPTH, no.BadSplit(number))
+        waiting += ({**box, place: rest}, depth + 1), ({**box, place: first}, depth + 1)
+
+
 def replay(twins: TwinSpace, splits: Splits, tolerance: Fraction) -> Fraction:
     """Return a bound on every gap between twins' outputs. Refuses one above the tolerance."""
-    waiting: list[tuple[Box, int]] = [({}, 0)]
-    widest, passed = Fraction(0), 0
-    for number, division in enumerate(splits, 1):
-        require(waiting, no.BadSplit(number))
-        box, depth = waiting.pop()
-        if division is not None:
-            place, first, rest = _halves(twins, box, division)
-            require(first and rest and depth < DEPTH, no.BadSplit(number))
-            waiting += ({**box, place: rest}, depth + 1), ({**box, place: first}, depth + 1)
-            continue
+    widest, passed, number = Fraction(0), 0, 0
+    for number, box in boxes(twins, splits):
         gap = twins.gap.most(box)
         if gap is not None and gap <= passed:
             continue
@@ -36,7 +43,7 @@ def replay(twins: TwinSpace, splits: Splits, tolerance: Fraction) -> Fraction:
         if bound is None or bound > tolerance:
             raise no.WideBox(number, "any size" if bound is None else bound, tolerance)
         widest = max(widest, bound)
-    require(not waiting, no.BadSplit(len(splits) + 1))
+    require(number == len(splits), no.BadSplit(number + 1))
     return widest
 
 

@@ -11,7 +11,7 @@ from math import ceil, lcm
 
 from tndpq.kernel.model import reasons as no
 from tndpq.kernel.model.cells import Box, BoxValue, Summands
-from tndpq.kernel.model.link import logistic
+from tndpq.kernel.model.link import widest
 from tndpq.kernel.model.plain import TERM_BITS, Leaf, LinearTerm, PlainTree
 from tndpq.kernel.model.space import Space, pieces_in
 from tndpq.kernel.refusal import require
@@ -22,6 +22,7 @@ WORK = 20_000_000
 
 class TwinSpace:
     def __init__(self, space: Space, protected: Collection[str]) -> None:
+        assert not space.model.folds, "each fold has twins of its own"
         self.space, self.model, self.count = space, space.model, len(space.axes)
         self.protected = frozenset(space.place[name] for name in protected if name in space.place)
         self.domains = {place: axis.domain for place, axis in enumerate(space.axes)}
@@ -141,26 +142,14 @@ class TwinSpace:
 
     def widest(self, gap: int | None) -> Fraction | None:
         """Return the most that this gap in the score can move the output: tanh(d/4) under the logistic."""
-        if self.model.link == "identity":
-            return None if gap is None else Fraction(max(gap, 0), self.unit)
-        return Fraction(1) if gap is None else 2 * logistic(Fraction(max(gap, 0), 2 * self.unit))[1] - 1
+        return widest(self.model, None if gap is None else Fraction(gap, self.unit))
 
     def widest_in(self, box: Box, gap: int | None) -> Fraction | None:
-        """Return `widest`, or less where the box keeps the scores from straddling the logistic's middle."""
-        if self.model.link == "identity" or (gap is not None and gap <= 0):
+        """Return `widest`, or less where the box keeps the scores from where the output is steepest."""
+        if not self.model.is_curved or (gap is not None and gap <= 0):
             return self.widest(gap)
         most, least = self.first_score.most(box), self.second_score.most(box)
         base = self.model.base / self.model.divisor
         top = None if most is None else base + Fraction(most, self.unit)
         bottom = None if least is None else base - Fraction(least, self.unit)
-        if gap is not None:
-            # With the scores d apart, the gap grows as the first nears d/2 and the second -d/2.
-            d = Fraction(gap, self.unit)
-            if top is not None and top < d / 2:
-                bottom = top - d if bottom is None else max(bottom, top - d)
-            elif bottom is not None and bottom > -d / 2:
-                top = bottom + d if top is None else min(top, bottom + d)
-            else:
-                return self.widest(gap)
-        high, low = 1 if top is None else logistic(top)[1], 0 if bottom is None else logistic(bottom)[0]
-        return Fraction(max(high - low, 0))
+        return widest(self.model, None if gap is None else Fraction(gap, self.unit), top, bottom)

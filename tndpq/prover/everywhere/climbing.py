@@ -15,6 +15,7 @@ from tndpq.kernel.model.plain import Entry, Leaf, NumberTerm
 from tndpq.kernel.model.space import pieces_in
 from tndpq.kernel.model.twins import TwinSpace
 from tndpq.prover.everywhere.branching import rough
+from tndpq.prover.everywhere.curves import Curve
 from tndpq.prover.everywhere.entries import entry_in
 from tndpq.prover.everywhere.results import WorstPair
 
@@ -41,6 +42,8 @@ class Climber:
         self._twins, self._space, self._model, self._far = twins, twins.space, twins.model, far
         self._terms = {self._space.place[term.input]: term for term in self._model.terms}
         self._base = rough(self._model.base, self._model.divisor)
+        calibration = self._model.calibration
+        self.curve = Curve(calibration, self._model.link == "logistic") if calibration else None
         self._reach, self._penalty = cache(self._reach_of), cache(self._penalty_of)
         # A node is prepared when it is first reached, since a vast model's would not all fit in memory.
         self._trees: list[list[_Node | None]] = [[None] * len(tree) for tree in self._model.trees]
@@ -127,11 +130,16 @@ class Climber:
             for twin, scores, moves in zip(pair, (high, low), moving, strict=True)
         )
         rest = (high * moving[0] + low * moving[1]) / sum(moving)
-        added = self._added(place, not moving[0], -rest if linked else 0.0)
+        middle = self.curve.middle(float(np.max(high - low))) if self.curve and linked else 0.0
+        added = self._added(place, not moving[0], middle - rest if linked else 0.0)
         high, low = high + added * moving[0], low + added * moving[1]
-        gaps = (np.tanh(high / 2) - np.tanh(low / 2)) / 2 if linked else high - low
+        if self.curve and linked:  # Where a calibration is level, the scores' gap shows the way.
+            gaps = self.curve(high) - self.curve(low) + (high - low) * _PENALTY
+        else:
+            gaps = (np.tanh(high / 2) - np.tanh(low / 2)) / 2 if linked else high - low
         # Far from the middle every probability gap looks like 0, so nearing it counts for a little.
-        gaps = gaps - self._penalty(place) - (np.log1p(np.abs(high + low)) * _PENALTY / 100 if linked else 0)
+        away = np.log1p(np.abs(high + low - 2 * middle))
+        gaps = gaps - self._penalty(place) - (away * _PENALTY / 100 if linked else 0)
         now, best = pair[not moving[0]].pieces[place], int(gaps.argmax())
         best = best if gaps[best] > gaps[now] + _PENALTY / 1000 else now
         for twin, moves in zip(pair, moving, strict=True):

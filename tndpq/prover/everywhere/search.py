@@ -19,6 +19,7 @@ from tndpq.kernel.step import Division
 from tndpq.progress import Task, working
 from tndpq.prover.everywhere.branching import Brancher, Halving, rough
 from tndpq.prover.everywhere.climbing import Climber
+from tndpq.prover.everywhere.folds import averaged
 from tndpq.prover.everywhere.results import GapBounds, WorstPair
 
 _CLOSE = 0.97
@@ -43,6 +44,9 @@ def widest_gap(
     """
     if not 0 <= effort <= limits.SPLITS:
         raise TndpqError("limit", f"the effort must be from 0 to {limits.SPLITS:,} splits")
+    if source.folds:
+        each = effort // len(source.folds)
+        return averaged(source.plain, protected, [widest_gap(fold, protected, each) for fold in source.folds])
     with working("Searching every input", effort) as task:
         search = _GapSearch(source.twins(tuple(sorted(protected))), goal, thorough or goal is None, task)
         try:
@@ -70,8 +74,9 @@ def _sigmoid(score: float) -> float:
 class _GapSearch:
     def __init__(self, twins: TwinSpace, goal: Fraction | None, thorough: bool, task: Task) -> None:
         self._twins, self._goal, self._thorough, self._task = twins, goal, thorough, task
-        self._logistic = twins.model.link == "logistic"
+        self._curved = twins.model.is_curved
         self._climber = Climber(twins, _FAR + 2 * rough(goal or 0))
+        self._curve = self._climber.curve
         self._base = rough(twins.model.base / twins.model.divisor)
         self._widest = cache(twins.widest)
         self._pairs: list[WorstPair] = []
@@ -89,11 +94,13 @@ class _GapSearch:
 
     def run(self, effort: int) -> GapBounds:
         root, finished = _Branch({}, self._gap.most({})), True
-        if not self._logistic:
+        if not self._curved:
             finished = self._by_score(root, effort)
         else:
             if self._thorough:
                 finished = self._by_score(root, effort - effort // 10)
+            if self._curve:  # The kernel takes far longer over a box that needs the scores' bounds.
+                effort = min(effort, self._made + effort // 20)
             try:
                 finished &= self._by_output(root, effort)
             except ModelTooLarge:  # The scores have too many cells, but the gap's own bound stands.
@@ -195,13 +202,16 @@ class _GapSearch:
 
     def _bound(self, branch: _Branch) -> float:
         if not branch.refined:
-            branch.bound = math.tanh(self._score_gap(branch) / 4)
+            gap = self._score_gap(branch)
+            branch.bound = self._curve.widest(gap) if self._curve else math.tanh(gap / 4)
         return branch.bound
 
     def _refined(self, branch: _Branch) -> float:
         """Return `TwinSpace.widest_in`, in floats."""
         gap, (first, second) = self._score_gap(branch), self._scores
         top, bottom = self._base + first.roughly(branch.box), self._base - second.roughly(branch.box)
+        if self._curve:
+            return self._curve.widest(gap, top, bottom)
         if top < gap / 2:
             bottom = max(bottom, top - gap)
         elif bottom > -gap / 2:
@@ -213,6 +223,9 @@ class _GapSearch:
     def _output_halving(self, box: Box) -> Halving | None:
         """Return a cut towards a small gap, or towards scores far from the middle: whichever is nearer."""
         aim, gap = min(max(self._aim() or 0, 1e-300), 1 - 1e-9), max(self._gap.roughly(box), 1e-12)
+        if self._curve:
+            halvings = (brancher.halving(box, gap) for brancher in (self._gap, *self._scores))
+            return max(filter(None, halvings), key=lambda halving: halving.progress(gap), default=None)
         shortfall = max(gap - 4 * math.atanh(aim), 1e-12)
         own = self._gap.halving(box, shortfall)
         if own and math.tanh(rough(self._score_low) / 4) <= aim:
@@ -246,7 +259,7 @@ class _GapSearch:
         self._climb(self._gap.peak(box))
 
     def _climb(self, box: Box) -> None:
-        pairs = self._climber.pairs(box, (False, True) if self._logistic else (False,))
+        pairs = self._climber.pairs(box, (False, True) if self._curved else (False,))
         pairs = [pair for pair in pairs if pair.scores[0] > pair.scores[1]]
         self._score_low = max([self._score_low, *(pair.scores[0] - pair.scores[1] for pair in pairs)])
         self._pairs = sorted([*self._pairs, *reversed(pairs)], key=lambda pair: -pair.gap)[:_PAIRS]
