@@ -95,3 +95,6 @@ ADJUSTED_VALUES = 20
 ARRAY_ROWS = 20_000_000
 """Rows of a table that is held row by row: for an adjusted test, for `unit`, or for a continuous column."""
 LOOKS = 1_000_000
+BUNDLE_BYTES = 2**30
+BUNDLE_FILES = 10_000
+"""A bundle, packed or unpacked."""

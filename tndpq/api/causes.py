@@ -45,7 +45,9 @@ class CausesResult(AuditResult):
         return causes_document(self._result, detail)
 
 
-CAUSES = Command("causes", CausesRequest, TableOptions, Outputs, without=["certificate"])
+CAUSES = Command(
+    "causes", CausesRequest, TableOptions, Outputs, without=["certificate", "bundle", "bundle_table"]
+)
 
 
 @CAUSES.lists_keywords

@@ -1,6 +1,8 @@
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,13 +20,18 @@ __all__ = ["CheckResult", "check"]
 
 
 class CheckResult:
-    """A checked proof file. It is true, and `ok`, when every step was accepted and none is a hole.
+    """A checked proof file or bundle. It is true, and `ok`, when every step was accepted and none is a hole.
 
     With `expect="fair"`, its `verdict` must also be `fair`.
     """
 
-    def __init__(self, checked: results.CheckedFile, path: Path) -> None:
-        self._checked, self._path = checked, path
+    def __init__(
+        self,
+        checked: results.CheckedFile,
+        lines: Callable[[], Iterable[str]],
+        keys: Callable[[], dict[str, Any]],
+    ) -> None:
+        self._checked, self._lines, self._keys = checked, lines, keys
 
     @property
     def ok(self) -> bool:
@@ -45,7 +52,7 @@ class CheckResult:
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `tndpq check --json` prints."""
-        return checked_json(self._checked)
+        return self._keys()
 
     def __bool__(self) -> bool:
         return self.ok
@@ -53,10 +60,10 @@ class CheckResult:
     def _repr_html_(self) -> str:
         from tndpq.report.notebook import preformatted
 
-        return preformatted(check_lines(self._checked, str(self._path)))
+        return preformatted(self._lines())
 
     def __repr__(self) -> str:
-        return "\n".join(map(printable, check_lines(self._checked, str(self._path))))
+        return "\n".join(map(printable, self._lines()))
 
 
 def check(
@@ -69,7 +76,7 @@ def check(
     allow_untested: bool = False,
     independent: bool = False,
 ) -> CheckResult:
-    """Check a proof file. `data` says where its table now lies.
+    """Check a proof file, or a bundle if the name ends in .zip. `data` says where its table now lies.
 
     With `expect="fair"` it is `ok` only if it proves a `fair` and no `unfair`, and leaves nothing open.
     A reservation blocks that, unless the file waives it, or `allow_untested` or `independent` does.
@@ -78,11 +85,21 @@ def check(
     """
     if expect not in (None, "fair"):
         raise TndpqError("usage", f"`expect` cannot be {expect!r}", 'give "fair", or leave it out')
-    file = as_path(path, "a proof")
-    checked = check_file(file, None if data is None else as_path(data, "`data`"))
-    if error := checked.fault:
-        others = len(checked.errors) - 1
-        more = (f"`tndpq check` shows {counted(others, 'more error')}",) if others else ()
-        raise TndpqError.of(replace(error, notes=error.notes + more))
-    checked = confirmer(model, trust.split(",") if isinstance(trust, str) else trust or ())(checked)
-    return CheckResult(checked.expecting(bool(expect), waivers(allow_untested, independent)), file)
+    file, table = as_path(path, "a proof"), None if data is None else as_path(data, "`data`")
+    confirmed = confirmer(model, trust.split(",") if isinstance(trust, str) else trust or ())
+
+    def checked(proof: Path) -> results.CheckedFile:
+        result = check_file(proof, table)
+        if error := result.fault:
+            others = len(result.errors) - 1
+            more = (f"`tndpq check` shows {counted(others, 'more error')}",) if others else ()
+            raise TndpqError.of(replace(error, notes=error.notes + more))
+        return confirmed(result).expecting(bool(expect), waivers(allow_untested, independent))
+
+    if file.suffix.lower() == ".zip":
+        from tndpq.api.check_bundle import check_bundles
+
+        result, lines, keys = check_bundles([file], table, checked)
+        return CheckResult(result, lines.copy, partial(deepcopy, keys))
+    result = checked(file)
+    return CheckResult(result, partial(check_lines, result, str(file)), partial(checked_json, result))

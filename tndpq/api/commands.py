@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import MISSING, Field, dataclass, fields
 from typing import Any, TypeVar, get_args
 
+from tndpq.api.outputs import names_its_files
 from tndpq.auditing.flags import SWITCH, Argument, Flag
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -56,8 +57,11 @@ class Command:
         self.signature = inspect.Signature([option.parameter() for option in self.options])
 
     def lists_keywords(self, function: F) -> F:
-        """Spell out a function's `**keywords`, for `help` and for a notebook's completion."""
-        signature = inspect.signature(function)
+        """Spell out a function's `**keywords`, for `help` and for a notebook's completion.
+
+        Its result also learns which files the call wrote.
+        """
+        signature, function = inspect.signature(function), names_its_files(function)
         *own, _ = signature.parameters.values()
         vars(function)["__signature__"] = signature.replace(
             parameters=[*own, *self.signature.parameters.values()]

@@ -1,25 +1,51 @@
-"""The files that an audit writes on request: a certificate and a report."""
+"""The files that an audit writes on request: a certificate, a report and a bundle."""
 
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from functools import wraps
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TypeVar, cast
 
-from tndpq.auditing.flags import TEXT, Flag, Form
+from tndpq import limits
+from tndpq.api.shown import AuditResult
+from tndpq.auditing.certificate import from_counts
+from tndpq.auditing.flags import TEXT, Flag, Form, switch
+from tndpq.auditing.individuals import in_file, on_page
+from tndpq.bundles import packing
 from tndpq.errors import TndpqError, missing_extra
 from tndpq.file_changes import refuse_overwrite, write_whole
-from tndpq.files import as_path
+from tndpq.files import STANDARD_INPUT, as_path
 from tndpq.progress import working
 from tndpq.report.cover import About, read_cover
 from tndpq.report.document import Detail, Document
+from tndpq.report.written import WrittenFile, in_bundle
 
 Files = dict[Path, str | bytes]
-
+F = TypeVar("F", bound=Callable[..., Any])
 
 _PATH = Form(str | os.PathLike[str] | None, lambda argument: as_path(argument.given, f"`{argument.keyword}`"))
 _ABOUT = Form(About, lambda argument: argument.given, repeats="listed")
+_WRITERS: ContextVar[list["Outputs"]] = ContextVar("writers")
+
+
+def names_its_files(command: F) -> F:
+    """Return the command, with a result that names whatever `Outputs` wrote during the call."""
+
+    @wraps(command)
+    def run(*arguments: Any, **keywords: Any) -> Any:
+        token = _WRITERS.set(writers := list[Outputs]())
+        try:
+            result = command(*arguments, **keywords)
+        finally:
+            _WRITERS.reset(token)
+        if writers and isinstance(result, AuditResult):
+            result._written = [file for outputs in writers for file in outputs.written(result._result)]
+        return result
+
+    return cast(F, run)
 
 
 @dataclass(kw_only=True)
@@ -30,38 +56,113 @@ class Outputs:
         Path | None, Flag(_PATH, "OUT.tndpq", "Write the verdicts as a proof file.", "Output")
     ] = None
     report: Annotated[Path | None, Flag(_PATH, "OUT.html", "Write a page to hand over.", "Output")] = None
+    bundle: Annotated[
+        Path | None, Flag(_PATH, "OUT.zip", "Write the page and the proof in one file that anyone can check.")
+    ] = None
+    bundle_table: Annotated[bool, switch("Put the table in the bundle too, not just its counts.")] = False
     title: Annotated[str | None, Flag(TEXT, "TEXT", "The page's heading.")] = None
     about: Annotated[
         About, Flag(_ABOUT, "'KEY: TEXT'", "A line under that heading: 'Auditor: …', 'Tool: …', 'Date: …'.")
     ] = None
     sources: Sequence[object] = ()
-    """What the audit reads. Those that are files are never overwritten."""
+    """What the audit reads, the table first. Those that are files are never overwritten."""
 
     def __post_init__(self) -> None:
         self.cover = read_cover(self.title, self.about)
-        if self.cover and self.report is None:
+        if self.cover and not (self.report or self.bundle):
             raise TndpqError("usage", "--title and --about head a report", "add --report OUT.html")
+        if self.bundle and self.bundle.suffix.lower() != ".zip":
+            message = f"a bundle's name ends in .zip, and `{self.bundle}` does not"
+            raise TndpqError("usage", message, "that is how `tndpq check` knows one")
         self._read = [Path(source) for source in self.sources if isinstance(source, str | os.PathLike)]
-        refuse_overwrite(filter(None, (self.certificate, self.report)), self._read)
+        self._table = self._table_to_bundle() if self.bundle_table else None
+        self._page: Document | None = None
+        self._files: list[WrittenFile] = []
+        refuse_overwrite(filter(None, (self.certificate, self.report, self.bundle)), self._read)
         try:
-            for library in ("jinja2", "matplotlib", "pygraphviz") if self.report else ():
+            for library in ("jinja2", "matplotlib", "pygraphviz") if self.report or self.bundle else ():
                 import_module(library)
         except ImportError:
-            raise missing_extra("report", "--report") from None
+            raise missing_extra("report", "--report" if self.report else "--bundle") from None
+
+    def _table_to_bundle(self) -> Path:
+        if not self.bundle:
+            raise TndpqError("usage", "--bundle-table adds to a bundle", "add --bundle OUT.zip")
+        table = next(iter(self.sources), None)
+        if (
+            not isinstance(table, str | os.PathLike)
+            or str(table) in STANDARD_INPUT
+            or not os.path.isfile(table)
+        ):
+            message = "--bundle-table needs a table that is one file"
+            raise TndpqError("usage", message, "leave it out: the bundle holds the counts")
+        if os.path.getsize(table) > limits.BUNDLE_BYTES:
+            raise packing.too_large(f"`{table}`")
+        return Path(table)
 
     @working("Writing")
     def write(
-        self, document: Callable[[Detail], Document], proof: Callable[[Path], Files] | None = None
+        self,
+        document: Callable[[Detail], Document],
+        proof: Callable[[Path], Files] | None = None,
+        others: Mapping[Path, str | bytes] | None = None,
     ) -> list[Path]:
-        """Write the files that were asked for, and return their paths."""
-        files: Files = {}
-        if self.report:
+        """Write the files that were asked for, with any `others` of the command's, and return their paths.
+
+        `proof` may be called more than once. A file is said to hold individuals' rows unless it is a proof
+        or a model, or `individuals.holding` has marked it as free of them.
+        """
+        files, members = Files(), dict[str, str | bytes]()
+        if self.report or self.bundle:
             from tndpq.report.html.page import render
 
-            files[self.report] = render(document(Detail.FULL), self.cover)
-        if self.certificate and proof:
-            proved = proof(self.certificate)
-            refuse_overwrite(proved, files)
-            files |= proved
+            self._page = document(Detail.FULL)
+            if self.report:
+                files[self.report] = render(self._page, self.cover)
+            if self.bundle:
+                members[packing.PAGE] = render(in_bundle(self._page, self.bundle.name), self.cover)
+        for more in (proof(self.certificate) if self.certificate and proof else {}, others or {}):
+            refuse_overwrite(more, files)
+            files |= more
+        self._files = [WrittenFile(str(path), in_file(path, content)) for path, content in files.items()]
+        if self.bundle:
+            refuse_overwrite([self.bundle], files)
+            files[self.bundle] = self._packed(self.bundle, members, proof)
         write_whole(files, self._read)
+        if files:
+            _WRITERS.get([]).append(self)
         return list(files)
+
+    def _packed(
+        self, bundle: Path, members: dict[str, str | bytes], proof: Callable[[Path], Files] | None
+    ) -> bytes:
+        if proof is None:
+            raise TndpqError("usage", "this run has no certificate to bundle", "use --report for its page")
+        folder = bundle.parent
+        with from_counts():
+            members |= packing.self_contained(proof(folder / packing.CERTIFICATE), folder)
+        rows = {name: in_file(Path(name), content) for name, content in members.items()}
+        if self._table:
+            name = packing.enclosed_name(self._table)
+            recount = packing.self_contained(proof(folder / packing.RECOUNT), folder)
+            if name in recount:  # A model's certificate never reads the table, so one of them is enough.
+                members |= recount
+                rows |= dict.fromkeys(recount, rows[packing.CERTIFICATE])
+            else:
+                members[name] = packing.enclosed(self._table)
+            rows[name] = "the whole table"
+        members = packing.with_checker(members)
+        self._files.append(WrittenFile(str(bundle), members={name: rows.get(name, "") for name in members}))
+        return packing.packed(members)
+
+    def written(self, result: object) -> list[WrittenFile]:
+        """Return what `write` wrote. Whose rows its page shows is read from the command's result."""
+        shown = on_page(result, self._page) if self._page else ""
+        files = []
+        for file in self._files:
+            if file.members:
+                file = replace(file, members={**file.members, packing.PAGE: shown})
+            elif file.name == str(self.report):
+                file = replace(file, individuals=shown)
+            files.append(file)
+        return files

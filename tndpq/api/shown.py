@@ -1,7 +1,7 @@
 """What the results of `verify`, `metrics`, `compare` and `causes` have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from importlib.util import find_spec
 from typing import Any
 
@@ -9,6 +9,8 @@ from tndpq.errors import TndpqError
 from tndpq.report.document import Detail, Document
 from tndpq.report.notebook import snippet
 from tndpq.report.text.layout import lines
+from tndpq.report.text.terminal import wrapped
+from tndpq.report.written import WrittenFile, naming_files, written_sentences
 from tndpq.serialisation import as_json
 from tndpq.text import listing
 
@@ -18,13 +20,20 @@ _BACKENDS = ("pandas", "polars", "pyarrow")
 class AuditResult(ABC):
     _result: object
     notes: list[str]
+    _written: Sequence[WrittenFile] = ()
 
     def __init__(self, result: Any) -> None:
         self._result, self.notes = result, as_json(result.notes)
 
     def to_dict(self) -> dict[str, Any]:
         """What the command prints with `--json`."""
-        return dict(as_json(self._result))
+        keys = dict(as_json(self._result))
+        if self._written:
+            keys["written"] = [file.name for file in self._written]
+            keys["individuals_in"] = [
+                {"file": name, "why": why} for file in self._written for name, why in file.personal()
+            ]
+        return keys
 
     def to_frame(self, backend: str | None = None) -> Any:
         """The main figures in `pandas`, `polars` or `pyarrow`: by default the first installed."""
@@ -44,10 +53,13 @@ class AuditResult(ABC):
     def _document(self, detail: Detail) -> Document: ...
 
     def _terminal_lines(self) -> Iterator[str]:
-        return lines(self._document(Detail.BRIEF))
+        return lines(naming_files(self._document(Detail.BRIEF), self._written))
+
+    def _written_lines(self) -> Iterator[str]:
+        return (line for sentence in written_sentences(self._written) for line in wrapped(sentence))
 
     def __repr__(self) -> str:
         return "\n".join(self._terminal_lines())
 
     def _repr_html_(self) -> str:
-        return snippet(self._document(Detail.BRIEF))
+        return snippet(naming_files(self._document(Detail.BRIEF), self._written))

@@ -193,8 +193,8 @@ def _verify_model(
         data, request.model, options.spec(None), request, alpha_given=options.alpha is not None
     )
     result = audit.result(flags, outputs.certificate)
-    written = outputs.write(
+    outputs.write(
         lambda detail: verify_document(result, detail, audit.pictures()),
         lambda path: audit.certificate(path, model_sentences(result)),
     )
-    return replace(result, written=written or None)
+    return result

@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence, Set
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from pathlib import Path
 
 from tndpq.auditing.auditor import Auditor, question_declarations
+from tndpq.auditing.individuals import holding, in_counts
 from tndpq.checker.declarations import spec_statements
 from tndpq.checker.origins import COUNTED_AFTER
 from tndpq.kernel.graph import Graph
@@ -25,6 +28,18 @@ from tndpq.syntax.statements import (
 from tndpq.syntax.versions import lowest_version
 from tndpq.tables.counts.writing import write_counts
 from tndpq.text import printable
+
+_FROM_COUNTS = ContextVar("from_counts", default=False)
+
+
+@contextmanager
+def from_counts() -> Iterator[None]:
+    """Within this, a certificate rests on counts that are written beside it, even if its table is a file."""
+    token = _FROM_COUNTS.set(True)
+    try:
+        yield
+    finally:
+        _FROM_COUNTS.reset(token)
 
 
 def counts_path(certificate: Path) -> Path:
@@ -86,7 +101,7 @@ def certificate_files(
     about = ["A certificate. `tndpq check` recounts each step from the data."]
     about.append(f"{table.name}: {table.rows.sentence()}.")
     ordered = auditor.ordered
-    if table.path:
+    if table.path and not _FROM_COUNTS.get():
         spec = replace(table.spec, sha256=table.sha256, options=table.pins)
         source = spec_statements(_seen_from(path.parent, table.path).as_posix(), spec)
     else:
@@ -94,7 +109,8 @@ def certificate_files(
         stepped = (variable for claim in claims for variable in counted_variables(claim))
         variables = list(dict.fromkeys([*auditor.protected, *stepped, *_tested_beside(auditor)]))
         controls = {name: None for claim in claims for name in claim.variables if name not in variables}
-        files[counts_path(path)], spec = write_counts(table, variables, list(controls))
+        counts, spec = write_counts(table, variables, list(controls))
+        files[counts_path(path)] = holding(counts, in_counts(counts, spec))
         source = spec_statements(counts_path(path).name, spec)
         ordered &= {*variables, theory.target}
         applied = [printer.statement(let) for let in table.spec.lets if let not in spec.lets]
@@ -113,7 +129,9 @@ def certificate_files(
         auditor.protected, ordered, Alpha(theory.alpha, theory.family), graph
     )
     steps = [*auditor.steps.values()]
-    return files | {path: certificate_text(about, declarations, steps, undecided, remarks)}
+    text = certificate_text(about, declarations, steps, undecided, remarks)
+    lone = any(tally.n == 1 for name in auditor.steps for tally in auditor.theorems[name].evidence.tallies)
+    return files | {path: holding(text, "a step is about one person" if lone else "")}
 
 
 def certificate_text(

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from pathlib import Path
 from typing import Self
 
 from tndpq.auditing.adjusted.results import AfterControls
@@ -363,7 +362,6 @@ class Verification:
     twins: Verdict | None = field(default=None, metadata=IF_SET)
     """With a model, the worst of the `findings`. The `verdict` takes in the `groups` too."""
     groups: GroupComparison | None = field(default=None, metadata=IF_SET)
-    written: list[Path] | None = field(default=None, metadata=IF_SET)
     """With a model, every file that was written."""
 
     @property

@@ -33,7 +33,7 @@ def command(
     trust: str | None,
     as_json: bool,
 ) -> int:
-    """Check proof files, reporting every bad step.
+    """Check proof files and bundles, reporting every bad step.
 
     Exits 0 if every step is accepted, 1 if one is rejected, 2 on bad input, 3 if a hole remains.
 
@@ -41,14 +41,20 @@ def command(
     """
     together, confirmed = CheckedFile(), confirmer(model, trust.split(",") if trust else ())
     waived = waivers(allow_untested, independent)
+
+    def check(file: Path) -> CheckedFile:
+        return confirmed(check_file(file, data)).expecting(bool(expect), waived)
+
+    if any(path.suffix.lower() == ".zip" for path in files):
+        from tndpq.cli.check_bundles import show_bundles
+
+        return show_bundles(files, data, check, as_json)
     for index, path in enumerate(files):
-        result = confirmed(check_file(path, data)).expecting(bool(expect), waived)
+        result = check(path)
         together += result
         show_notes(result.notes)
         if not as_json:
-            if index:
-                show([""])
-            show(check_lines(result, str(path)))
+            show([*([""] if index else []), *check_lines(result, str(path))])
     if as_json:
         from tndpq.api.check_json import checked_json
 

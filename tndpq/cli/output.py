@@ -47,6 +47,7 @@ def show_answer(answer: object, lines: Iterable[str], as_json: bool) -> None:
 def show_audit(result: "AuditResult", as_json: bool) -> None:
     if as_json:
         show_notes(result.notes)
+        show(result._written_lines(), err=True)
         show_json(result.to_dict())
     else:
         show(result._terminal_lines())

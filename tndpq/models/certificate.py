@@ -9,8 +9,9 @@ from typing import cast
 
 import numpy as np
 
-from tndpq.auditing.certificate import certificate_files, certificate_text
+from tndpq.auditing.certificate import certificate_files, certificate_text, counts_path
 from tndpq.auditing.findings import open_questions
+from tndpq.auditing.individuals import holding
 from tndpq.auditing.results import Finding
 from tndpq.checker.model_sources import stating
 from tndpq.checker.origins import seal
@@ -53,15 +54,16 @@ def model_certificate(
         pins |= {**options, "seal": seal(model.sha256, source, groups_line)}
         return [Origin(model.name, tuple(pins.items())), *inputs, *about_groups]
 
+    quoted = queried and any(step.rule == "ground" for step in proof.auditor.steps.values())
+    twins = "a pair of twins, whose inputs may be a row's" if quoted else ""
     if isinstance(proof, GlobalVerification):
         # A model that names its own inputs needs no line for them.
         needed = model.names is None or any(
             line.cells or line.input != line.variable for line in proof.handed
         )
         inputs = proof.handed if needed else ()
-        return files | _of_plain_model(
-            proof, findings, path, remarks, lambda sha256: origin(sha256, inputs, {})
-        )
+        files |= _of_plain_model(proof, findings, path, remarks, lambda sha256: origin(sha256, inputs, {}))
+        return files | {path: holding(files[path], twins)}
     assert queried
     options = {"noise": f"{float(queried.answers.noise):g}"} if queried.answers.noise else {}
     options |= {"labels": queried.label} if proof.has_labels else {}
@@ -74,9 +76,11 @@ def model_certificate(
         "The theorems follow from these answers. `tndpq check --model` confirms that the model gives them.",
         *remarks,
     ]
-    return files | certificate_files(
+    files |= certificate_files(
         proof.auditor, path, remarks, open_questions(findings), lambda sha256: origin(sha256, inputs, options)
     )
+    files[counts_path(path)] = holding(files[counts_path(path)], f"the answers for twins, with {whose}")
+    return files | {path: holding(files[path], twins)}
 
 
 def _of_plain_model(

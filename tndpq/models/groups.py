@@ -106,7 +106,7 @@ class GroupAudit:
         path, audit, within = main.with_name(f"{main.stem}.groups.tndpq"), self.audit, None
         remarks = [f"Whole groups under the decisions of the model in {main.name}.", *audit.asides]
         files = certificate_files(audit.auditor, path, remarks, audit.open_questions())
-        files[path] = text = str(files[path]).encode()
+        text = str(files[path]).encode(errors="backslashreplace")
         if self.screening and self.passed:
             within = min(Fraction(ceil(100 * self.screening.room), 100), max(WIDE, audit.request.tolerance))
         return files, GroupsLine(path.name, hashlib.sha256(text).hexdigest(), within)

@@ -40,14 +40,11 @@ def verify_document(result: Verification, detail: Detail, pictures: Pictures | N
             sections, figures = [*theirs, *sections], [*their_figures, *figures]
         elif detail.full or groups.compared.slices or not groups.passed:
             sections, figures = [*sections, *theirs], [*figures, *their_figures]
-    written = (
-        [f"Wrote {listing([*map(str, result.written)], len(result.written))}."] if result.written else []
-    )
     rests_on = Paragraph(f"Rests on {'; '.join(_rests_on(result))}.")
     return Document(
         opening=[Paragraph(f"Target {result.target}: {result.basis.rows_in_words}.")],
         sections=[*sections, Section("What the classifier reads", [*input_paragraphs(result)]), *figures],
-        closing=closing(result.basis, all_notes(result), rests_on, *written),
+        closing=closing(result.basis, all_notes(result), rests_on),
         conclusion=_conclusion(result),
         guide=lambda: verify_guide(result, pictures),
     )

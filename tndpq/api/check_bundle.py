@@ -1,0 +1,58 @@
+"""`check` of a bundle. All is worded while it lies unpacked, since the wording may count again."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+from tndpq.api.check_json import checked_json
+from tndpq.bundles.unpacking import unpacked
+from tndpq.checker.results import CheckedFile
+from tndpq.errors import Diagnostic, Place, TndpqError
+from tndpq.report.text.check import check_lines
+
+
+def check_bundles(
+    paths: Sequence[Path], data: Path | None, check: Callable[[Path], CheckedFile]
+) -> tuple[CheckedFile, list[str], dict[str, Any]]:
+    """Return what became of these bundles and proof files together, its lines, and its JSON."""
+    if data is not None:
+        message = "a bundle is checked against its own files, so --data has no part"
+        raise TndpqError("usage", message, "leave it out")
+    with ExitStack() as stack:
+        bundles = {
+            path: stack.enter_context(unpacked(path)) for path in paths if path.suffix.lower() == ".zip"
+        }
+        together, lines = (
+            CheckedFile(notes=[note for own in bundles.values() for note in own.notes]),
+            list[str](),
+        )
+        folders = {str(bundle.folder): str(path) for path, bundle in bundles.items()}
+        for file in (
+            file for path in paths for file in (bundles[path].certificates if path in bundles else [path])
+        ):
+            try:
+                together += (checked := check(file))
+            except TndpqError as problem:
+                raise TndpqError.of(_renamed(problem.diagnostic, folders)) from None
+            lines += [*([""] if lines else []), *check_lines(checked, str(file))]
+        together = replace(together, notes=_renamed(together.notes, folders))
+        return together, _renamed(lines, folders), _renamed(checked_json(together), folders)
+
+
+def _renamed(said: Any, folders: dict[str, str]) -> Any:
+    """Return it with a bundle's name wherever it has the temporary folder's."""
+    match said:
+        case dict():
+            return {key: _renamed(value, folders) for key, value in said.items()}
+        case list() | tuple():
+            return type(said)(_renamed(item, folders) for item in said)
+        case Diagnostic() | Place():
+            return replace(
+                said, **{key.name: _renamed(getattr(said, key.name), folders) for key in fields(said)}
+            )
+        case str():
+            for folder, name in folders.items():
+                said = said.replace(folder, name) if folder in said else said  # Else it keeps its colour.
+    return said

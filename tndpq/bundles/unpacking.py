@@ -1,0 +1,139 @@
+"""Opening a stranger's bundle. Its files are only ever read as proofs, counts and plain models."""
+
+import posixpath
+import re
+import stat
+import tempfile
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from shutil import copyfileobj
+
+from tndpq import limits
+from tndpq.bundles.packing import too_large
+from tndpq.errors import Place, TndpqError
+from tndpq.files import TEMPORARY, discard, read_text, reason_of, require_file
+from tndpq.kernel.edges import reachable
+from tndpq.syntax.parser import parse_all
+from tndpq.syntax.statements import GroupsLine, Import, file_named
+
+_LEAVES = re.compile(r"^/|^[A-Za-z]:|\\|(^|/)\.\.(/|$)")
+_ENCRYPTED = 1
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """A bundle in a temporary `folder`. Checking its `certificates` checks every proof file in it."""
+
+    folder: Path
+    certificates: list[Path]
+    notes: list[str]
+
+
+@contextmanager
+def unpacked(path: Path) -> Iterator[Bundle]:
+    """Yield the bundle, and then remove its folder. Raises `TndpqError` before any step is checked."""
+    require_file(path)
+    if path.stat().st_size > limits.BUNDLE_BYTES:
+        raise too_large(f"`{path}`")
+    folder = Path(tempfile.mkdtemp(prefix="tndpq-")).resolve()
+    TEMPORARY.add(folder)
+    try:
+        names = _extract(path, folder)
+        yield Bundle(folder, _certificates(path, folder, names), [])
+    finally:
+        discard(folder)
+
+
+def _extract(path: Path, folder: Path) -> list[str]:
+    """Write the zip's files into the folder, and return their names."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            entries = _entries(path, archive)
+            for name, entry in entries.items():
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                # `zipfile` reads no more than the size that was counted, and then compares the checksum.
+                with archive.open(entry) as source, (folder / name).open("xb") as copy:
+                    copyfileobj(source, copy)
+            return list(entries)
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError) as problem:
+        message = f"`{path}` is not a whole zip file: {reason_of(problem) or 'it is cut short'}"
+        raise TndpqError("file", message, "get the original bundle again") from None
+    except OSError as problem:
+        raise TndpqError("file", f"cannot unpack `{path}`: {reason_of(problem)}") from None
+
+
+def _entries(path: Path, archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
+    """Return the files by name, if every one can be unpacked safely."""
+    listed = archive.infolist()
+    if len(listed) > limits.BUNDLE_FILES:
+        raise TndpqError("limit", f"`{path}` passes a bundle's limit of {limits.BUNDLE_FILES:,} files")
+    if sum(entry.file_size for entry in listed) > limits.BUNDLE_BYTES:
+        raise too_large(f"`{path}`, once unpacked,")
+    entries, taken = {}, set[str]()
+    for entry in listed:
+        name = posixpath.normpath(entry.filename)
+        folded = unicodedata.normalize("NFC", name).casefold()
+        if fault := _fault(entry) or (folded in taken and "is there twice"):
+            raise TndpqError("file", f"`{entry.filename}` in `{path}` {fault}", "get the original bundle")
+        # The Finder adds `__MACOSX` when it packs a folder again.
+        if not (entry.is_dir() or name.startswith("__MACOSX/")):
+            entries[name] = entry
+            taken.add(folded)
+    return entries
+
+
+def _fault(entry: zipfile.ZipInfo) -> str:
+    if _LEAVES.search(entry.filename):
+        return "has a path that leaves the zip"
+    if entry.filename.count("/") > limits.NESTING:
+        return f"lies more than {limits.NESTING} folders deep"
+    if stat.S_IFMT(entry.external_attr >> 16) not in (0, stat.S_IFREG, stat.S_IFDIR):
+        return "is a link or a device, not a file"
+    if entry.flag_bits & _ENCRYPTED:
+        return "needs a password"
+    # The other methods unpack a whole block at once, however large that turns out to be.
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        return "is packed by another method than deflate"
+    return ""
+
+
+def _certificates(path: Path, folder: Path, names: list[str]) -> list[Path]:
+    """Return the proof files that no other one checks, once all that any of them names is found inside."""
+    proofs, members = sorted(name for name in names if name.lower().endswith(".tndpq")), set(names)
+    if not proofs:
+        message = f"`{path}` holds no certificate, so it proves nothing"
+        raise TndpqError("file", message, "write a bundle with --bundle OUT.zip")
+    cited: dict[str, list[str]] = {}
+    waiting = list(proofs)
+    while waiting:
+        if (name := waiting.pop()) not in cited:
+            cited[name] = list(_proofs_named(path, folder, name, members))
+            waiting += cited[name]
+    inner = {other for others in cited.values() for other in others}
+    outer = [name for name in proofs if name not in inner]
+    reached = reachable(cited, outer)
+    return [folder / name for name in (*outer, *(name for name in proofs if name not in reached))]
+
+
+def _proofs_named(path: Path, folder: Path, name: str, members: set[str]) -> Iterator[str]:
+    """Yield the proof files that this one names. Refuses any file that is no member of the bundle."""
+    try:
+        lines, _ = parse_all(read_text(folder / name), name)
+    except TndpqError:
+        return  # The check reports it.
+    for line in lines:
+        if (named := file_named(line.statement)) is None:
+            continue
+        member = posixpath.normpath(posixpath.join(posixpath.dirname(name), named))
+        if _LEAVES.search(named) or member not in members:
+            place = Place(f"{path}/{name}", line.source.line if line.source else 1)
+            message = f"`{name}` names `{named}`, which is not in the bundle"
+            advice = "a bundle is checked against its own files alone; write it again with --bundle"
+            raise TndpqError("file", message, advice, place=place)
+        if isinstance(line.statement, Import | GroupsLine):
+            yield member
