@@ -7,7 +7,12 @@ from importlib import import_module
 from pkgutil import walk_packages
 
 import tndpq.kernel
-from tests.kernel import adjusted_refusal_cases, causal_refusal_cases, model_refusal_cases
+from tests.kernel import (
+    adjusted_refusal_cases,
+    causal_refusal_cases,
+    model_refusal_cases,
+    sweep_refusal_cases,
+)
 from tndpq.kernel.refusal import Refusal
 
 
@@ -365,5 +370,5 @@ CASES = [
         f"{DOUBLED}4. day: 1 |~ face: six @ ? by contraction i4, ⟨i0¦i4⟩",
     ),
 ]
-CASES += adjusted_refusal_cases.CASES
-TABLES |= adjusted_refusal_cases.TABLES
+CASES += adjusted_refusal_cases.CASES + sweep_refusal_cases.CASES
+TABLES |= adjusted_refusal_cases.TABLES | sweep_refusal_cases.TABLES

@@ -24,12 +24,14 @@ ABOUT_A_TABLE = (
     s.MissingLine,
     s.DistinctLine,
     s.OrderedLine,
+    s.Sweep,
     Let,
     Where,
 )
 _SINGLE: dict[type, str] = {
     **{s.Target: "target", s.Alpha: "alpha", s.DataLine: "data", s.ModelLine: "model", s.Looks: "looks"},
     **{s.WeightLine: "weight", s.UnitLine: "unit", s.Origin: "origin", s.GroupsLine: "groups"},
+    s.Sweep: "sweep",
 }
 
 

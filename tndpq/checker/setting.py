@@ -107,6 +107,7 @@ class Setting:
             defined=declared.definitions(),
             selected=selections(declared.of(Where), declared.weight),
             sliced=sliced_variables(lines),
+            sweep=declared.one(s.Sweep),
         )
         if self.theory.lines:
             from tndpq.checker.listed_sources import add_lines

@@ -54,6 +54,8 @@ def table_source(
             for name in line.statement.variables:
                 if name not in latent:
                     _bind(table, name, line)
+        elif isinstance(line.statement, s.Sweep):
+            used |= dict.fromkeys(bind_columns(table, line.statement.path, line))
         elif isinstance(line.statement, s.StepLine):
             claim = line.statement.claim
             fresh = bind_columns(table, [name for name in claim.variables if name not in used], line)

@@ -27,6 +27,7 @@ AssumptionKind = Literal[
     "prior",
     "untested",
     "fitted",
+    "unseen",
     "estimate",
     "ground",
     "observed",

@@ -14,6 +14,7 @@ from tndpq.kernel.evidence import Scope
 from tndpq.kernel.names import Internal
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.source import Population, Source
+from tndpq.kernel.sweep import Sweep
 from tndpq.kernel.values import MISSING, Imposed, Ranges, Value, Values
 
 if TYPE_CHECKING:  # A proof loads only its own source.
@@ -92,6 +93,7 @@ class Theory:
     """What each condition of `where` reads, under an `Internal` name."""
     sliced: frozenset[tuple[str, str]] = frozenset()
     """Each variable whose empty cells the file asks about, `among` them alone, and a protected one asked."""
+    sweep: Sweep | None = None
 
     def __post_init__(self) -> None:
         require(0 < self.alpha < 1 and min(self.family, self.looks) >= 1, no.NotAProbability(self.alpha))

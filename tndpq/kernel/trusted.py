@@ -253,6 +253,9 @@ class Statistics(Protocol):
         Each bound is wrong with chance at most `level`. Blanks count against it.
         """
 
+    def ordered_gap(self, cells: Sequence[Shares], factor: Fraction, level: Fraction) -> Fraction:
+        """The highest upper bound of `extreme_gap`, over only those pairs whose first cell is the earlier."""
+
     def mean_gap(
         self,
         groups: Sequence[Mapping[Key, Shares]],

@@ -101,6 +101,7 @@ def _support(support: Support, theory: Theory) -> str:
         "searched": f"a search of {detail} subgroups, which its test allows for",
         "possible": f"its being possible to have {_people(detail)}",
         "fitted": f"the assumption {fit_assumption(str(detail))}",
+        "unseen": f"the assumption that the path of {detail} classifiers was fixed without these rows",
         "observed": filled("the listed `observed` counts"),
         "strata": "the strata that occur in the data; it says nothing of others",
         "unrefuted": f"a test at level α = {level} that did not refute the {trusted}",

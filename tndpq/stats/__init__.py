@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from tndpq.stats.counts import independence as independence
     from tndpq.stats.margins import extreme_gap as extreme_gap
     from tndpq.stats.margins import mean_gap as mean_gap
+    from tndpq.stats.margins import ordered_gap as ordered_gap
     from tndpq.stats.means import average_gap as average_gap
     from tndpq.stats.means import mean_test as mean_test
     from tndpq.stats.paired import joint_margin as joint_margin
@@ -26,7 +27,7 @@ _MODULES = {
     "adjusting.gaps": ["adjusted"],
     "clearest": ["clearest_pair"],
     "counts": ["independence"],
-    "margins": ["extreme_gap", "mean_gap"],
+    "margins": ["extreme_gap", "mean_gap", "ordered_gap"],
     "means": ["average_gap", "mean_test"],
     "paired": ["joint_margin", "swing_margin"],
     "rank_test": ["ranks"],

@@ -93,6 +93,15 @@ def extreme_gap(cells: Sequence[Shares], factor: Fraction, level: Fraction, sure
     return Extreme(Fraction(size), event, -negated, other)
 
 
+def ordered_gap(cells: Sequence[Shares], factor: Fraction, level: Fraction) -> Fraction:
+    """Return the highest upper bound on factor × one cell's share less that of a later cell."""
+    every, scale, most = reach(cells, _quantile(level)), float(factor), -1.0
+    for one in range(len(cells) - 1):
+        own, later = Reach(*(part[one] for part in every)), Reach(*(part[one + 1 :] for part in every))
+        most = max(most, float((scale * own.most - later.least + together(own, later, scale)).max()))
+    return Fraction(min(1.0, most))
+
+
 def mean_gap(
     groups: Sequence[Mapping[Key, Shares]],
     rows: Sequence[Weight],

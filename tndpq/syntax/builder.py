@@ -16,6 +16,7 @@ from tndpq.dates import UNITS, BareDate, span_of
 from tndpq.kernel import judgments as j
 from tndpq.kernel.context import Context
 from tndpq.kernel.reservations import Waiver
+from tndpq.kernel.sweep import Sweep
 from tndpq.kernel.values import MISSING, Imposed, Value, Values, Verbatim
 from tndpq.syntax import statements as s
 from tndpq.syntax.versions import FORMAT_VERSION
@@ -134,6 +135,7 @@ class Builder(Transformer[Token, Any]):
     distinct = _made_by(s.DistinctLine)
     unit = _made_by(s.UnitLine)
     ordered = _made_by(s.OrderedLine)
+    sweep = _made_by(Sweep)
     mediate = _made_by(j.Mediate)
     implication = _made_by(_Implication)
     single = _made_by(Values.of)
@@ -443,4 +445,5 @@ class Builder(Transformer[Token, Any]):
     def _as_tuple(self, parts: Parts) -> tuple[Any, ...]:
         return tuple(parts)
 
+    events = _as_tuple
     names = atoms = left = lone = assignment = belief = scope = subgroup = data_option = inference = _as_tuple

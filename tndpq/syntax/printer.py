@@ -330,6 +330,8 @@ def statement(line: s.Statement) -> str:
             return f"waive {', '.join(waivers)}"
         case s.Looks(times):
             return f"looks {times}"
+        case s.Sweep(path, lowered, order):
+            return f"sweep {names(path)} lowering {value(lowered)} for {', '.join(map(event, order))}"
         case s.OrderedLine(variables):
             return f"ordered {names(variables)}"
         case s.MissingLine(spellings):

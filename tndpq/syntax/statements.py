@@ -9,6 +9,7 @@ from tndpq.errors import Diagnostic
 from tndpq.kernel.judgments import Claim, Frequency
 from tndpq.kernel.record import Record
 from tndpq.kernel.reservations import Waiver
+from tndpq.kernel.sweep import Sweep as Sweep
 from tndpq.kernel.values import Value
 from tndpq.table_spec import Let, ProbabilityColumn, Where
 
@@ -185,6 +186,7 @@ _OfSample = UnitLine | Looks
 _OfTable = _OfSample | DataLine | WeightLine | ProbabilityColumn | MissingLine | DistinctLine | Let | Where
 Declaration = (
     OrderedLine
+    | Sweep
     | Version
     | Protected
     | Target

@@ -23,7 +23,7 @@ _LATER_CLAIMS = (
     *(j.Change, j.Copy, j.Prediction, j.ValueFairness, j.Adjusted, j.Measure, j.Searched),
     *(j.Independence, j.Excess, j.CausalClaim),
 )
-_LATER_RULES = ("descent", "margin", "ranks", "splits", "total", "union")
+_LATER_RULES = ("descent", "margin", "ranks", "splits", "sweeps", "total", "union")
 """Those that can prove a claim of version 1 from such claims alone."""
 
 
@@ -44,7 +44,7 @@ def _came_third(statement: s.Statement) -> bool:
             return True
         case s.StepLine(claim=j.Change(cutoffs=True)) | s.OpenLine(claim=j.Change(cutoffs=True)):
             return True
-    return isinstance(statement, s.Waive | s.GroupsLine)
+    return isinstance(statement, s.Waive | s.GroupsLine | s.Sweep)
 
 
 def _came_second(statement: s.Statement) -> bool:

@@ -28,6 +28,7 @@ FAMILIES = [
     ("Models", "model.rules", ["splits"]),
     ("Many controls", "table.rules.adjusted", ["adjusted"]),
     ("Subgroups", "table.rules.search", ["search"]),
+    ("Remedies", "table.rules.sweeps", ["sweeps"]),
     ("Compound queries", "rules.compound", ["negation", "sum_", "difference", "product", "quotient"]),
     ("Compound queries", "rules.compound", ["abstraction", "application", "total_"]),
     ("Independence", "rules.independence", ["symmetry", "union", "definition"]),

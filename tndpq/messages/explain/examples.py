@@ -97,6 +97,10 @@ ground Gen: m |~ Loan: yes @ 0.7
     "cutoffs": f"{_LOANS}target score\n1. unfair ethnicity beyond 0.05 at some cutoff by cutoffs",
     "mean": f"{_LOANS}target approved\n1. fair gender given income within 0.1 on average by mean",
     "ratio": f"{_LOANS}target approved\n1. fair gender ratio 0.8 for yes by ratio",
+    "sweeps": _LOANS.replace("tndpq 2", "tndpq 3")
+    + "let h0 = score >= 0.5\nlet h1 = score >= 0.4\nlet h2 = score >= 0.3\ntarget h1\n"
+    "alpha 0.05 over 2\nsweep h0, h1, h2 lowering true for gender: male, gender: female\n"
+    "1. fair gender within 0.2 by sweeps",
     "search": f"{_LOANS}target approved\nordered age\n"
     "1. unfair ethnicity searching age, income where income = low by search",
     "average": _COMPAS + "1. unfair race given sex beyond 0.1 by average",

@@ -120,6 +120,8 @@ def _assumptions(summary: FileSummary) -> Iterator[str]:
             scrutinies, key=lambda scrutiny: (scrutiny.untested, scrutiny.missed or 0), default=None
         )
         yield f"fair only if it is assumed {assumption}" + (f" ({scrutiny_text(weakest)})" if weakest else "")
+    if any(theorem.rests("unseen") for theorem in summary.fair):
+        yield "fair only if the path of classifiers was fixed without these rows"
     if any(theorem.assumed for theorem in summary.unfair):
         yield "the causal `unfair` holds only if the graph is right"
 
