@@ -59,6 +59,14 @@ class Scope(NamedTuple):
         return Context.of(self.given, key).join(self.among.without(self.given))
 
 
+class Sweep(NamedTuple):
+    """A `path` of classifiers, along which `value` should fall most for the first people in `order`."""
+
+    path: Names
+    value: Value
+    order: tuple[Context, ...]
+
+
 class Promise(NamedTuple):
     """What a `fair` says: no gap in this scope exceeds the tolerance."""
 

@@ -10,11 +10,10 @@ from tndpq.kernel import judgments as j
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context, Names, require_distinct
 from tndpq.kernel.edges import Edge
-from tndpq.kernel.evidence import Scope
+from tndpq.kernel.evidence import Scope, Sweep
 from tndpq.kernel.names import Internal
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.source import Population, Source
-from tndpq.kernel.sweep import Sweep
 from tndpq.kernel.values import MISSING, Imposed, Ranges, Value, Values
 
 if TYPE_CHECKING:  # A proof loads only its own source.

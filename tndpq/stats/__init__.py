@@ -3,7 +3,6 @@
 Each is loaded on first use, with NumPy and SciPy if it needs them.
 """
 
-from collections.abc import Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -16,6 +15,7 @@ if TYPE_CHECKING:
     from tndpq.stats.margins import ordered_gap as ordered_gap
     from tndpq.stats.means import average_gap as average_gap
     from tndpq.stats.means import mean_test as mean_test
+    from tndpq.stats.multiplicity import holm as holm
     from tndpq.stats.paired import joint_margin as joint_margin
     from tndpq.stats.paired import swing_margin as swing_margin
     from tndpq.stats.rank_test import ranks as ranks
@@ -29,6 +29,7 @@ _MODULES = {
     "counts": ["independence"],
     "margins": ["extreme_gap", "mean_gap", "ordered_gap"],
     "means": ["average_gap", "mean_test"],
+    "multiplicity": ["holm"],
     "paired": ["joint_margin", "swing_margin"],
     "rank_test": ["ranks"],
     "rate_comparisons": ["binomial", "fisher"],
@@ -41,13 +42,3 @@ def __getattr__(name: str) -> object:
         if name in names:
             return globals().setdefault(name, getattr(import_module(f"{__name__}.{module}"), name))
     raise AttributeError(name)
-
-
-def holm(p_values: Sequence[float]) -> list[float]:
-    """Return Holm's adjusted p-values, in the order given: those within α are all rejected together."""
-    adjusted = [1.0] * len(p_values)
-    highest = 0.0
-    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        highest = max(highest, (len(p_values) - rank) * p_values[index])
-        adjusted[index] = min(1.0, highest)
-    return adjusted

@@ -16,7 +16,6 @@ from tndpq.dates import UNITS, BareDate, span_of
 from tndpq.kernel import judgments as j
 from tndpq.kernel.context import Context
 from tndpq.kernel.reservations import Waiver
-from tndpq.kernel.sweep import Sweep
 from tndpq.kernel.values import MISSING, Imposed, Value, Values, Verbatim
 from tndpq.syntax import statements as s
 from tndpq.syntax.versions import FORMAT_VERSION
@@ -135,7 +134,7 @@ class Builder(Transformer[Token, Any]):
     distinct = _made_by(s.DistinctLine)
     unit = _made_by(s.UnitLine)
     ordered = _made_by(s.OrderedLine)
-    sweep = _made_by(Sweep)
+    sweep = _made_by(s.Sweep)
     mediate = _made_by(j.Mediate)
     implication = _made_by(_Implication)
     single = _made_by(Values.of)

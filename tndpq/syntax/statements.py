@@ -6,10 +6,10 @@ from fractions import Fraction
 from pathlib import Path
 
 from tndpq.errors import Diagnostic
+from tndpq.kernel.evidence import Sweep as Sweep
 from tndpq.kernel.judgments import Claim, Frequency
 from tndpq.kernel.record import Record
 from tndpq.kernel.reservations import Waiver
-from tndpq.kernel.sweep import Sweep as Sweep
 from tndpq.kernel.values import Value
 from tndpq.table_spec import Let, ProbabilityColumn, Where
 

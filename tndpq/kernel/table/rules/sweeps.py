@@ -6,11 +6,11 @@ from fractions import Fraction
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context
 from tndpq.kernel.edges import reachable
+from tndpq.kernel.evidence import Sweep
 from tndpq.kernel.judgments import ByRatio, Fairness
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.rules.conditions import favoured, rows_of
 from tndpq.kernel.step import Basis, Step
-from tndpq.kernel.sweep import Sweep
 from tndpq.kernel.table.rules.measures import margin, ratio
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import Shares
