@@ -10,7 +10,7 @@ NEWEST ?= tests/tables/read/test_formats.py tests/tables/engines/test_frames.py 
 	tests/models/test_files.py tests/models/translations/test_boosters.py tests/report/test_drawing.py \
 	tests/planted
 
-.PHONY: compiled demo test lint test-spark test-lowest test-newest pins bench bench-models simulate fuzz
+.PHONY: compiled demo test lint test-spark test-postgres test-lowest test-newest pins bench bench-models simulate fuzz
 
 demo: .venv-demo/ready
 	mkdir -p build
@@ -31,6 +31,10 @@ lint: .venv/ready
 
 test-spark: .venv-spark/ready
 	.venv-spark/bin/pytest -q -m spark tests/tables/engines/test_spark.py
+
+# The tests start a server of their own on loopback. On Debian: apt-get install postgresql
+test-postgres: .venv/ready compiled
+	.venv/bin/pytest -q -m postgres tests/tables/engines/test_databases.py
 
 # The extras are named, since uv lowers only what is asked for directly.
 test-lowest: .venv-uv/ready

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from tndpq.passwords import without_passwords
 from tndpq.prose import Suggestion
 
 
@@ -15,6 +16,9 @@ class Place:
     width: int = 1
     source: str = ""
 
+    def __post_init__(self) -> None:
+        vars(self)["source"] = without_passwords(self.source)
+
 
 @dataclass(frozen=True)
 class Diagnostic:
@@ -25,6 +29,10 @@ class Diagnostic:
     help: str = ""
     notes: tuple[str, ...] = ()
     place: Place | None = None
+
+    def __post_init__(self) -> None:
+        # A database's URL may be typed where any file or command belongs, and is then quoted.
+        vars(self).update(message=without_passwords(self.message), help=without_passwords(self.help))
 
     @property
     def meant(self) -> str | None:
@@ -49,9 +57,9 @@ class TndpqError(Exception):
         place: Place | None = None,
         about: object = None,
     ) -> None:
-        super().__init__(code, str(message), str(help))
         self.code = code
         self.diagnostic = Diagnostic(code, message, help, notes, place)
+        super().__init__(code, str(self.diagnostic.message), str(self.diagnostic.help))
         self.about = about
 
     @classmethod

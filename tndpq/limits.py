@@ -70,6 +70,9 @@ ABOUT_CHARACTERS = 1_000
 """The lines of `--about`, and the length of one, or of `--title`."""
 PIPED_BYTES = 16 * 2**30
 """A table on standard input, which is copied to the temporary folder."""
+QUERY_CHARACTERS = 100_000
+CONNECT_SECONDS = 10
+"""A database's query, and the wait for its server unless the URL gives another."""
 MODEL_BYTES = 2**30
 """A model's file, packed or unpacked."""
 MODEL_SCORES = 50_000_000

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, get_args
 
 from tndpq.api.outputs import names_its_files
 from tndpq.auditing.flags import SWITCH, Argument, Flag
+from tndpq.tables.engines.databases.sessions import session
 
 F = TypeVar("F", bound=Callable[..., Any])
 G = TypeVar("G")
@@ -59,9 +60,9 @@ class Command:
     def lists_keywords(self, function: F) -> F:
         """Spell out a function's `**keywords`, for `help` and for a notebook's completion.
 
-        Its result also learns which files the call wrote.
+        Its result also learns which files the call wrote, and its connections to databases end with it.
         """
-        signature, function = inspect.signature(function), names_its_files(function)
+        signature, function = inspect.signature(function), session()(names_its_files(function))
         *own, _ = signature.parameters.values()
         vars(function)["__signature__"] = signature.replace(
             parameters=[*own, *self.signature.parameters.values()]

@@ -74,6 +74,8 @@ def exact_basis(
         recheck = shlex.join(["tndpq", command, *flags])
     elif flags is not None and source and source.path:
         recheck = shlex.join(["tndpq", command, _argument(source.path), *flags])
+    elif flags is not None and source and source.scanner and (database := source.scanner.source.argument):
+        recheck = shlex.join(["tndpq", command, _argument(database), *flags])
     return Basis(
         data=source.name if source else "No table",
         sha256=source.sha256 if source else None,
@@ -95,7 +97,7 @@ def exact_basis(
     )
 
 
-def _argument(file: Path) -> str:
+def _argument(file: Path | str) -> str:
     return f"./{file}" if str(file).startswith("-") else str(file)
 
 

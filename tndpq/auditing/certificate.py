@@ -113,7 +113,9 @@ def certificate_files(
         files[counts_path(path)] = holding(counts, in_counts(counts, spec))
         source = spec_statements(counts_path(path).name, spec)
         ordered &= {*variables, theory.target}
-        applied = [printer.statement(let) for let in table.spec.lets if let not in spec.lets]
+        query = table.scanner and table.scanner.source.query
+        applied = [f"query {query}"] if query else []
+        applied += [printer.statement(let) for let in table.spec.lets if let not in spec.lets]
         applied += map(printer.statement, table.spec.wheres)
         applied += (
             [] if table.spec.unit is None else [printer.statement(UnitLine(table.spec.unit, table.spec.by))]

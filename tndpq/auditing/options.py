@@ -23,6 +23,7 @@ from tndpq.checker.declarations import Declarations
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
 from tndpq.messages.reservations import waivers
+from tndpq.passwords import without_passwords
 from tndpq.syntax import printer
 from tndpq.syntax import statements as s
 from tndpq.syntax.parser import parse_flag
@@ -39,6 +40,7 @@ def _looks(argument: Argument) -> int:
 
 
 _LOOKS = Form(int | str | None, _looks)
+_QUERY = replace(TEXT, spell=without_passwords)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,6 +98,9 @@ class TableOptions:
         Flag(TEXT, "ROW", "The row that names the columns; 0 for none; 1-2 to skip a row of units."),
     ] = None
     sheet: Annotated[str | None, Flag(TEXT, "NAME", "The sheet of a workbook.")] = None
+    query: Annotated[
+        str | None, Flag(_QUERY, "SQL", "The rows of a database: a SELECT, or a table's name.")
+    ] = None
     escape: Annotated[str | None, Flag(TEXT, "CHAR", None)] = None
 
     def level(self) -> Fraction:
@@ -125,7 +130,8 @@ class TableOptions:
             message = f"--probability needs a target and a value as well as a column, not just `{bare[0]}`"
             raise TndpqError("usage", message, "write --probability 'TARGET: VALUE = COLUMN'")
         distinct = self.distinct_columns()
-        options = tuple((name, text) for name in READ_OPTIONS if (text := getattr(self, name)) is not None)
+        names = (*READ_OPTIONS, "query")
+        options = tuple((name, text) for name in names if (text := getattr(self, name)) is not None)
         statements: list[s.Statement | None] = [
             s.DataLine("", self.exact, None, options),
             s.DistinctLine(distinct),

@@ -75,6 +75,8 @@ def with_decisions(
         classes = spec.ranges.get(name, ()) if scores.get(name) != name else ()
         model = load_model(given, trust).with_class_names(classes)
         prepared = prepare_inputs(data, model, before, ColumnRoles(name, inputs=inputs))
+        if not prepared.scanner.source.keeps_order:  # Each model must be asked about the same rows.
+            data = prepared.scanner.source
         twins, roles = prepared.twins, prepared.twins.roles
         answers = row_answers(model, twins, ask_twins(model, twins))
         if scores.get(name) != name:
@@ -137,7 +139,7 @@ def decision_table(
     table.name, table.header = f"{source.name} with {title}", [*(source.header[at] for at in kept), *columns]
     # A column's decimal mark is guessed from the sample at its own place.
     table.sample = [source.sample[place] for place in kept] if source.sample else ()
-    table.separator, table.notes = source.separator, [*source.notes]
+    table.separator, table.notes, table.query = source.separator, [*source.notes], source.query
     if unknown:
         table.reservations = [reservation(UNKNOWN_VALUES, sentences=joined(dict.fromkeys(unknown)))]
     return table

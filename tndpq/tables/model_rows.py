@@ -13,6 +13,7 @@ from tndpq.tables.counts.counts import Counts, too_many_cells
 from tndpq.tables.counts.names import Names
 from tndpq.tables.counts.scanning import Scan, Scanner
 from tndpq.tables.counts.table import CountedTable
+from tndpq.tables.engines.raw import TooManyRows, too_many_rows
 
 
 def scan_rows(
@@ -26,6 +27,11 @@ def scan_rows(
     if scanner is None or table.probability_variable in names:
         raise TndpqError("data", f"{table.name} has counts or probabilities here, not single rows")
     table.bind(names)
+    if not scanner.source.keeps_order:
+        try:
+            scanner.source.hold_rows()
+        except TooManyRows:
+            raise too_many_rows(scanner.source) from None
     columns, _ = scanner.names.needed([*names, *scanner.filters])
     scan = scanner.by_row([*names, *columns], as_text=True)
     if not scan.kept.any():

@@ -79,17 +79,24 @@ def _open(source: object, spec: TableSpec, options: Options) -> RawTable:
     if isinstance(source, RawTable):
         return source
     if not isinstance(source, str | os.PathLike):
+        from tndpq.tables.engines.databases.opening import is_relation, open_relation
         from tndpq.tables.engines.frames.grouping import open_frame
 
-        frame = open_frame(source)
+        frame = open_relation(source) if is_relation(source) else open_frame(source)
         require_applicable(spec.options, "frame", frame.name)
         frame.in_utc = options.in_utc
         if spec.sha256 is not None:
             raise TndpqError("sha256", f"{frame.name} has no bytes to compare with `sha256`", "give the file")
         return frame
     name = os.fsdecode(source)
-    if re.match("[a-z][a-z0-9]+://", name) and not os.path.exists(name):
-        raise TndpqError("file", f"`{name}` is a URL, and tndpq never uses the network", "download it first")
+    if isinstance(source, str) and re.match(r"(?i)postgres(ql)?(\+\w+)?://", name):
+        from tndpq.tables.engines.databases.opening import open_url
+
+        require_applicable(spec.options, "postgresql", "the database")
+        return open_url(name, spec.options.get("query"))
+    if re.match(r"(?i)[a-z][a-z0-9+:]+://", name) and not os.path.exists(name):
+        message = f"`{name}` is a URL, and the only one that tndpq reads is postgresql://"
+        raise TndpqError("file", message, "download it first, or give the path of its file")
     # A certificate could not name any of these again. A proof's `data` line gives a Path, and never pipes.
     piped = isinstance(source, str) and source in STANDARD_INPUT
     stored = Stored(None, "standard input") if piped else Stored(Path(name), name)

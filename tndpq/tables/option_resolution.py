@@ -10,7 +10,7 @@ from tndpq.prose import Prose, filled, prose
 from tndpq.tables.engines.files import TextFile
 from tndpq.tables.engines.raw import RawTable
 from tndpq.tables.notes import Note, Remark
-from tndpq.tables.options import TYPED, WORKBOOKS, Options, both_forms, require_applicable
+from tndpq.tables.options import DATABASES, TYPED, WORKBOOKS, Options, both_forms, require_applicable
 from tndpq.tables.read.cells import DecimalMarks
 from tndpq.tables.read.delimited import file_records
 from tndpq.tables.read.layout import Record, first_records, header_at, numbered_header
@@ -72,6 +72,10 @@ def _open(stored: Stored, options: Options, pins: dict[str, str], pinned: bool) 
         from tndpq.tables.engines.parquet import ParquetFile
 
         return ParquetFile(stored)
+    if options.format in DATABASES:
+        from tndpq.tables.engines.databases.opening import open_database_file
+
+        return open_database_file(stored, options.format, options.query, pinned)
     if options.format in TYPED:
         from tndpq.tables.engines.typed import open_typed
 

@@ -12,7 +12,8 @@ from tndpq.text import listing, suggest
 
 TYPED = ("feather", "stata", "spss", "sas", "xport")
 WORKBOOKS = ("xlsx", "xls", "ods")
-_FORMATS = ("csv", "tsv", "parquet", "jsonl", "ndjson", "json", *WORKBOOKS, *TYPED)
+DATABASES = ("sqlite", "duckdb")
+_FORMATS = ("csv", "tsv", "parquet", "jsonl", "ndjson", "json", *WORKBOOKS, *TYPED, *DATABASES)
 _MOST_HEADINGS = 10
 _READ_AS = {"tsv": "csv", "ndjson": "jsonl"}
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "pipe": "|"}
@@ -41,6 +42,7 @@ _APPLY_TO = {
     **dict.fromkeys(WORKBOOKS, ("format", "decimal", "header", "sheet", "totals", "merged")),
     **dict.fromkeys(("jsonl", "json"), ("format", "encoding", "decimal")),
     **dict.fromkeys(("parquet", *TYPED), ("format", "decimal")),
+    **dict.fromkeys((*DATABASES, "postgresql"), ("format", "decimal", "query")),
     "frame": ("decimal",),
 }
 
@@ -56,6 +58,7 @@ class Options:
     headings: int = 0
     """The last line before the rows, if it is not the header's."""
     sheet: str | None = None
+    query: str | None = None
     escape: bool = False
     totals: str | None = None
     commas: frozenset[int] = frozenset()
@@ -78,7 +81,7 @@ def parse_options(given: Mapping[str, str], before_version_3: bool = False) -> O
     if "separator" in text:
         text["separator"] = _SEPARATORS.get(text["separator"].lower(), text["separator"])
     for option, value in text.items():
-        if option not in DATA_OPTIONS:
+        if option not in (*DATA_OPTIONS, "query"):  # That is only a flag: a proof file runs no SQL.
             message = f"there is no option `{option}`"
             raise TndpqError("option", message, suggest(option, DATA_OPTIONS, "options"))
         if option in _FORMS and not re.fullmatch(_FORMS[option][0], value):
@@ -100,6 +103,7 @@ def parse_options(given: Mapping[str, str], before_version_3: bool = False) -> O
         header=header,
         headings=headings,
         sheet=text.get("sheet"),
+        query=text.get("query"),
         escape="escape" in text,
         totals=text.get("totals"),
         commas=frozenset(int(column) - 1 for column in text.get("commas", "").split()),

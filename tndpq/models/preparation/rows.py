@@ -18,13 +18,14 @@ from tndpq.models.preparation.cells import Codes, Column, distinct, first_places
 from tndpq.models.preparation.inputs import Roles
 from tndpq.table_spec import Bins, Let, Period
 from tndpq.tables import CountedTable, RowAccount, Weights
+from tndpq.tables.engines.databases.opening import is_relation
 from tndpq.tables.engines.raw import Key, RawColumn
 from tndpq.tables.model_rows import scan_rows
 
 
 def in_memory(data: Any) -> Any:
     """Return the data, with a lazy frame collected, since each run may give its rows in another order."""
-    frame = nw.from_native(data, pass_through=True)
+    frame = None if is_relation(data) else nw.from_native(data, pass_through=True)
     if not isinstance(frame, nw.LazyFrame):
         return data
     backend: Any = "polars" if frame.implementation.is_polars() else "pandas"
@@ -107,7 +108,7 @@ def read_rows(
     values = {name: column.take(scan.kept) for name, column in scan.values.items()}
     at = {name: scanner.names.columns(name)[0] for name in names if name not in lets}
 
-    frame: Any = nw.from_native(data, pass_through=True, eager_only=True)
+    frame: Any = None if is_relation(data) else nw.from_native(data, pass_through=True, eager_only=True)
     passed = frame.implementation if isinstance(frame, nw.DataFrame) else None
     backend = passed if passed and model.kind == "function" else nw.Implementation.PANDAS
     cells = {name: let_cells(lets[name], values[name], backend) for name in names if name in lets}

@@ -19,6 +19,23 @@ T = TypeVar("T")
 _MOST_THREADS = 16
 _MIB_A_THREAD = 320
 """Ample for the cells of any usual count; one that needs more is looked at before it gets more."""
+SEALED = dict.fromkeys(
+    ("autoinstall_known_extensions", "autoload_known_extensions", "python_enable_replacements"), False
+)
+
+
+def interruptibly(connection: Any, query: Callable[[], T]) -> T:
+    """Run a query in another thread, since DuckDB does not heed Ctrl-C while it works."""
+    with ThreadPoolExecutor(1) as pool:
+        work = pool.submit(query)
+        try:
+            while not wait([work], 0.1).done:
+                pass
+            return work.result()
+        finally:
+            while not work.done():
+                connection.interrupt()
+                wait([work], 0.05)
 
 
 class Unreadable(Exception):
@@ -35,15 +52,8 @@ class Duck:
         self._stored, self.file = stored, f"[{', '.join(literal(str(path)) for path in paths)}]"
         self.relation = ""
         self.types: list[str] = []
-        self._connection = duckdb.connect(
-            config={
-                "autoinstall_known_extensions": False,
-                "autoload_known_extensions": False,
-                "python_enable_replacements": False,
-                "temp_directory": str(stored.folder / "spill"),
-                "max_temp_directory_size": "0KiB",
-            }
-        )
+        spilling = {"temp_directory": str(stored.folder / "spill"), "max_temp_directory_size": "0KiB"}
+        self._connection = duckdb.connect(config={**SEALED, **spilling})
         threads = min(self.run("SELECT current_setting('threads')")[0][0], _MOST_THREADS)
         self._memory = _MIB_A_THREAD * threads
         self.run(
@@ -57,24 +67,15 @@ class Duck:
         return self._fetch(sql, lambda result: list(result.fetchall()))
 
     def _fetch(self, sql: str, take: Callable[[Any], T], relation: bool = False) -> T:
-        """Run a query in another thread, since DuckDB does not heed Ctrl-C while it works."""
         import duckdb
 
-        with ThreadPoolExecutor(1) as pool:
-            start = self._connection.sql if relation else self._connection.execute
-            work = pool.submit(lambda: take(start(sql)))
-            try:
-                while not wait([work], 0.1).done:
-                    pass
-                return work.result()
-            except duckdb.OutOfMemoryException:
-                raise MemoryError from None
-            except (duckdb.Error, UnicodeError) as problem:
-                raise Unreadable(problem) from None
-            finally:
-                while not work.done():
-                    self._connection.interrupt()
-                    wait([work], 0.05)
+        start = self._connection.sql if relation else self._connection.execute
+        try:
+            return interruptibly(self._connection, lambda: take(start(sql)))
+        except duckdb.OutOfMemoryException:
+            raise MemoryError from None
+        except (duckdb.Error, UnicodeError) as problem:
+            raise Unreadable(problem) from None
 
     def group(self, query: Query, repetitive: bool) -> Grouped:
         try:

@@ -24,6 +24,22 @@ from tndpq.tables.read.stored import Stored
 T = TypeVar("T")
 
 
+def text_duck(stored: Stored, file: Path, width: int, separator: str, skip: int) -> Duck:
+    """Return DuckDB over delimited text, after so many lines."""
+    duck = Duck(stored, file)
+    duck.types = ["VARCHAR"] * width
+    columns = ", ".join(f"'c{n}': 'VARCHAR'" for n in range(width))
+    duck.relation = (
+        f"read_csv({duck.file}, columns = {{{columns}}}, auto_detect = false, header = false, "
+        f"skip = {skip}, delim = {literal(separator)}, quote = '\"', escape = '\"', comment = '', "
+        # With no null among the cells, DuckDB refuses extra empty fields, and does not drop them.
+        "nullstr = repeat(chr(1), 77), "
+        "strict_mode = true, compression = 'none', hive_partitioning = false, "
+        f"max_line_size = {limits.ROW_BYTES})"
+    )
+    return duck
+
+
 class FileTable(RawTable):
     """A file that DuckDB reads. What is read is given out only if it is still the file that was hashed."""
 
@@ -135,18 +151,7 @@ class TextFile(FileTable):
         else:
             records = file_records(self._stored, self._options, self._header.line)
             file, separator, skip = self._copy or self._clean_copy(records), ",", 0
-        duck = Duck(self._stored, file)
-        duck.types = ["VARCHAR"] * len(self.header)
-        columns = ", ".join(f"'c{n}': 'VARCHAR'" for n in range(len(self.header)))
-        duck.relation = (
-            f"read_csv({duck.file}, columns = {{{columns}}}, auto_detect = false, header = false, "
-            f"skip = {skip}, delim = {literal(separator)}, quote = '\"', escape = '\"', comment = '', "
-            # With no null among the cells, DuckDB refuses extra empty fields, and does not drop them.
-            "nullstr = repeat(chr(1), 77), "
-            "strict_mode = true, compression = 'none', hive_partitioning = false, "
-            f"max_line_size = {limits.ROW_BYTES})"
-        )
-        return duck
+        return text_duck(self._stored, file, len(self.header), separator, skip)
 
     def _answer(self, question: Callable[[Duck], T]) -> T:
         if self._direct:

@@ -178,6 +178,11 @@ class RawTable(ABC):
     """Whether a time with a zone is moved to UTC, as it was before format version 3."""
     adds_fractions = True
     """Whether a grouping can add up weights that are not whole."""
+    keeps_order = True
+    """Whether `arrays` gives the rows in one order without `hold_rows`."""
+    argument: str | None = None
+    query: str | None = None
+    """Of a database: how a command names it, and the query that gave its rows, both with no password."""
     reservations: Sequence[Reservation] = ()
     """Why no pass may rest on columns that were added to it."""
 

@@ -17,12 +17,12 @@ _READ = {
     rb"\$FL[23]@": "spss",
     b"\0{12}\xc2\xea\x81\x60": "sas",
     rb"HEADER RECORD\*{7}LIB": "xport",
+    b"SQLite format 3\0": "sqlite",
+    b"(?s).{8}DUCK..\0{4}": "duckdb",
 }
 # What data scientists hand over by mistake, and a library of signatures does not know.
 _OTHER_FORMATS = {
     b"%PDF-": "a PDF document",
-    b"SQLite format 3": "an SQLite database",
-    b".{8}DUCK.\0": "a DuckDB database",
     b"\xff\xff\xff\xff..\0\0": "an Arrow stream",
     b"ORC[\0-\x1f]": "an ORC file",
     b"Obj\x01": "an Avro file",

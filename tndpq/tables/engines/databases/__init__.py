@@ -1,0 +1,1 @@
+"""SQLite, DuckDB, PostgreSQL and Ibis."""
