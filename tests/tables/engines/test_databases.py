@@ -121,7 +121,11 @@ def found(result):
 
     def plain(part):
         if isinstance(part, dict):
-            return {key: plain(own) for key, own in part.items() if key not in ("basis", "rests_on")}
+            return {
+                key: plain(own)
+                for key, own in part.items()
+                if key not in ("basis", "rests_on", "written", "individuals_in")
+            }
         return (
             [plain(own) for own in part if "of the query" not in str(own)] if isinstance(part, list) else part
         )

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from tndpq import limits
+from tndpq.tables.engines.grouping import Grouping, grouping
 from tndpq.tables.engines.raw import Grouped, Query, SampledRows, TooManyCells
-from tndpq.tables.engines.sql import Grouping, as_text, grouping, literal
+from tndpq.tables.engines.sql import as_text, literal
 from tndpq.tables.read.cells import BLANK
 from tndpq.tables.read.stored import Stored
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from tndpq.tables.engines.duck import Duck, Unreadable
 from tndpq.tables.engines.raw import AS_NUMBER, LARGEST_EXACT, Key, RawColumn, TooManyRows
-from tndpq.tables.engines.sql import NUMERIC, as_text, plain_number
+from tndpq.tables.engines.reductions import plain_number
+from tndpq.tables.engines.sql import NUMERIC, as_text
 
 _HASH_TYPES = {16: "USMALLINT", 32: "UINTEGER", 64: "UBIGINT"}
 

@@ -9,8 +9,9 @@ import duckdb
 
 from tndpq.tables.engines.databases.database import BATCH, Database, Row, renamed
 from tndpq.tables.engines.duck import SEALED, interruptibly
+from tndpq.tables.engines.grouping import grouping
 from tndpq.tables.engines.raw import Query
-from tndpq.tables.engines.sql import NUMERIC, as_text, grouping, literal
+from tndpq.tables.engines.sql import NUMERIC, as_text, literal
 from tndpq.tables.read.stored import first_line
 
 Connect = Callable[[], AbstractContextManager[Any]]
