@@ -180,7 +180,11 @@ def patched(model, part, method):
             lambda: make_pipeline(PolynomialFeatures(), LinearRegression()).fit(AGE, TWO),
             "`PolynomialFeatures`",
         ),
-        (lambda: make_pipeline(FunctionTransformer(np.log), LinearRegression()).fit(AGE, TWO), "calls `log`"),
+        (
+            lambda: make_pipeline(FunctionTransformer(np.log), LinearRegression()).fit(AGE, TWO),
+            "curve of `age`",
+        ),
+        (lambda: make_pipeline(FunctionTransformer(np.sin), LinearRegression()).fit(AGE, TWO), "calls `sin`"),
         (lambda: make_pipeline(MinMaxScaler(clip=True), LinearRegression()).fit(AGE, TWO), "clips `age`"),
         (
             lambda: GradientBoostingRegressor(n_estimators=1, init=LinearRegression()).fit(AGE, TWO),

@@ -50,9 +50,13 @@ def domain_lines(
         bounded = any(isinstance(line, Where) and name in columns_read(line.condition) for line in asked)
         entries, omitted = list(dict.fromkeys(seen.get(name, ()))), list[str]()
         if name in plain.named:
-            omitted = _add_unlisted(
-                Branches(plain, name), entries, request.tolerance, name in partial, bounded
-            )
+            members = [Branches(member, name) for member in plain.members]
+            for _ in range(2 if plain.folds else 1):  # What a later fold adds is no longer left out.
+                rounds = [
+                    _add_unlisted(own, entries, request.tolerance, name in partial, bounded)
+                    for own in members
+                ]
+            omitted = sorted({word for words in rounds for word in words})
         added += _lines(plain, name, entries, bool(seen), bounded or not request.tolerance)
         if omitted:
             left_out.append(
@@ -170,8 +174,9 @@ def _lines(
             return present
         return [Range(name, tuple(dict.fromkeys(map(value_of, (*listed, *entries)))))]
     if known is not None and not isinstance(known, CategoryInput):
+        terms = (term for member in plain.members for term in member.terms)
         sloped = any(
-            isinstance(term, NumberTerm) and term.input == name and term.coefficient for term in plain.terms
+            isinstance(term, NumberTerm) and term.input == name and term.coefficient for term in terms
         )
         numbers = sorted(entry for entry in entries if isinstance(entry, Fraction))
         if not sloped or (len(numbers) < 2 and unbounded):

@@ -89,7 +89,10 @@ def _lacks_reference(
         return False
     if variable not in plain.named:
         return False
-    branches = Branches(plain, variable)
+    return any(_sets_reference_apart(Branches(member, variable), tolerance) for member in plain.members)
+
+
+def _sets_reference_apart(branches: Branches, tolerance: Fraction) -> bool:
     piece = branches.axis.holding([key_of(REFERENCE)])
     others = branches.axis.accepted & ~piece
     return branches.has_own_branch(piece, others) or branches.lies_beyond(piece, others, tolerance)

@@ -55,10 +55,14 @@ def recoded(translation: Translation, handed: Sequence[Handed]) -> Recoding:
     An input that the model drops unread is left out, so that a protected one takes the table's values.
     """
     plain = translation.plain
-    read = {node.input for tree in plain.trees for node in tree if not isinstance(node, Leaf)}
-    read |= {term.input for term in plain.terms}
+    trees = (tree for member in plain.members for tree in member.trees)
+    read = {node.input for tree in trees for node in tree if not isinstance(node, Leaf)}
+    read |= {term.input for member in plain.members for term in member.terms}
     if idle := {name for name, values in plain.listed.items() if not values and name not in read}:
-        plain = replace(plain, inputs=tuple(column for column in plain.inputs if column.name not in idle))
+        inputs = tuple(column for column in plain.inputs if column.name not in idle)
+        plain = replace(
+            plain, inputs=inputs, folds=tuple(replace(fold, inputs=inputs) for fold in plain.folds)
+        )
     codes = {
         line.input: (
             line.variable,
@@ -72,6 +76,11 @@ def recoded(translation: Translation, handed: Sequence[Handed]) -> Recoding:
     keys = {by: tuple(code) for by, code in codes.values()}
     if any(tuple(code) != keys[by] for by, code in codes.values()):
         raise TndpqError("model", "two inputs that code one variable list different values of it")
+    return Recoding(_with_variables(plain, codes), codes)
+
+
+def _with_variables(plain: PlainModel, codes: Mapping[str, tuple[str, Code]]) -> PlainModel:
+    keys = {by: tuple(code) for by, code in codes.values()}
 
     def node(old: TreeNode) -> TreeNode:
         if isinstance(old, Leaf) or old.input not in codes:
@@ -91,15 +100,15 @@ def recoded(translation: Translation, handed: Sequence[Handed]) -> Recoding:
     ]
     variables = (CategoryInput(by, tuple(filter(None, own)), False, None in own) for by, own in keys.items())
     try:
-        whole = replace(
+        return replace(
             plain,
             inputs=(*(column for column in plain.inputs if column.name not in codes), *variables),
             trees=tuple(tuple(map(node, tree)) for tree in plain.trees),
             terms=(*(term for term in plain.terms if term.input not in codes), *terms),
+            folds=tuple(_with_variables(fold, codes) for fold in plain.folds),
         )
     except MalformedModel as problem:
         raise TndpqError("model", f"its inputs cannot be recoded: {problem}") from None
-    return Recoding(whole, codes)
 
 
 def _entry(translation: Translation, line: Handed, value: Value) -> Entry:

@@ -14,7 +14,7 @@ from tndpq.errors import TndpqError
 from tndpq.models.loading import lightgbm, xgboost
 from tndpq.models.loading.model import Model, Reply, reason, require_fitted
 from tndpq.models.loading.parsed_booster import ParsedBooster, with_categories
-from tndpq.models.loading.structure import Library, library_of, stages
+from tndpq.models.loading.structure import Library, is_sklearn, library_of, stages, wrapped
 from tndpq.models.loading.trees import DamagedModel
 from tndpq.text import name_listing, shortened
 
@@ -98,6 +98,15 @@ class BoosterPipeline:
             self._parsed.predict(self._booster, rows) if self.bare else getattr(self._booster, method)(rows)
         )
 
+    @property
+    def has_categories(self) -> bool:
+        return bool(self._parsed.categories) and not self.bare
+
+    def as_pipeline(self) -> Any:
+        from sklearn.preprocessing import FunctionTransformer
+
+        return _pipeline(*self.transformers, FunctionTransformer(self._typed), self._booster)
+
     def reply(self, output: Any) -> Reply:
         """Return a bare Booster's output as a reply."""
         if not self._parsed.classes:
@@ -117,6 +126,33 @@ class BoosterPipeline:
             advice = "in Python, pass a frame with the category types that it was fitted on"
             raise TndpqError("model", f"the model cannot be handed its categories: {parsed.lost}", advice)
         return typed
+
+
+def with_typed_boosters(estimator: Any) -> Any:
+    """Return a copy of a calibrated or thresholded model, whose boosters get their categories as fitted."""
+    transformers, last = stages(estimator)
+    if library_of(last):
+        booster = BoosterPipeline(estimator)
+        return booster.as_pipeline() if booster.has_categories else estimator
+    if not (inner := wrapped(last)):
+        return estimator
+    typed = [with_typed_boosters(model) for model in inner]
+    if all(new is old for new, old in zip(typed, inner, strict=True)):
+        return estimator
+    last = copy(last)
+    if is_sklearn(last, "CalibratedClassifierCV"):
+        last.calibrated_classifiers_ = [*map(copy, last.calibrated_classifiers_)]
+        for fold, model in zip(last.calibrated_classifiers_, typed, strict=True):
+            fold.estimator = model
+    else:
+        (last.estimator_,) = typed
+    return _pipeline(*transformers, last)
+
+
+def _pipeline(*steps: Any) -> Any:
+    from sklearn.pipeline import make_pipeline
+
+    return make_pipeline(*steps)
 
 
 def _by_name(frame: Any, names: tuple[str, ...]) -> Any:

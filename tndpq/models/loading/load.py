@@ -18,9 +18,10 @@ import pandas
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.files import read_bytes
-from tndpq.models.loading.boosters import BoosterPipeline, load_booster
+from tndpq.models.loading.boosters import BoosterPipeline, load_booster, with_typed_boosters
 from tndpq.models.loading.model import Model, Reply
-from tndpq.models.loading.structure import is_sklearn, library_of, parts, stages
+from tndpq.models.loading.optbinning import is_optbinning, listed_categories, scorecard_model
+from tndpq.models.loading.structure import innermost, is_sklearn, library_of, parts, stages
 from tndpq.plain.reading import FORMAT, parse_model
 
 GivenModel: TypeAlias = Any
@@ -123,15 +124,19 @@ def _is_estimator(given: Any) -> bool:
 
 
 def _estimator_model(estimator: Any) -> Model:
-    names = _input_names(estimator)
-    width = None if names else getattr(estimator, "n_features_in_", None)
+    if is_optbinning(estimator, "Scorecard"):
+        return scorecard_model(estimator, in_points=False)
+    inner = innermost(estimator)
+    names = _input_names(estimator) or _input_names(inner)
+    width = None if names else getattr(estimator, "n_features_in_", getattr(inner, "n_features_in_", None))
     regressor = any(kind.__name__ == "RegressorMixin" for kind in type(_end_step(estimator, -1)).__mro__)
     booster = BoosterPipeline(estimator) if library_of(stages(estimator)[1]) else None
+    typed = estimator if booster else with_typed_boosters(estimator)
     takes_array = width and (not booster or booster.transformers)
 
     def call(method: str, frame: Any) -> Any:
         rows = frame.to_numpy(copy=True) if takes_array else frame.copy()  # A step may change them in place.
-        return booster.call(method, rows) if booster else getattr(estimator, method)(rows)
+        return booster.call(method, rows) if booster else getattr(typed, method)(rows)
 
     def predict(frame: Any, labelled: bool) -> Reply:
         if booster and booster.bare:
@@ -144,6 +149,10 @@ def _estimator_model(estimator: Any) -> Model:
     dropped, encoded = _routes(estimator, names or ())
     model = Model(type(estimator).__name__, "estimator", predict, names, width, estimator)
     model = replace(model, dropped=dropped, encoded=encoded, categories=_categories(estimator))
+    if is_optbinning(first := _end_step(inner, 0), "BinningProcess") and first._is_fitted:
+        model = model.with_categories(listed_categories(first))
+    if not booster and library_of(stages(inner)[1]) and typed is not estimator:
+        return BoosterPipeline(inner).described(model)
     return booster.described(model) if booster else model
 
 
@@ -151,6 +160,8 @@ def _function_model(function: Any) -> Model:
     """Return a function as a model. A method, as in `model=pipeline.predict`, is known by its owner."""
     owner = getattr(function, "__self__", None)
     name = getattr(function, "__name__", type(function).__name__)
+    if name == "score" and is_optbinning(owner, "Scorecard") and getattr(owner, name) == function:
+        return scorecard_model(owner, in_points=True)
     classes = getattr(owner, "classes_", None) if name == "predict_proba" else None
     boosts = name in ("predict", "predict_proba") and library_of(owner)
     booster = BoosterPipeline(owner) if boosts and getattr(owner, name, None) == function else None
@@ -168,6 +179,8 @@ def _function_model(function: Any) -> Model:
 
 def _input_names(estimator: Any) -> tuple[str, ...] | None:
     names = getattr(estimator, "feature_names_in_", None)
+    if is_optbinning(first := _end_step(estimator, 0), "BinningProcess"):
+        names = first.variable_names
     return None if names is None else tuple(map(str, names))
 
 

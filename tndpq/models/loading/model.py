@@ -72,6 +72,11 @@ class Model:
         labels = None if reply.labels is None else names[np.asarray(reply.labels, int)]
         return replace(reply, labels=labels, classes=self.class_names)
 
+    def with_categories(self, listed: Mapping[str, Sequence[Any]]) -> Self:
+        """Return it with the categories among which it looks up each of these inputs."""
+        categories = self.categories.union(*listed.values())
+        return replace(self, listed=listed, encoded=self.encoded.union(listed), categories=categories)
+
     def with_class_names(self, values: Sequence[Value]) -> Self:
         """Return it with these names for its numbered classes. The numbers, in any order, confirm those."""
         if not values or not (count := self.unnamed_classes):

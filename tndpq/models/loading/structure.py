@@ -24,12 +24,29 @@ def stages(estimator: Any) -> tuple[list[Any], Any]:
     while not {"predict", "predict_proba"} & set(getattr(estimator, "__dict__", ())):
         if is_sklearn(estimator, *_SEARCHES) and hasattr(estimator, "best_estimator_"):
             estimator = estimator.best_estimator_
+        elif is_sklearn(estimator, "FrozenEstimator"):
+            estimator = estimator.estimator
         elif is_sklearn(estimator, "Pipeline") and estimator.steps:
             *before, estimator = (step for _, step in estimator.steps)
             transformers += [step for step in before if step is not None and step != "passthrough"]
         else:
             break
     return transformers, estimator
+
+
+def wrapped(estimator: Any) -> list[Any]:
+    """Return the models within a fitted calibrator or threshold, which are handed what it is."""
+    if is_sklearn(estimator, "CalibratedClassifierCV"):
+        return [fold.estimator for fold in getattr(estimator, "calibrated_classifiers_", ())]
+    if is_sklearn(estimator, "FixedThresholdClassifier", "TunedThresholdClassifierCV"):
+        return [getattr(estimator, "estimator_", estimator.estimator)]
+    return []
+
+
+def innermost(estimator: Any) -> Any:
+    """Return the first model that is handed the wrapper's own inputs, or else the estimator itself."""
+    transformers, last = stages(estimator)
+    return innermost(inner[0]) if not transformers and (inner := wrapped(last)) else estimator
 
 
 def parts(estimator: Any) -> Iterator[Any]:

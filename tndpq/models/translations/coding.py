@@ -17,7 +17,7 @@ from tndpq import limits
 from tndpq.kernel.model.plain import CategoryInput, Entry, PlainModel, Point
 from tndpq.models.loading.model import Model
 from tndpq.models.preparation.cells import distinct, spelling
-from tndpq.models.translations.transforms import Feature, Step, Untranslatable
+from tndpq.models.translations.transforms import WHOLE, Feature, Step, Untranslatable
 
 LARGEST = sys.float_info.max
 
@@ -43,6 +43,8 @@ class Coding:
     none_is_missing: bool = True
     partial: bool = False
     """Whether it was fitted on further levels, which no split names."""
+    whole: bool = False
+    """Whether it is a number that can only be a whole one."""
 
     @cached_property
     def texts(self) -> tuple[str, ...]:
@@ -149,7 +151,7 @@ def _coding(name: str, features: Sequence[Feature]) -> Coding:
     heads = list(dict.fromkeys(map(_raw_steps, features)))
     roles = {steps[-1].role if steps else "compute" for steps in heads}
     if roles - {"encode", "flag"}:
-        return Coding(name)
+        return Coding(name, whole=any(steps[:1] == (WHOLE,) for steps in heads))
     steps = [step for steps in heads for step in steps]
     levels = tuple(dict.fromkeys(key for step in steps for key in step.keys))
     if len(levels) > (most := limits.MODEL_CATEGORIES):

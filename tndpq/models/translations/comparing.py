@@ -1,6 +1,8 @@
 """Holds a translation against the library's own answers."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import compress, pairwise
 from math import inf, isnan, nextafter, sqrt
 from typing import Any
 
@@ -16,10 +18,19 @@ from tndpq.kernel.model.plain import (
     Point,
 )
 from tndpq.models.loading.model import DOUBLE_NOISE, SINGLE_NOISE, Model, reason
-from tndpq.models.translations.coding import Coding, decoded_frame, encoded_points, encoded_rows, headings
-from tndpq.models.translations.parsed_estimator import ParsedEstimator
+from tndpq.models.translations.coding import (
+    LARGEST,
+    Coding,
+    decimal,
+    decoded_frame,
+    encoded_points,
+    encoded_rows,
+    headings,
+)
+from tndpq.models.translations.folding import Piece, pieces
+from tndpq.models.translations.parsed_estimator import ParsedEstimator, both_classes
 from tndpq.models.translations.scoring import Scorer
-from tndpq.models.translations.transforms import Untranslatable
+from tndpq.models.translations.transforms import Feature, Untranslatable
 from tndpq.text import listing
 
 _BATCH = 20_000
@@ -37,13 +48,18 @@ def accepted_inputs(
 ) -> tuple[ModelInput, ...]:
     """Return the inputs, each with whether the library answers for a missing value and an unknown one."""
 
+    undefined = _undefined_pieces(parsed, codings)
+    start = np.zeros(len(codings))
+    for place, spans in undefined.items():
+        start[place] = spans[-1][1] + max(abs(spans[-1][1]), 1)
+
     def answers(changes: Sequence[tuple[int, float]]) -> bool:
-        codes = np.zeros((2, len(codings)))
+        codes = np.tile(start, (2, 1))
         for place, code in changes:
             codes[1, place] = code
         try:
             model.ask(decoded_frame(model, codings, codes))
-        except (ValueError, TypeError):
+        except Exception:  # Each library has its own error for a cell that it does not take.
             if not changes:
                 raise
             return False
@@ -66,12 +82,35 @@ def accepted_inputs(
     other = taken(
         [(place, coding.other) for place, coding in enumerate(codings) if coding.levels is not None]
     )
+    ranges = {}
+    for place, spans in undefined.items():
+        if spans := [span for span in spans if not answers([(place, span[1])])]:
+            if any(nextafter(one[1], inf) != other[0] for one, other in pairwise(spans)):
+                raise Untranslatable("it refuses several ranges of `{name}`", name=codings[place].name)
+            ranges[place] = None if spans[0][0] == -LARGEST else decimal(spans[0][0]), decimal(spans[-1][1])
     return tuple(
-        NumberInput(coding.name, place in missing)
+        NumberInput(coding.name, place in missing, ranges.get(place))
         if coding.levels is None
         else CategoryInput(coding.name, coding.texts, place in other, place in missing)
         for place, coding in enumerate(codings)
     )
+
+
+def _undefined_pieces(parsed: ParsedEstimator, codings: Sequence[Coding]) -> dict[int, list[Piece]]:
+    """Return by input, in rising order, the stretches on which a curve such as a logarithm is not finite."""
+    curves = defaultdict(list)
+    for feature in (*parsed.features, *parsed.dropped):
+        for end, step in enumerate(feature.steps, 1):
+            if step.role == "curve" and step.keys and codings[feature.source].levels is None:
+                curves[feature.source].append(Feature(feature.source, feature.steps[:end]))
+    undefined = {}
+    for place, own in curves.items():
+        ends = np.array(sorted({end for curve in set(own) for _, end in pieces(curve)})[:-1])
+        spans = zip([-LARGEST, *np.nextafter(ends, inf).tolist()], ends.tolist(), strict=False)
+        finite = np.all([np.isfinite(curve(ends)) for curve in own], axis=0)
+        if not finite.all():
+            undefined[place] = list(compress(spans, ~finite))
+    return undefined
 
 
 class AnswerCheck:
@@ -118,13 +157,23 @@ class AnswerCheck:
         slack = noise * max(1, sqrt(trees) / 4) * sizes.max(axis=1, keepdims=True) + 1e-30
         if parsed.margin is not None:
             _require_close(frame, "score", margins, scores * parsed.margin, slack)
+        if parsed.calibration or parsed.folds:
+            ours = self.scorer.linked(scores)
+            room = self.scorer.linked(scores + slack) - self.scorer.linked(scores - slack) + noise
+            _require_close(frame, "answer", reply.output, both_classes(ours[:, None]), room[:, None])
+            self._require_labels(frame, reply.labels, ours[:, None], room, 0.5)
+            return
         if answer := parsed.link.answer:
             ours = answer(scores)
             room = slack + noise if parsed.classes else abs(answer(scores + slack) - ours) + noise * abs(ours)
             _require_close(frame, "answer", reply.output, ours, room)
         labels = reply.labels if answer else reply.output
-        if parsed.classes and labels is not None:
-            self._require_labels(frame, np.asarray(labels), scores, slack[:, 0] + noise)
+        if parsed.classes:
+            by_output = parsed.link.gives == "probability" and (
+                parsed.link.plain == "identity" or parsed.cutoff is not None
+            )
+            ranked = self.scorer.linked(scores)[:, None] if by_output and scores.shape[1] == 1 else scores
+            self._require_labels(frame, labels, ranked, slack[:, 0] + noise, 0.5 if by_output else 0.0)
 
     def _require_accepted(self, frame: Any, codes: Any) -> None:
         for known, coding, column in zip(self.scorer.plains[0].inputs, self.codings, codes.T, strict=True):
@@ -134,10 +183,13 @@ class AnswerCheck:
             if refused.any():
                 raise _differs(frame, int(refused.argmax()), "answer", "given", "none")
 
-    def _require_labels(self, frame: Any, labels: Any, scores: Any, slack: Any) -> None:
+    def _require_labels(self, frame: Any, labels: Any, scores: Any, slack: Any, middle: float) -> None:
+        """One column of `scores` gives the second class above the `middle`, or above its own cutoff."""
+        if labels is None:
+            return
+        labels = np.asarray(labels)
         if scores.shape[1] == 1:
-            link = self.parsed.link
-            middle = 0.5 if (link.gives, link.plain) == ("probability", "identity") else 0.0
+            middle = middle if self.parsed.cutoff is None else self.parsed.cutoff
             scores = np.hstack([np.full_like(scores, middle), scores])
         ranked = np.sort(scores, axis=1)
         ours = np.array(self.parsed.classes, object)[scores.argmax(axis=1)]
@@ -195,7 +247,18 @@ def _probe_codes(scorer: Scorer) -> Any:
         codes = list(_boundary_codes(scorer, split, allowed[source]))
         rows.append(np.tile(_routed(mixed[number % _MIXED].tolist(), path, scorer, allowed), (len(codes), 1)))
         rows[-1][:, source] = codes
-    return np.concatenate(rows)
+    return _taken(np.concatenate(rows), scorer)
+
+
+def _taken(codes: Any, scorer: Scorer) -> Any:
+    """Return the codes, with each number that the library does not take moved to one that it does."""
+    for known, coding, column in zip(scorer.plains[0].inputs, scorer.codings, codes.T, strict=True):
+        if isinstance(known, NumberInput) and known.refused:
+            low, high = (-inf if end is None else float(end) for end in known.refused)
+            column[(low <= column) & (column <= high)] = high + max(abs(high), 1)
+        if coding.whole:
+            column[:] = np.floor(column).clip(-(2**31), 2**31 - 1)
+    return codes
 
 
 def _distinct_splits(scorer: Scorer) -> Iterator[tuple[_Split, _Path]]:

@@ -167,13 +167,17 @@ class TreeFolder:
         self._features, self._codings = features, codings
         self._whole = list(map(_everything, inputs))
         self._thresholds = [Thresholds() for _ in inputs]
+        for known, thresholds in zip(inputs, self._thresholds, strict=True):
+            if not isinstance(known, CategoryInput) and known.refused:  # Its ends are cuts too.
+                low, high = known.refused
+                thresholds.closed(-LARGEST if low is None else nextafter(float(low), -inf), float(high))
         self._tests: dict[tuple[int, Condition], Any] = {}
         self._pivots: dict[int, float] = {}
         self._leaf = cache(lambda value: Leaf(decimal(value)))
         self._listed = cache(self._texts)
         self._room = limits.MODEL_NODES
         if sum(len(tree.left) for tree in trees) > self._room:
-            raise _too_large()
+            raise too_large()
         conditions: dict[int, dict[Condition, None]] = defaultdict(dict)
         for tree in trees:
             for node in tree.splits:
@@ -220,7 +224,7 @@ class TreeFolder:
                 waiting.append((len(nodes), onward[side], {**box, source: narrowed}))
                 nodes.append(None)
             if len(nodes) > self._room:
-                raise _too_large()
+                raise too_large()
         self._room -= len(nodes)
         return tuple(nodes)
 
@@ -281,7 +285,7 @@ def _everything(known: ModelInput) -> Any:
     return (1 << size) - 1 | known.other << size | known.missing << size + 1
 
 
-def _too_large() -> Untranslatable:
+def too_large() -> Untranslatable:
     return Untranslatable(f"its trees have more than the limit of {limits.MODEL_NODES:,} nodes")
 
 
@@ -324,6 +328,8 @@ def _line(feature: Feature, name: str) -> tuple[Fraction, Fraction]:
     slope, intercept = Fraction(1), Fraction(0)
     for step in feature.steps:
         if step.line is None and slope:
+            if step.role == "curve":
+                raise Untranslatable("it is linear in a curve of `{x}`, such as its logarithm", x=name)
             raise Untranslatable(
                 "it clips `{x}` before a linear model, which is then linear only in part", x=name
             )

@@ -1,12 +1,13 @@
 """What a reader makes of the last estimator: trees and weights over features, and the link of their sum."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
 
 import numpy as np
 from scipy.special import expit, softmax
 
+from tndpq.kernel.model.plain import Calibration
 from tndpq.models.loading.trees import Tree
 from tndpq.models.translations.transforms import Feature
 
@@ -19,6 +20,15 @@ class Score:
     trees: Sequence[Tree] = ()
     weights: Sequence[float] = ()
     divisor: int = 1
+
+    def scaled(self, factor: float, shift: float = 0.0) -> Self:
+        """Return the score that is this one times the factor, plus the shift."""
+        return replace(
+            self,
+            base=self.base * factor + shift * self.divisor,
+            trees=[tree.scaled(factor) for tree in self.trees],
+            weights=[weight * factor for weight in self.weights],
+        )
 
 
 @dataclass(frozen=True)
@@ -55,3 +65,12 @@ class ParsedEstimator:
     single: bool = False
     """Whether it adds in single precision."""
     refuses_nan: bool = False
+    unchecked_margin: float | None = None
+    """A `margin` that only a wrapper uses, so that the wrapper's answers are what is compared."""
+    dropped: Sequence[Feature] = ()
+    """Features that reach no score. They still say what their inputs must hold."""
+    calibration: Calibration | None = None
+    cutoff: float | None = None
+    """If it is not the usual one: the probability above which the label is the second class, or the score."""
+    folds: Sequence["ParsedEstimator"] = ()
+    """The models whose probabilities it averages. It then has all their features, and no score."""

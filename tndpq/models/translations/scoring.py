@@ -19,6 +19,7 @@ from tndpq.kernel.model.plain import (
     PlainTree,
 )
 from tndpq.models.translations.coding import Coding, decimal
+from tndpq.prover.everywhere.curves import Curve
 
 
 def _last_left(threshold: Fraction, strict: bool) -> float:
@@ -26,6 +27,12 @@ def _last_left(threshold: Fraction, strict: bool) -> float:
     near = float(threshold)
     passes = decimal(near) < threshold if strict else decimal(near) <= threshold
     return near if passes else nextafter(near, -inf)
+
+
+def _linked(plain: PlainModel, scores: Any) -> Any:
+    if plain.calibration:
+        return Curve(plain.calibration, plain.link == "logistic")(scores)
+    return (1 + np.tanh(scores / 2)) / 2 if plain.link == "logistic" else scores
 
 
 class _TreeArrays:
@@ -75,11 +82,11 @@ class Scorer:
     """Scores rows of codes by plain models of the same inputs, and says where each split sends a code."""
 
     def __init__(self, plains: Sequence[PlainModel], codings: Sequence[Coding]) -> None:
-        self.plains, self.codings = plains, codings
+        self.plains, self.codings = [member for plain in plains for member in plain.members], codings
         self.places = {coding.name: place for place, coding in enumerate(codings)}
         self._cut = cache(lambda ratio, strict: _last_left(Fraction(*ratio), strict))
         self._sides = cache(self._sides_by_code)
-        self._trees = [[_TreeArrays(tree, self) for tree in plain.trees] for plain in plains]
+        self._trees = [[_TreeArrays(tree, self) for tree in plain.trees] for plain in self.plains]
 
     def cut(self, split: NumberSplit) -> float:
         return self._cut(split.threshold.as_integer_ratio(), split.strict)
@@ -104,9 +111,12 @@ class Scorer:
         return totals.T / divisors, sizes.T / divisors
 
     def outputs(self, codes: Any) -> Any:
-        """Return the first model's output for each row: its score, through its link."""
-        scores = self.scores(codes)[0][:, 0]
-        return (1 + np.tanh(scores / 2)) / 2 if self.plains[0].link == "logistic" else scores
+        """Return the output for each row, if there is one model."""
+        return self.linked(self.scores(codes)[0])
+
+    def linked(self, scores: Any) -> Any:
+        """Return the one model's output from its scores, of which it has a column for each fold."""
+        return np.mean([*map(_linked, self.plains, scores.T)], axis=0)
 
     def _added(self, term: LinearTerm, codes: Any) -> Any:
         cells = codes[:, self.places[term.input]]

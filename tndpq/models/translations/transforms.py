@@ -30,9 +30,10 @@ class Step:
     It never falls between two of its `keys`, the cells that it singles out. Wherever it is not constant
     it follows `line`, a slope and an intercept, if it has one. Only `compute` cannot take text, and only
     `replace` can give it. The keys of a `partial` step are not all the values that it was fitted on.
+    A `bin` step is constant between its keys. A `curve` may have no finite value up to its key.
     """
 
-    role: Literal["compute", "replace", "flag", "encode"]
+    role: Literal["compute", "replace", "flag", "encode", "bin", "curve"]
     apply: Callable[[Any], Any]
     keys: tuple[Any, ...] = ()
     line: tuple[Fraction, Fraction] | None = (Fraction(1), Fraction(0))
@@ -49,6 +50,9 @@ class Feature:
 
     def then(self, *steps: Step) -> "Feature":
         return Feature(self.source, self.steps + steps)
+
+    def has(self, role: str) -> bool:
+        return any(step.role == role for step in self.steps)
 
     def __call__(self, cells: Any) -> Any:
         with np.errstate(all="ignore"):
@@ -83,6 +87,25 @@ def clip(low: float, high: float) -> Step:
     return Step("compute", lambda cells: np.clip(cells, low, high), line=None)
 
 
+def curve(function: Callable[[Any], Any], edge: float | None = None) -> Step:
+    """Return a function that never falls, such as a logarithm, which is defined from its `edge` up."""
+    return Step("curve", function, () if edge is None else (edge,), None)
+
+
+def binned(function: Callable[[Any], Any], edges: Iterable[float]) -> Step:
+    """Return a function that is constant between these numbers."""
+    return Step("bin", function, tuple(map(float, edges)), _FLAT)
+
+
+def bins(edges: Any, values: Any, side: Literal["left", "right"] = "right") -> Step:
+    """Return the step to a value for each bin. An edge is in the bin on this side of it, and NaN stays."""
+    return binned(
+        lambda cells: np.where(np.isnan(cells), np.nan, values[np.searchsorted(edges, cells, side)]), edges
+    )
+
+
+WHOLE = Step("compute", np.floor)
+"""Marks an input that is only handed whole numbers."""
 SINGLE = Step("compute", lambda cells: cells.astype(np.float32).astype(float))
 STORED = Step("compute", lambda cells: cells)
 """Marks where a feature enters a sparse matrix, which leaves out its zeros."""
@@ -105,6 +128,11 @@ def replace(marker: Any, fill: Any) -> Step:
         return replaced
 
     return Step("replace", apply, _keys([marker]))
+
+
+def fill_blanks(fill: Any) -> Step:
+    """Return the step that takes None and NaN alike to this."""
+    return Step("replace", lambda cells: np.where(pandas.isna(cells), np.array(fill, object), cells))
 
 
 def flag(marker: Any) -> Step:

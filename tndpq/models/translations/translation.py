@@ -10,6 +10,7 @@ from warnings import catch_warnings
 
 import numpy as np
 
+from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.model.plain import (
     CategoryInput,
@@ -24,9 +25,10 @@ from tndpq.kernel.model.plain import (
 )
 from tndpq.models.loading.model import DOUBLE_NOISE, Model, reason
 from tndpq.models.preparation.cells import named
+from tndpq.models.translations.binning import with_bins_as_trees
 from tndpq.models.translations.coding import Coding, decimal, decoded_frame, encoded_points, plain_codings
 from tndpq.models.translations.comparing import AnswerCheck, accepted_inputs
-from tndpq.models.translations.folding import TreeFolder, fold_weights
+from tndpq.models.translations.folding import TreeFolder, fold_weights, too_large
 from tndpq.models.translations.parsed_estimator import ParsedEstimator
 from tndpq.models.translations.readers.registry import read
 from tndpq.models.translations.scoring import Scorer
@@ -128,9 +130,21 @@ def _folded(
     parsed: ParsedEstimator, codings: Sequence[Coding], inputs: tuple[ModelInput, ...]
 ) -> Iterator[PlainModel]:
     """Yield a plain model for each of the estimator's scores."""
+    classes = [value.spelling for value in named(parsed.classes)]
+    cutoff = Fraction(1, 2) if parsed.cutoff is None else decimal(min(max(parsed.cutoff, 0), 1))
+    if parsed.folds:
+        folds = tuple(
+            fold
+            for own in parsed.folds
+            for fold in _folded(replace(own, classes=parsed.classes), codings, inputs)
+        )
+        if sum(len(tree) for fold in folds for tree in fold.trees) > limits.MODEL_NODES:
+            raise too_large()
+        yield PlainModel(inputs, classes=(classes[0], classes[1]), cutoff=cutoff, folds=folds)
+        return
+    parsed = with_bins_as_trees(parsed, codings)
     trees = [tree for score in parsed.scores for tree in score.trees]
     folder = TreeFolder(parsed.features, trees, codings, inputs)
-    classes = [value.spelling for value in named(parsed.classes)]
     binary = len(parsed.scores) == 1 and parsed.link.gives == "probability"
     for score in parsed.scores:
         constant, terms, stumps = fold_weights(parsed.features, score.weights, codings)
@@ -142,6 +156,8 @@ def _folded(
             score.divisor,
             parsed.link.plain,
             (classes[0], classes[1]) if binary else None,
+            cutoff if binary else Fraction(1, 2),
+            parsed.calibration,
         )
 
 
@@ -149,15 +165,20 @@ def _renamed(model: Model, plain: PlainModel, names: Sequence[str]) -> Translati
     """Return a plain model as its own translation, with these names for its inputs."""
     if len(names) != len(plain.inputs):
         raise Untranslatable("it takes another number of inputs")
-    if list(names) != list(plain.named):
-        new = dict(zip(plain.named, names, strict=True))
+    new = dict(zip(plain.named, names, strict=True))
+
+    def renamed(plain: PlainModel) -> PlainModel:
         trees = (
             tuple(node if isinstance(node, Leaf) else replace(node, input=new[node.input]) for node in tree)
             for tree in plain.trees
         )
         inputs = tuple(replace(known, name=new[known.name]) for known in plain.inputs)
         terms = tuple(replace(term, input=new[term.input]) for term in plain.terms)
-        plain = replace(plain, inputs=inputs, terms=terms, trees=tuple(trees))
+        return replace(
+            plain, inputs=inputs, terms=terms, trees=tuple(trees), folds=(*map(renamed, plain.folds),)
+        )
+
+    plain = plain if list(names) == list(plain.named) else renamed(plain)
     return Translation(model, (plain,), plain_codings(plain), "probability" if plain.classes else "value")
 
 

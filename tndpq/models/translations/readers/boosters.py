@@ -110,7 +110,8 @@ def read_lightgbm(estimator: Any, block: Block) -> ParsedEstimator:
     for group in range(parsed.groups):
         trees = [tree.scaled(factor) for tree in parsed.trees[group :: parsed.groups]]
         scores.append(Score(0.0, trees, (), len(trees) if parsed.averaged and trees else 1))
-    return ParsedEstimator(list(_lightgbm_features(parsed, block)), scores, link, classes)
+    features, margin = list(_lightgbm_features(parsed, block)), scores[0].divisor / factor
+    return ParsedEstimator(features, scores, link, classes, unchecked_margin=margin)
 
 
 def _lightgbm_link(parsed: lightgbm.ParsedLightgbm, classifies: bool) -> tuple[Link, float]:

@@ -6,7 +6,7 @@ from typing import Any
 from tndpq.models.loading.structure import parts
 from tndpq.models.translations.transforms import Untranslatable
 
-_LIBRARIES = ("sklearn", "xgboost", "lightgbm")
+_LIBRARIES = ("sklearn", "xgboost", "lightgbm", "catboost", "optbinning", "statsmodels")
 
 
 def _is_own(kind: type) -> bool:

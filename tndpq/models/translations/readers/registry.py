@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from inspect import ismethod
 from typing import Any
 
 from tndpq import limits
@@ -9,9 +10,10 @@ from tndpq.models.loading.model import Model
 from tndpq.models.loading.structure import stages
 from tndpq.models.translations.coding import Coding, feature_codings
 from tndpq.models.translations.parsed_estimator import ParsedEstimator
-from tndpq.models.translations.readers import boosters, scikit
+from tndpq.models.translations.readers import boosters, optbinning, scikit
 from tndpq.models.translations.readers.classes import class_of, require_unpatched, unknown
 from tndpq.models.translations.readers.transformers import Block, transformed
+from tndpq.models.translations.readers.wrappers import WRAPPERS
 from tndpq.models.translations.transforms import Feature, Untranslatable
 
 Reader = Callable[[Any, Block], ParsedEstimator]
@@ -39,9 +41,9 @@ def read(model: Model, names: Sequence[str] | None) -> tuple[ParsedEstimator, li
         raise Untranslatable("tndpq does not read inside an ONNX graph")
     if model.kind == "function":
         raise Untranslatable("it is a function, which can only be asked")
-    require_unpatched(model.fitted)
-    transformers, last = stages(model.fitted)
-    class_of(last)
+    estimator = model.fitted.__self__ if (points := ismethod(model.fitted)) else model.fitted
+    require_unpatched(estimator)
+    class_of(stages(estimator)[1])
     width = len(model.names) if model.names else model.width
     if not width:
         raise Untranslatable("it is not fitted, or does not say how many inputs it takes")
@@ -50,12 +52,23 @@ def read(model: Model, names: Sequence[str] | None) -> tuple[ParsedEstimator, li
     names = names or model.names or [f"x{place}" for place in range(width)]
     if len(names) != width:
         raise Untranslatable(f"it takes {width} inputs, and {len(names)} are named")
-    block = Block([Feature(source) for source in range(width)])
+    features = [Feature(source) for source in range(width)]
+    # The one method that is loaded as more than a function is a scorecard's `score`.
+    parsed = optbinning.read_points(estimator, features) if points else _parsed(estimator, Block(features))
+    parsed = replace(parsed, classes=model.class_names or parsed.classes)
+    return parsed, feature_codings(names, [*parsed.features, *parsed.dropped])
+
+
+def _parsed(estimator: Any, block: Block) -> ParsedEstimator:
+    transformers, last = stages(estimator)
     for transformer in transformers:
         block = transformed(transformer, block)
-    parsed = _reader_of(last)(last, block)
-    parsed = replace(parsed, classes=model.class_names or parsed.classes)
-    return parsed, feature_codings(names, [*parsed.features, *block.dropped])
+    if class_of(last) == "Scorecard":
+        features = optbinning.scorecard_features(last, block.features)
+        return _parsed(last.estimator_, Block(features, dropped=block.dropped))
+    if wrapper := WRAPPERS.get(class_of(last)):
+        return wrapper(last, lambda inner: _parsed(inner, block))
+    return replace(_reader_of(last)(last, block), dropped=block.dropped)
 
 
 def _reader_of(estimator: Any) -> Reader:

@@ -6,10 +6,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
 from tndpq.models.translations import transforms as steps
 from tndpq.models.translations.readers.classes import class_of, unknown
+from tndpq.models.translations.readers.optbinning import binned_features
 from tndpq.models.translations.transforms import Feature, Step, Untranslatable
 
 
@@ -42,6 +43,8 @@ def _through(transformer: Any, block: Block) -> Block:
         return Block(
             [feature.then(*own) for feature, own in zip(block.features, scaling, strict=True)], block.sparse
         )
+    if name == "BinningProcess":
+        return Block(binned_features(transformer, block.features))
     if name not in _READERS:
         raise unknown(transformer)
     return _READERS[name](transformer, block)
@@ -81,6 +84,9 @@ def _function(transformer: Any, block: Block) -> Block:
     from sklearn.utils import check_array
 
     function = transformer.func
+    if isinstance(function, np.ufunc) and function in _CURVES and not transformer.kw_args:
+        step = steps.curve(function, _CURVES[function])
+        return Block([feature.then(step) for feature in block.features], block.sparse)
     checks = type(function) is partial and function.func is check_array  # As inside the histogram booster.
     if function is not None and not (checks and function.keywords.get("dtype") == [np.float64]):
         called = getattr(function, "__name__", type(function).__name__)
@@ -117,6 +123,28 @@ def _min_max(scaler: Any, place: int, is_sparse: bool) -> Iterator[Step]:
     yield steps.plus(float(scaler.min_[place]))
     if scaler.clip:
         yield steps.clip(*scaler.feature_range)
+
+
+def _binarizer(binarizer: Any, place: int, is_sparse: bool) -> Iterator[Step]:
+    yield steps.bins(np.array([binarizer.threshold], float), np.arange(2.0), "left")
+
+
+def _quantiles(scaler: Any, place: int, is_sparse: bool) -> Iterator[Step]:
+    if is_sparse:
+        raise Untranslatable("it takes the quantiles of a sparse matrix, which keeps its zeros")
+    yield steps.curve(lambda cells: scaler._transform_col(cells.copy(), scaler.quantiles_[:, place], False))
+
+
+def _power(scaler: Any, place: int, is_sparse: bool) -> Iterator[Step]:
+    from scipy.stats import yeojohnson
+
+    power = scaler.lambdas_[place]
+    if scaler.method == "box-cox":
+        yield steps.curve(lambda cells: special.boxcox(np.where(cells > 0, cells, np.nan), power), 0.0)
+    else:
+        yield steps.curve(lambda cells: yeojohnson(cells, power))
+    if scaler.standardize:
+        yield from _standard(scaler._scaler, place, is_sparse)
 
 
 def _divided(scale: Any, is_sparse: bool) -> Step:
@@ -181,11 +209,38 @@ def _one_hot(encoder: Any, block: Block) -> Block:
     return Block(features, encoder.sparse_output, dropped)
 
 
+def _target(encoder: Any, block: Block) -> Block:
+    """With several classes, each column has an encoding for every class."""
+    means = np.atleast_1d(encoder.target_mean_).tolist()
+    columns = [(feature, mean) for feature, _ in _looked_up(encoder, block) for mean in means]
+    pairs = zip(columns, encoder.encodings_, strict=True)
+    return Block([feature.then(steps.pick(np.append(known, mean))) for (feature, mean), known in pairs])
+
+
+def _discretiser(binner: Any, block: Block) -> Block:
+    features = list[Feature]()
+    for feature, edges in zip(block.features, binner.bin_edges_, strict=True):
+        feature = feature.then(steps.SINGLE) if binner.dtype == np.float32 else feature
+        count = len(edges) - 1
+        columns = [np.arange(float(count))] if binner.encode == "ordinal" else np.eye(count)
+        features += [feature.then(steps.bins(edges[1:-1].astype(float), column)) for column in columns]
+    return Block(features, binner.encode == "onehot")
+
+
+_CURVES: dict[Any, float | None] = {
+    **dict.fromkeys((np.log, np.log2, np.log10, np.sqrt), 0.0),
+    np.log1p: -1.0,
+    **dict.fromkeys((np.cbrt, np.arcsinh, np.arctan, np.tanh, special.expit)),
+}
+"""The functions that never fall, each with the number below which it is not defined."""
 _SCALERS: dict[str, Callable[[Any, int, bool], Iterator[Step]]] = {
     "StandardScaler": _standard,
     "RobustScaler": _robust,
     "MaxAbsScaler": _max_abs,
     "MinMaxScaler": _min_max,
+    "Binarizer": _binarizer,
+    "QuantileTransformer": _quantiles,
+    "PowerTransformer": _power,
 }
 _SELECTORS = ("VarianceThreshold", "SelectKBest", "SelectPercentile", "SelectFromModel", "RFE", "RFECV")
 _READERS: dict[str, Callable[[Any, Block], Block]] = {
@@ -197,5 +252,8 @@ _READERS: dict[str, Callable[[Any, Block], Block]] = {
     "MissingIndicator": _indicator,
     "OrdinalEncoder": _ordinal,
     "OneHotEncoder": _one_hot,
+    "TargetEncoder": _target,
+    "KBinsDiscretizer": _discretiser,
+    "FrozenEstimator": lambda frozen, block: transformed(frozen.estimator, block),
     **dict.fromkeys(_SELECTORS, _selector),
 }
