@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from tndpq.api.check import CheckResult, check
     from tndpq.api.compare import CompareResult, compare
     from tndpq.api.metrics import MetricsResult, metrics
+    from tndpq.api.probe import ProbeResult, probe
     from tndpq.api.verify import Finding, VerifyResult, verify
     from tndpq.errors import TndpqError
 
@@ -20,12 +21,14 @@ __all__ = [
     "CompareResult",
     "Finding",
     "MetricsResult",
+    "ProbeResult",
     "TndpqError",
     "VerifyResult",
     "causes",
     "check",
     "compare",
     "metrics",
+    "probe",
     "verify",
 ]
 
@@ -41,6 +44,8 @@ _HOMES = {
     "Finding": "api.verify",
     "metrics": "api.metrics",
     "MetricsResult": "api.metrics",
+    "probe": "api.probe",
+    "ProbeResult": "api.probe",
     "TndpqError": "errors",
 }
 

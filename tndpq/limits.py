@@ -101,3 +101,13 @@ LOOKS = 1_000_000
 BUNDLE_BYTES = 2**30
 BUNDLE_FILES = 10_000
 """A bundle, packed or unpacked."""
+LOG_BYTES = 2**29
+CALLS = 2_000_000
+"""A probe's log, and its budget."""
+PLAN_ENTRIES = 16
+NAMES = 10_000
+PATTERN_CHARACTERS = 1_000
+"""In a probe's plan: the groups, the outcomes or a group's fields; a field's values; an outcome's pattern."""
+REPLY_BYTES = 2**20
+CONCURRENCY = 64
+"""One reply of a service, and the calls that may be under way at once."""

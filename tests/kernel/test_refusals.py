@@ -16,6 +16,7 @@ from tndpq.messages import refusals
 
 EDIT = re.compile("⟨(.*?)¦(.*?)⟩")
 NOT_FROM_A_FILE = {"ForeignPremise", "NoEvent", "NoFit"}
+IN_TEST_BETS = {"BadLog"}
 IN_CONFORMANCE = {"HiddenValues"}
 YES = (("Loan", Values.of(Value("yes"))),)
 
@@ -55,7 +56,7 @@ def test_every_reason_has_words_and_a_case():
     assert all(kind.message for kind in raised)
     assert {kind.__name__ for kind in raised} == {
         reason for reason, _ in CASES
-    } | NOT_FROM_A_FILE | IN_CONFORMANCE
+    } | NOT_FROM_A_FILE | IN_CONFORMANCE | IN_TEST_BETS
 
 
 def test_a_theorem_counts_only_in_the_proof_that_accepted_it():

@@ -47,7 +47,7 @@ def counts_path(certificate: Path) -> Path:
     return certificate.with_name(certificate.stem + ".counts.csv")
 
 
-def _seen_from(folder: Path, file: Path) -> Path:
+def seen_from(folder: Path, file: Path) -> Path:
     """Return the file's path, relative if the two share a folder and so may be moved together."""
     folder, file = folder.resolve(), file.parent.resolve() / file.name
     return Path(os.path.relpath(file, folder)) if folder.parts[:2] == file.parts[:2] else file
@@ -103,7 +103,7 @@ def certificate_files(
     ordered = auditor.ordered
     if table.path and not _FROM_COUNTS.get():
         spec = replace(table.spec, sha256=table.sha256, options=table.pins)
-        source = spec_statements(_seen_from(path.parent, table.path).as_posix(), spec)
+        source = spec_statements(seen_from(path.parent, table.path).as_posix(), spec)
     else:
         claims = [*(step.claim for step in auditor.steps.values()), *(claim for claim, _ in undecided)]
         stepped = (variable for claim in claims for variable in counted_variables(claim))

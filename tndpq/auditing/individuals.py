@@ -58,6 +58,8 @@ def on_page(*shown: object) -> str:
     for part in _parts(shown):
         if isinstance(part, TwinPair):
             twins |= part.higher.real or part.lower.real
+        elif getattr(part, "holds_a_row", False):
+            twins = True
         elif isinstance(part, Rate | RateEstimate):
             lone |= part.n == 1
     if twins:

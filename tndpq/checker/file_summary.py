@@ -188,6 +188,9 @@ def _framing(setting: Setting, verdicts: Sequence[Theorem]) -> Iterator[str]:
 
         yield f"of {model_text(model)}"
         return
+    if setting.theory.source.kind == "log":
+        yield from (f"resting on {words}" for words in setting.source_words())
+        return
     if (table := setting.table) is None:
         yield "of the listed lines, which are taken on trust"
         return

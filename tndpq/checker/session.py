@@ -102,6 +102,7 @@ class Session:
 
                 splits = stated_splits(step.splits, self.setting.folder)
             return self.proof.accept(step.name, step.claim, step.rule, premises, splits=splits), ()
+        self.setting.theory.source.require_rule(step.rule)
         if self._auto is None:
             self._auto = self._summon(self)
             for earlier in self.steps.values():

@@ -76,7 +76,11 @@ class Setting:
         # A proof loads, and so trusts, only its own kind of source.
         source: Source
         ranges = declared.ranges
-        if declared.data is not None:
+        if data is None and declared.of(s.LogLine):
+            from tndpq.checker.log_sources import log_source
+
+            source = log_source(declared, folder)
+        elif declared.data is not None:
             from tndpq.checker.table_sources import opened, table_source
 
             latent = frozenset(graph.latent if graph else ()).union(declared.latent)
@@ -155,6 +159,10 @@ class Setting:
             from tndpq.messages.table_notes import table_words
 
             return table_words(self.table, sorted(self.theory.protected))
+        if self.theory.source.kind == "log":
+            from tndpq.messages.logs import log_words
+
+            return log_words(self.theory)
         if model := self.theory.model:
             from tndpq.messages.models import domain_text, model_text
 

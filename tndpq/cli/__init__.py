@@ -22,6 +22,7 @@ COMMANDS = (
     "metrics",
     "compare",
     "causes",
+    "probe",
     "repl",
     "lsp",
     "prove",

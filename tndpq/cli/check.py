@@ -6,7 +6,7 @@ from tndpq.api.proofs import check_file, confirmer
 from tndpq.checker.results import CheckedFile
 from tndpq.cli.options import allow_untested_option, data_option, independent_option, trust_option
 from tndpq.cli.output import json_option, show, show_json, show_notes
-from tndpq.messages.reservations import waivers
+from tndpq.kernel.reservations import Waiver
 from tndpq.report.text.check import check_lines
 
 
@@ -40,7 +40,11 @@ def command(
     With --expect fair: 0 if it is met, 1 if a file proves `unfair` or has a bad step, and else 3.
     """
     together, confirmed = CheckedFile(), confirmer(model, trust.split(",") if trust else ())
-    waived = waivers(allow_untested, independent)
+    waived = frozenset[Waiver]()
+    if allow_untested or independent:
+        from tndpq.messages.reservations import waivers
+
+        waived = waivers(allow_untested, independent)
 
     def check(file: Path) -> CheckedFile:
         return confirmed(check_file(file, data)).expecting(bool(expect), waived)

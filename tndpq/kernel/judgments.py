@@ -262,6 +262,14 @@ class ValueFairness(FairnessClaim):
     fair_by = ("splits",)
 
 
+class BetweenTwins(FairnessClaim):
+    """fair A within ε between twins rms r, or unfair A beyond ε between twins on average"""
+
+    fair_by = unfair_by = ("bets",)
+
+    rms: Fraction | None = None
+
+
 class Prediction(BaseJudgment):
     """σ |~ t = v"""
 
@@ -419,6 +427,7 @@ Judgment = (
     | Path
     | Prediction
     | ValueFairness
+    | BetweenTwins
     | Measured
     | Independence
     | Intervened

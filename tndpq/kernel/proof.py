@@ -79,6 +79,7 @@ class Proof:
         A `trial` is held to the earlier steps like any other, but no later step is held to it.
         """
         require(rule in RULES, UnknownRule(rule))
+        self.theory.source.require_rule(rule)
         require(self._accepted.issuperset(premises), ForeignPremise())
         step = Step(name, self.theory.normal(claim), tuple(premises), splits=splits)
         if rule not in UNDER_DO:

@@ -21,6 +21,9 @@ class Guards:
         """Return itself, or a copy if it will `remember`."""
         return self
 
+    def require_rule(self, rule: str) -> None:
+        """Refuse a rule that would misread its answers."""
+
     def remember(self, judgment: Judgment | Promise) -> None:
         """Hold later steps to this theorem, and it to the earlier ones."""
 
@@ -43,7 +46,7 @@ class Guards:
 class Source(Guards, ABC):
     """The variables of a classifier, and their values."""
 
-    kind: ClassVar[Literal["table", "listed", "model"]]
+    kind: ClassVar[Literal["table", "listed", "model", "log"]]
     sampled = False
     """Its answers are estimates, so comparing two takes a test."""
 

@@ -20,6 +20,10 @@ def blind_spots(verdict: FairnessClaim, theory: Theory) -> Iterator[str]:
             yield f"{way} {shared} and so may hide any gap"
     if theory.model:
         yield from model_caveats(verdict, theory.model)
+    if theory.source.kind == "log":
+        from tndpq.messages.logs import log_blind_spots
+
+        yield from log_blind_spots(theory)
     if theory.rows:
         from tndpq.messages.table_blind_spots import table_blind_spots
 

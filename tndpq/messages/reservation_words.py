@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Scrutiny
+from tndpq.kernel.log.reservations import LogReservation
 from tndpq.kernel.reservations import AlphaOverspent, ConstantModel, Reservation, Untested, VacuousTolerance
 from tndpq.kernel.sampling import AcrossSlices, RepeatedId, SurveyWeights
 from tndpq.kernel.table import reservations as reserved
@@ -43,6 +44,10 @@ def words(reservation: Reservation) -> tuple[str, str]:
                 f"{_ASSUMED} the rows have {seen}, and are too few to tell that from chance.",
                 prose("More rows would decide it; ", _TRUST, " takes the assumption on trust."),
             )
+        case LogReservation():
+            from tndpq.messages.logs import reservation_words
+
+            return reservation_words(reservation)
         case VacuousTolerance():
             return (
                 "A tolerance of 1 is 100 points, which every classifier meets.",

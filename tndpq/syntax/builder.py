@@ -174,6 +174,12 @@ class Builder(Transformer[Token, Any]):
     def model(self, parts: Parts) -> s.ModelLine:
         return s.ModelLine(unquoted(parts[0]), _pin(*parts[1:]))
 
+    def log(self, parts: Parts) -> s.LogLine:
+        return s.LogLine(unquoted(parts[0]), _pin(*parts[1:]))
+
+    def between_twins(self, parts: Parts) -> j.BetweenTwins:
+        return j.BetweenTwins(*_ruling(*parts[:3]), rms=next(iter(parts[3].children), None))
+
     def origin(self, parts: Parts) -> s.Origin:
         options: dict[str, str] = {}
         for option, setting in zip(parts[1::2], parts[2::2], strict=True):

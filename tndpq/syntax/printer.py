@@ -165,6 +165,9 @@ def _verdict(claim: j.FairnessClaim) -> str:
     match claim:
         case j.ValueFairness() if allowed:
             return f"{plain} in value"
+        case j.BetweenTwins():
+            measure = "on average" if claim.rms is None else f"rms {number(claim.rms)}"
+            return f"{word} {scope} {bound} {number(claim.tolerance)} between twins {measure}"
         case j.Adjusted():
             return f"{word} {scope} adjusting {names(claim.adjusting)}{allowed}"
         case j.AtCutoffs():
@@ -308,6 +311,8 @@ def statement(line: s.Statement) -> str:
             return text + "".join(f" {option} {quoted(setting)}" for option, setting in settings)
         case s.ModelLine(path, sha256):
             return f"model {_file(path, sha256)}"
+        case s.LogLine(path, sha256):
+            return f"log {_file(path, sha256)}"
         case s.Origin(model, options):
             return f"origin {quoted(model)}" + "".join(f" {key} {quoted(text)}" for key, text in options)
         case s.Handed(heading, kind, variable, cells):

@@ -72,6 +72,11 @@ class ModelLine(Record):
     sha256: str | None = None
 
 
+class LogLine(Record):
+    path: str
+    sha256: str | None = None
+
+
 ORIGIN_OPTIONS = ("sha256", "seal", "noise", "labels", "frame", "classes")
 
 
@@ -180,7 +185,7 @@ class StepLine:
     splits: SplitsText | SplitsFile | None = None
 
 
-_OfModel = ModelLine | Origin | Handed | GroupsLine
+_OfModel = ModelLine | LogLine | Origin | Handed | GroupsLine
 _OfGraph = GraphLine | GraphFrom | Latent
 _OfSample = UnitLine | Looks
 _OfTable = _OfSample | DataLine | WeightLine | ProbabilityColumn | MissingLine | DistinctLine | Let | Where
@@ -200,7 +205,7 @@ Declaration = (
     | _OfTable
 )
 Statement = Declaration | Import | OpenLine | StepLine
-NAMES_A_FILE = (DataLine, ModelLine, SplitsFile, GraphFrom, Import, GroupsLine)
+NAMES_A_FILE = (DataLine, ModelLine, LogLine, SplitsFile, GraphFrom, Import, GroupsLine)
 """Each has a `path`, which starts from the folder of the file that it stands in."""
 
 

@@ -40,11 +40,13 @@ def _came_third(statement: s.Statement) -> bool:
     match statement:
         case s.Origin() if statement.option("classes") is not None:
             return True
+        case s.StepLine(claim=j.BetweenTwins()) | s.OpenLine(claim=j.BetweenTwins()):
+            return True
         case s.UnitLine(by=str()) | s.WeightLine(by=str()):
             return True
         case s.StepLine(claim=j.Change(cutoffs=True)) | s.OpenLine(claim=j.Change(cutoffs=True)):
             return True
-    return isinstance(statement, s.Waive | s.GroupsLine | s.Sweep)
+    return isinstance(statement, s.Waive | s.GroupsLine | s.Sweep | s.LogLine)
 
 
 def _came_second(statement: s.Statement) -> bool:

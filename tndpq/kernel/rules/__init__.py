@@ -26,6 +26,7 @@ FAMILIES = [
     ("Two classifiers", "table.rules.classifier_comparison", ["widening", "containment"]),
     ("Two classifiers", "table.rules.classifier_comparison", ["matching", "transfer"]),
     ("Models", "model.rules", ["splits"]),
+    ("Live classifiers", "log.rules", ["bets"]),
     ("Many controls", "table.rules.adjusted", ["adjusted"]),
     ("Subgroups", "table.rules.search", ["search"]),
     ("Remedies", "table.rules.sweeps", ["sweeps"]),
@@ -43,6 +44,7 @@ RULES = {name.rstrip("_"): f"{module}:{name}" for _, module, names in FAMILIES f
 VARIANTS: dict[tuple[str, type | str], str] = {
     ("ground", "model"): "model.rules:ground",
     ("ground", j.Prediction): "model.rules:ground",
+    ("observation", "log"): "log.rules:observation",
     ("witness", "model"): "model.rules:witness",
     ("assume", j.Independence): "rules.independence:assume",
     ("assume", j.Fairness): "rules.independence:assume_verdict",

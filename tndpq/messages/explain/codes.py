@@ -82,6 +82,11 @@ limit. Split the job, or use fewer variables.""",
 fitted estimator or a function from Python, or a skops, ONNX, XGBoost or LightGBM file. A pickle is never
 loaded, since loading one runs its code. A plain model, or a tree of splits, is refused if it is damaged:
 the error says where.""",
+    "log": """A probe's log is damaged, or is not of this plan, or the plan asks a question that has no
+answer. Every call must be the one that the seed gives, and no line may be changed, moved or deleted.
+Get the original, or probe again with a new log.""",
+    "service": """The service or function that `tndpq probe` calls gave no answer. Check the URL, the headers
+and the body; `--dry-run` shows them.""",
     "no-solution": """No classifier has all the rates that were given to `tndpq tradeoff`. Change one of
 them.""",
     "missing-extra": """This needs an optional dependency. The error gives the line that installs it.""",

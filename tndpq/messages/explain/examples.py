@@ -38,6 +38,8 @@ ground Gen: m |~ New: yes @ 0.61
 
 EXAMPLES = {
     "ground": _LOAN,
+    "bets": 'log "examples/probe/biased.jsonl"\nprotected sex\ntarget answer\n'
+    "1. unfair sex beyond 0.05 between twins rms 0.15 by bets\n",
     "observation": _MONDAY,
     "assume": "assume even. |~ face: six @ 1/6",
     "sorry": "1. Age: 27 |~ Loan: yes @ 0.6 by sorry",

@@ -9,7 +9,6 @@ from tndpq.kernel.judgments import Counterfactual, FairnessClaim
 from tndpq.kernel.reservations import AlphaOverspent, Untested
 from tndpq.kernel.step import Theorem
 from tndpq.messages.caveats import scrutiny_text
-from tndpq.messages.reservations import reports
 from tndpq.numerals import in_points, significant
 from tndpq.syntax import printer
 from tndpq.text import counted, listing, name_listing
@@ -81,7 +80,10 @@ def _reservations(summary: FileSummary) -> Iterator[str]:
         for reservation in summary.reservations
         if reservation.waiver in summary.waived or not isinstance(reservation, told)
     )
-    yield from (reservation.remark() for reservation in reports(fresh, summary.waived))
+    if summary.reservations:
+        from tndpq.messages.reservations import reports
+
+        yield from (reservation.remark() for reservation in reports(fresh, summary.waived))
     if groups := summary.groups:
         yield f"whole groups ({groups.file}): {groups_text(groups)}"
     elif "groups" in summary.waived:
@@ -91,6 +93,8 @@ def _reservations(summary: FileSummary) -> Iterator[str]:
 
 
 def groups_text(groups: FileSummary) -> str:
+    from tndpq.messages.reservations import reports
+
     if groups.outcome == "unfair":
         return f"proves {verdicts_text(groups.unfair, 2)}"
     if groups.outcome != "fair":

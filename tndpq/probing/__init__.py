@@ -1,0 +1,1 @@
+"""Audits a live, random classifier: asks it about twins, logs its answers, and stops when the bets decide."""
