@@ -77,6 +77,8 @@ MODEL_BYTES = 2**30
 """A model's file, packed or unpacked."""
 MODEL_SCORES = 50_000_000
 """Queries of a model, times the numbers in each answer."""
+DRIVER_INPUTS = 300
+"""Inputs of a model among which a gap is split."""
 EFFORT = 20_000
 SPLITS = 1_000_000
 """Boxes that the search of a model splits unless it is told, and the most in any tree of splits."""

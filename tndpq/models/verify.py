@@ -83,7 +83,7 @@ def audit_model(
 
     # The first answers get no name here, so that they are freed once further ones replace them.
     evidence = gather_evidence(
-        model, _query(data, model, twin_spec, twin_request, request.favourable), twin_spec, twin_request
+        model, query_twins(data, model, twin_spec, twin_request, request.favourable), twin_spec, twin_request
     )
     twins, groups = audit_twins(evidence, spec.exact), None
     if evidence.queried and "groups" not in request.waived:
@@ -93,7 +93,7 @@ def audit_model(
     return ModelAudit(evidence, twin_spec, twins, groups)
 
 
-def _query(
+def query_twins(
     data: Any, model: Model, spec: TableSpec, request: Request, favourable: Value | None
 ) -> QueriedModel | None:
     """Return the model's answers for each row's twins, if there is a table."""

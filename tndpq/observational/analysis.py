@@ -57,6 +57,8 @@ class Analysis:
         criteria, slicing = list(whole_criteria(study)), None
         named = [criterion for criterion in criteria if criterion.cutoff is None]
         require_computed(request.required, list(dict.fromkeys(criterion.public_name for criterion in named)))
+        if request.tolerances is not None:
+            criteria = [criterion for criterion in named if criterion.public_name in request.required]
         if request.by is not None:
             judged = [criterion for criterion in named if request.judges(criterion.public_name)]
             slicing = Slicing(study.table, request.by, request.protected, len(judged))

@@ -196,6 +196,8 @@ class MetricsRequest(ControlledRequest):
     risk: Annotated[
         str | None, Flag(TEXT, "group|individual", "Add BRIO's hazard and risk: an index, no verdict.")
     ] = None
+    tolerances: Mapping[str, Fraction] | None = None
+    """No flag. An audit gives each criterion its own, and only the `required` ones are then tested."""
 
     def __post_init__(self) -> None:
         if self.score_alone:

@@ -141,10 +141,11 @@ def _criteria(study: Study, protected: tuple[str, ...]) -> Iterator[Criterion]:
 
     def ask(name: str, on: str, held: str | None = None, *contexts: Context) -> Criterion:
         given, among = request.given if held is None else (held, *request.given), EVERYONE.join(*contexts)
-        scope = protected, given, request.tolerance, None if on == study.table.spec.target else on, among
-        kind = AtCutoffs if request.tolerance and on in study.ordered else Fairness
-        question = Adjusted(True, *scope, request.adjust) if request.adjust else kind(True, *scope)
         banded = bool(score and score.scale.banded and score.compared in (on, held))
+        tolerance = (request.tolerances or {}).get("banded_" * banded + name, request.tolerance)
+        scope = protected, given, tolerance, None if on == study.table.spec.target else on, among
+        kind = AtCutoffs if tolerance and on in study.ordered else Fairness
+        question = Adjusted(True, *scope, request.adjust) if request.adjust else kind(True, *scope)
         needs_flags = study.table.probability_variable in (*given, *among.variables)
         return Criterion(name, question, banded, obstacle=_NO_FLAGS if needs_flags else "")
 
