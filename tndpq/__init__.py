@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from tndpq.api.audit import RequirementsResult, audit
     from tndpq.api.causes import CausesResult, causes
     from tndpq.api.check import CheckResult, check
     from tndpq.api.compare import CompareResult, compare
@@ -22,8 +23,10 @@ __all__ = [
     "Finding",
     "MetricsResult",
     "ProbeResult",
+    "RequirementsResult",
     "TndpqError",
     "VerifyResult",
+    "audit",
     "causes",
     "check",
     "compare",
@@ -33,6 +36,8 @@ __all__ = [
 ]
 
 _HOMES = {
+    "audit": "api.audit",
+    "RequirementsResult": "api.audit",
     "causes": "api.causes",
     "CausesResult": "api.causes",
     "check": "api.check",

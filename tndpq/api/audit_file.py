@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
@@ -16,7 +16,9 @@ from tndpq.auditing.options import TableOptions
 from tndpq.auditing.request import Request
 from tndpq.files import STANDARD_INPUT, as_path
 from tndpq.observational.study.request import MetricsRequest
+from tndpq.prose import prose, quoted
 from tndpq.requirements.requirement import IMPACT_RATIO, NAMES, TWINS, Requirement
+from tndpq.text import name_listing
 from tndpq.toml_files import TomlTable, read_toml
 
 OPTIONS = {
@@ -52,6 +54,13 @@ class AuditFile:
     def keywords_of(self, command: Command) -> dict[str, Any]:
         """Return the keywords that this command takes."""
         return {key: value for key, value in self.keywords.items() if key in command.signature.parameters}
+
+    def unused_note(self, command: str, keys: Collection[str]) -> str:
+        """Return the note that these keys play no part in a command."""
+        verb = "plays" if len(keys) == 1 else "play"
+        return prose(
+            name_listing(sorted(keys)), f" in {self.path} {verb} no part in this run of ", quoted(command)
+        )
 
 
 def read_audit_file(path: str | os.PathLike[str]) -> AuditFile:

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 from tndpq.api.commands import Call, Command
+from tndpq.api.config import takes_config
 from tndpq.api.outputs import Outputs
 from tndpq.api.shown import AuditResult
 from tndpq.auditing.basis import basis
@@ -51,6 +52,7 @@ CAUSES = Command(
 
 
 @CAUSES.lists_keywords
+@takes_config(CAUSES)
 def causes(data: Any, **keywords: Any) -> CausesResult:
     """Split each group's gap into direct, indirect and spurious parts, under a causal graph.
 

@@ -57,6 +57,16 @@ class Command:
         ]
         self.signature = inspect.Signature([option.parameter() for option in self.options])
 
+    @classmethod
+    def of(cls, name: str, options: Iterable[Option]) -> "Command":
+        """Return a command with these options, each of which may be left out."""
+        command = cls(name)
+        command.options = list(options)
+        command.signature = inspect.Signature(
+            [own.parameter().replace(default=None) for own in command.options]
+        )
+        return command
+
     def lists_keywords(self, function: F) -> F:
         """Spell out a function's `**keywords`, for `help` and for a notebook's completion.
 

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from tndpq.api.commands import Call, Command
+from tndpq.api.config import takes_config
 from tndpq.api.model_columns import TwoModels
 from tndpq.api.outputs import Outputs
 from tndpq.api.shown import AuditResult
@@ -62,6 +63,7 @@ COMPARE = Command("compare", CompareRequest, TwoModels, TableOptions, Outputs)
 
 
 @COMPARE.lists_keywords
+@takes_config(COMPARE)
 def compare(data: Any, **keywords: Any) -> CompareResult:
     """Decide whether a gap between groups is wider under a new classifier than under an old one.
 

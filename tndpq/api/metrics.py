@@ -5,6 +5,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from tndpq.api.commands import Call, Command
+from tndpq.api.config import takes_config
 from tndpq.api.group_frame import group_columns
 from tndpq.api.model_columns import OneModel
 from tndpq.api.outputs import Outputs
@@ -58,6 +59,7 @@ METRICS = Command("metrics", MetricsRequest, OneModel, TableOptions, Outputs)
 
 
 @METRICS.lists_keywords
+@takes_config(METRICS)
 def metrics(data: Any, **keywords: Any) -> MetricsResult:
     """Rates by group, and the observational criteria, for each non-empty subset of the protected variables.
 
@@ -66,19 +68,14 @@ def metrics(data: Any, **keywords: Any) -> MetricsResult:
     function of a frame. Bad input raises `TndpqError`.
     """
     call = Call(METRICS, keywords)
-    options = call.read(TableOptions)
-    request = call.read(MetricsRequest, options.distinct_columns())
-    if request.adjust and request.codes:
-        target = [] if request.score_alone else [request.target.variable]
-        options = options.with_codes(request.codes, [*request.adjust, *request.given, *target])
-        request = call.read(MetricsRequest, options.distinct_columns())  # Their values are now spellings.
+    request, options = read_request(call)
     if request.ratio is None and request.favourable is not None and "impact_ratio" in request.required:
         request = replace(request, ratio=FOUR_FIFTHS)
     level, source, remarks = options.level(), call.read(OneModel), list[str]()
     outputs = call.read(Outputs, sources=[data, source.model])
     if source.model is not None:
         spec = options.spec(None)
-        models, scores = _answer_columns(request, spec, source.model)
+        models, scores = answer_columns(request, spec, source.model)
         data, remarks = source.decide(data, models, spec, request, scores)
     analysis = Analysis(open_study(data, request, options), level)
 
@@ -90,7 +87,17 @@ def metrics(data: Any, **keywords: Any) -> MetricsResult:
     return MetricsResult(result)
 
 
-def _answer_columns(
+def read_request(call: Call) -> tuple[MetricsRequest, TableOptions]:
+    options = call.read(TableOptions)
+    request = call.read(MetricsRequest, options.distinct_columns())
+    if request.adjust and request.codes:
+        target = [] if request.score_alone else [request.target.variable]
+        options = options.with_codes(request.codes, [*request.adjust, *request.given, *target])
+        request = call.read(MetricsRequest, options.distinct_columns())  # Their values are now spellings.
+    return request, options
+
+
+def answer_columns(
     request: MetricsRequest, spec: TableSpec, model: Any
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """Return the columns for a model's decision and its score. A `let` that is the target may read that."""

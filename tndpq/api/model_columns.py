@@ -47,9 +47,6 @@ class OneModel:
         from tndpq.models.decisions import with_decisions
         from tndpq.models.preparation.classes import ClassUse
 
-        use = ClassUse(favourable=request.favourable)
-        if request.outcome:
-            use = ClassUse(request.outcome.variable, request.outcome.event, request.favourable)
         decided = with_decisions(
             data,
             models,
@@ -58,7 +55,7 @@ class OneModel:
             inputs=self.inputs,
             trust=self.trust,
             protected=request.protected,
-            use=use,
+            use=ClassUse.of(request.outcome, request.favourable),
         )
         return decided.table, decided.remarks
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, cast
 
 from tndpq.errors import TndpqError
 from tndpq.report.document import Detail, Document
@@ -24,6 +24,11 @@ class AuditResult(ABC):
 
     def __init__(self, result: Any) -> None:
         self._result, self.notes = result, as_json(result.notes)
+
+    def _noting(self, notes: Sequence[str]) -> None:
+        """Put these before its own notes."""
+        cast(Any, self._result).notes[:0] = notes
+        self.notes[:0] = as_json(notes)
 
     def to_dict(self) -> dict[str, Any]:
         """What the command prints with `--json`."""

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from tndpq.api.commands import Call, Command
+from tndpq.api.config import takes_config
 from tndpq.api.outputs import Outputs
 from tndpq.api.proofs import require_models
 from tndpq.api.shown import AuditResult
@@ -131,6 +132,7 @@ VERIFY = Command("verify", Request, TableOptions, Outputs)
 
 
 @VERIFY.lists_keywords
+@takes_config(VERIFY)
 def verify(data: Any = None, **keywords: Any) -> VerifyResult:
     """Decide fairness for each non-empty subset of the protected variables.
 

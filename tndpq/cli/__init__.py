@@ -17,6 +17,8 @@ from tndpq.report.text.terminal import diagnostic
 from tndpq.text import suggest
 
 COMMANDS = (
+    "audit",
+    "init",
     "check",
     "verify",
     "metrics",

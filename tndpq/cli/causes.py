@@ -3,14 +3,15 @@ from typing import Any
 import click
 
 from tndpq.api.causes import CAUSES, causes
-from tndpq.cli.audits import Sectioned, parameters
+from tndpq.cli.audits import Sectioned, config_option, parameters
 from tndpq.cli.output import json_option, show_audit
 
 
 @click.command("causes", cls=Sectioned, params=parameters(CAUSES, without=["looks"]))
-@click.argument("data")
+@click.argument("data", required=False)
+@config_option
 @json_option
-def command(data: str, as_json: bool, **flags: Any) -> int:
+def command(data: str | None, as_json: bool, **flags: Any) -> int:
     """Split a gap into direct, indirect and spurious parts.
 
     These are estimates under the graph, not theorems. Exits 0, or 3 if the graph does not fix the parts,

@@ -3,16 +3,17 @@ from typing import Any
 import click
 
 from tndpq.api.metrics import METRICS, metrics
-from tndpq.cli.audits import Sectioned, parameters
+from tndpq.cli.audits import Sectioned, config_option, parameters
 from tndpq.cli.output import json_option, show_audit
 
 _EXIT = {None: 0, "holds": 0, "fails": 1, "undecided": 3}
 
 
 @click.command("metrics", cls=Sectioned, params=parameters(METRICS))
-@click.argument("data")
+@click.argument("data", required=False)
+@config_option
 @json_option
-def command(data: str, as_json: bool, **flags: Any) -> int:
+def command(data: str | None, as_json: bool, **flags: Any) -> int:
     """Give rates by group, and decide independence, separation and sufficiency.
 
     DATA is a table, or - for standard input. Give --target, --score or both. Exits 2 on bad input, and

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from tndpq.api.verify import VERIFY, verify
-from tndpq.cli.audits import Sectioned, parameters
+from tndpq.cli.audits import Sectioned, config_option, parameters
 from tndpq.cli.output import json_option, show_audit
 
 _EXIT = {"fair": 0, "unfair": 1, "undecided": 3}
@@ -11,6 +11,7 @@ _EXIT = {"fair": 0, "unfair": 1, "undecided": 3}
 
 @click.command("verify", cls=Sectioned, params=parameters(VERIFY))
 @click.argument("data", required=False)
+@config_option
 @json_option
 def command(data: str | None, as_json: bool, **flags: Any) -> int:
     """Decide fairness for each subset of the protected variables.

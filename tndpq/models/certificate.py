@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import cast
+from typing import Protocol, cast
 
 import numpy as np
 
@@ -20,30 +20,34 @@ from tndpq.kernel.judgments import Fairness
 from tndpq.models.asking.twins import Twins
 from tndpq.models.everywhere.global_verification import GlobalVerification
 from tndpq.models.evidence import Evidence
-from tndpq.models.groups import GroupAudit
 from tndpq.models.preparation.rows import let_kind
 from tndpq.models.provenance.input_encoding import handed
 from tndpq.plain.writing import model_bytes
-from tndpq.syntax.statements import Declaration, Handed, ModelLine, OpenLine, Origin, Waive
+from tndpq.syntax.statements import Declaration, GroupsLine, Handed, ModelLine, OpenLine, Origin, Waive
 
 Files = dict[Path, str | bytes]
+
+
+class GroupsProof(Protocol):
+    def certificate(self, main: Path) -> tuple[Files, GroupsLine]:
+        """Return the files to write beside the `main` certificate, and its line that names them."""
 
 
 def model_certificate(
     evidence: Evidence,
     findings: Sequence[Finding],
-    groups: GroupAudit | Diagnostic | None,
+    groups: GroupsProof | Diagnostic | None,
     path: Path,
     remarks: Sequence[str],
 ) -> Files:
     """Return the files to write, the certificate last."""
     model, request, proof, queried = evidence.model, evidence.request, evidence.proof, evidence.queried
     files, groups_line, about_groups = Files(), None, list[Declaration]()
-    if isinstance(groups, GroupAudit):
+    if isinstance(groups, Diagnostic):
+        about_groups.append(cast(Declaration, OpenLine(Fairness(True, request.protected))))
+    elif groups:
         files, groups_line = groups.certificate(path)
         about_groups.append(groups_line)
-    elif groups:
-        about_groups.append(cast(Declaration, OpenLine(Fairness(True, request.protected))))
     elif "groups" in request.waived:
         about_groups.append(Waive(("groups",)))
 

@@ -47,6 +47,8 @@ class ModelDecisions:
     """Comments that name the models in a certificate, in the form that `check` reads."""
     reads: Mapping[str, tuple[str, ...]]
     """For each model, the inputs that it is handed, less any that it is seen to drop."""
+    answers: Mapping[str, tuple[PreparedInputs, Answers]]
+    """For each model, its inputs and its answers by row."""
 
 
 def with_decisions(
@@ -59,26 +61,29 @@ def with_decisions(
     trust: Sequence[str] = (),
     protected: tuple[str, ...] = (),
     use: ClassUse | None = None,
+    answered: Mapping[str, tuple[PreparedInputs, Answers]] | None = None,
 ) -> ModelDecisions:
     """Return the table with a column named after each of the `models`: its label, or a regression's number.
 
     `scores` names, for some of them, a column for the probability of the second class. It may be the
     same name, for the score alone. A new column replaces the table's own of that name. Rows that `where`
-    leaves out are not asked about.
+    leaves out are not asked about. Nor is a model that has `answered` already.
     """
-    data, scores = in_memory(data), scores or {}
-    before = _before(spec, [*models, *scores.values()])
+    data, scores, answered = in_memory(data), scores or {}, dict(answered or {})
+    before = before_answers(spec, [*models, *scores.values()])
     columns, reads = dict[str, Any](), dict[str, tuple[str, ...]]()
     titles, remarks, notes, unknown = list[str](), list[str](), list[str](), list[str]()
     labelled = dict[str, tuple[PreparedInputs, Answers]]()
     for name, given in models.items():
-        classes = spec.ranges.get(name, ()) if scores.get(name) != name else ()
-        model = load_model(given, trust).with_class_names(classes)
-        prepared = prepare_inputs(data, model, before, ColumnRoles(name, inputs=inputs))
+        if name not in answered:
+            classes = spec.ranges.get(name, ()) if scores.get(name) != name else ()
+            model = load_model(given, trust).with_class_names(classes)
+            prepared = prepare_inputs(data, model, before, ColumnRoles(name, inputs=inputs))
+            answered[name] = prepared, row_answers(model, prepared.twins, ask_twins(model, prepared.twins))
+        prepared, answers = answered[name]
+        model, twins, roles = prepared.model, prepared.twins, prepared.twins.roles
         if not prepared.scanner.source.keeps_order:  # Each model must be asked about the same rows.
             data = prepared.scanner.source
-        twins, roles = prepared.twins, prepared.twins.roles
-        answers = row_answers(model, twins, ask_twins(model, twins))
         if scores.get(name) != name:
             labelled[name] = prepared, answers
             columns[name] = _decisions(answers)
@@ -97,7 +102,7 @@ def with_decisions(
         require_named_classes(own, name, answers, use or ClassUse(), rivals)
     table = decision_table(prepared, columns, f"the decisions of {' and '.join(titles)}", unknown)
     table.notes += map(Remark, dict.fromkeys([*unknown, *notes]))
-    return ModelDecisions(table, remarks, reads)
+    return ModelDecisions(table, remarks, reads, answered)
 
 
 def audit_counterfactually(
@@ -145,7 +150,7 @@ def decision_table(
     return table
 
 
-def _before(spec: TableSpec, new: Sequence[str]) -> TableSpec:
+def before_answers(spec: TableSpec, new: Sequence[str]) -> TableSpec:
     """Return the spec without all that reads a model's answer."""
     require_no_probabilities(spec)
     later = following(spec, new)

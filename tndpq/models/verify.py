@@ -47,14 +47,17 @@ class ModelAudit:
 
     def result(self, flags: Sequence[str] | None, certificate: Path | None) -> Verification:
         """`flags` repeat the run, if any can."""
-        queried, request = self.evidence.queried, self.twins.request
-        rows = queried.twins.rows.account if queried else None
-        twins = self.twins.result(
-            exact_basis("verify", self.twins.individuals, rows, self.spec, flags, certificate)
-        )
+        twins, request = self.of_twins(flags, certificate), self.twins.request
         if isinstance(self.groups, GroupAudit):
             return headline.with_groups(twins, self.groups.result(), request)
         return headline.without_groups(twins, request, self.groups)
+
+    def of_twins(self, flags: Sequence[str] | None, certificate: Path | None) -> Verification:
+        """Return the result of twins, with nothing said of whole groups."""
+        rows = self.evidence.queried.twins.rows.account if self.evidence.queried else None
+        return self.twins.result(
+            exact_basis("verify", self.twins.individuals, rows, self.spec, flags, certificate)
+        )
 
     def pictures(self) -> Pictures:
         of_groups = pictures(self.groups.audit) if isinstance(self.groups, GroupAudit) else None

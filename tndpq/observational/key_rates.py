@@ -12,7 +12,7 @@ from tndpq.observational.results import Metrics, SlicedCriteria
 from tndpq.observational.verdicts.results import CriterionResult, worst_of
 
 _OF_ALL_SCORES = ("score_independence", "banded_score_independence")
-_WHAT = {
+WHAT = {
     "fpr": "Share wrongly selected, of people without the outcome",
     "fnr": "Share missed, of people with the outcome",
     "ppv": "Share with the outcome, of those selected",
@@ -45,7 +45,7 @@ def rates_behind(result: Metrics, criterion: CriterionResult) -> KeyRates:
         return key_rates(f"Share with {score.name} {score.side} its median", {}, part.halves)
     if result.positive:
         return key_rates(
-            _WHAT.get(name, f"Share with {result.positive}"), stratum, rated(rows.groups, name), ends
+            WHAT.get(name, f"Share with {result.positive}"), stratum, rated(rows.groups, name), ends
         )
     distributions = [group for group in part.distances[0].groups if group.counts]
     by_value = {
@@ -60,7 +60,7 @@ def rates_behind(result: Metrics, criterion: CriterionResult) -> KeyRates:
 
 
 def _what(cited: RateGap) -> str:
-    return _WHAT.get(cited.rate or "", f"Share with {cited.event}" if cited.event else "Share selected")
+    return WHAT.get(cited.rate or "", f"Share with {cited.event}" if cited.event else "Share selected")
 
 
 def _range(groups: Sequence[GroupRate]) -> Fraction:

@@ -191,6 +191,8 @@ class Guide:
     verdict: str
     headline: str
     lead: Sequence[str] = ()
+    overview: Table | None = None
+    """A grid of verdicts, right under the headline."""
     key_figures: KeyFigures | None
     steps: Sequence[str]
     meanings: Mapping[str, str]

@@ -20,6 +20,11 @@ PICTURES = (
 )
 
 
+def title(kind: str, protected: Sequence[str]) -> str:
+    """Return a page's heading. It leaves out the target, whose name may read as a verdict: "approved"."""
+    return f"{kind} by {listing(protected, 4)}"
+
+
 def beyond(tolerance: float) -> str:
     return f" by more than {percentage_points(tolerance)}" if tolerance else ""
 

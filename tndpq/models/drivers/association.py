@@ -91,7 +91,9 @@ def clusters_of(inputs: Mapping[str, Sampled]) -> list[list[str]]:
     def distance(first: str, second: str) -> float:
         if _are_dummies((first, second), inputs):
             return 0.0
-        return max(1 - max(_similarity(one, other) for one in readings[first] for other in readings[second]), 0)
+        return max(
+            1 - max(_similarity(one, other) for one in readings[first] for other in readings[second]), 0
+        )
 
     tree = linkage([distance(*pair) for pair in combinations(inputs, 2)], "average")
     clusters: dict[int, list[str]] = {}

@@ -96,7 +96,9 @@ def gap_of(answered: Answered, table: CountedTable, protected: Names, cited: Seq
         drivers = _drivers(parts, clusters, gap, others, marked)
     if parts and answered.prepared.model.names is None:  # A function may be handed columns that it ignores.
         others = {name: sampled for name, sampled in others.items() if parts[name]}
-    together = auc(list(others.values()), marked)
+    # By chance a fit on all the inputs may do worse than one on some, which it could have copied.
+    aucs = [auc(list(others.values()), marked), *(driver.auc for driver in drivers)]
+    together = max(filter(None, aucs), default=None)
     return Gap(protected, measure.of, measure.unit, ends[0], ends[1], gap, together, drivers)
 
 
@@ -158,7 +160,9 @@ def _probability(target: str, wanted: Sequence[Value]) -> _Measure:
 
 def _decision(target: str, wanted: Sequence[Value]) -> _Measure:
     def score(answers: Answers) -> Array:
-        return np.asarray(np.array([value in wanted for value in answers.label_values], float)[answers.labels])
+        return np.asarray(
+            np.array([value in wanted for value in answers.label_values], float)[answers.labels]
+        )
 
     return _Measure(f"how often {target} is {listing(wanted, 4, 'or')}", "decision", score)
 
@@ -224,13 +228,19 @@ def _drivers(
 ) -> list[Driver]:
     """Return the clusters, the largest share first, without the inputs that never moved the score."""
     moving = ([name for name in cluster if parts[name]] for cluster in clusters)
-    totals = {tuple(sorted(own, key=lambda name: -parts[name])): sum(map(parts.__getitem__, own)) for own in moving}
+    totals = {
+        tuple(sorted(own, key=lambda name: -parts[name])): sum(map(parts.__getitem__, own)) for own in moving
+    }
     ranked = sorted(filter(None, totals), key=lambda inputs: -totals[inputs])
     largest = sorted(ranked, key=lambda inputs: -abs(totals[inputs]))[:_WITH_AUC]
 
     def driver(inputs: tuple[str, ...]) -> Driver:
         part, protected = totals[inputs], inputs[0] not in unprotected
-        told = auc([unprotected[name] for name in inputs], marked) if inputs in largest and not protected else None
+        told = (
+            auc([unprotected[name] for name in inputs], marked)
+            if inputs in largest and not protected
+            else None
+        )
         return Driver(inputs, part / gap, part, {name: parts[name] for name in inputs}, protected, told)
 
     return list(map(driver, ranked))

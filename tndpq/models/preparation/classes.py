@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -29,6 +30,11 @@ class ClassUse:
     outcome: str | None = None
     positive: Context = EVERYONE
     favourable: Value | None = None
+
+    @classmethod
+    def of(cls, outcome: Any, favourable: Value | None) -> "ClassUse":
+        """`outcome` is a request's role, with its `variable` and its `event`, or None."""
+        return cls(outcome.variable, outcome.event, favourable) if outcome else cls(favourable=favourable)
 
 
 def require_named_classes(

@@ -37,7 +37,7 @@ def metrics_guide(result: Metrics) -> Guide:
         replace(result.basis, let=result.definitions), result.notes, lacking_sentences(result)
     )
     return Guide(
-        title=f"Fairness report: {result.target}",
+        title=guide.title("Fairness metrics", result.protected),
         basis=result.basis,
         verdict=verdict,
         headline=joined([*summary, *result.reservations]),

@@ -27,7 +27,9 @@ def verify_guide(result: Verification, pictures: Pictures | None) -> Guide:
     if groups and result.groups_lead and not groups.in_units:
         key_figures = _key_figures(groups.compared, pictures and pictures.groups)
     return Guide(
-        title=f"{'Counterfactual fairness' if result.counterfactual else 'Fairness'} report: {result.target}",
+        title=guide.title(
+            f"{'Counterfactual fairness' if result.counterfactual else 'Fairness'} audit", result.protected
+        ),
         basis=result.basis,
         verdict=result.verdict,
         headline=result.headline,

@@ -1,0 +1,186 @@
+"""`audit`, and its result."""
+
+import os
+import shlex
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from tndpq.api.audit_file import OPTIONS, AuditFile, read_audit_file
+from tndpq.api.commands import Call, Command
+from tndpq.api.config import OUTPUTS
+from tndpq.api.metrics import METRICS, answer_columns, read_request
+from tndpq.api.model_columns import OneModel
+from tndpq.api.outputs import Outputs
+from tndpq.api.proofs import require_models
+from tndpq.api.shown import AuditResult
+from tndpq.api.verify import VERIFY
+from tndpq.auditing.options import TableOptions
+from tndpq.auditing.request import Request
+from tndpq.errors import TndpqError
+from tndpq.kernel.gate import Verdict
+from tndpq.observational.analysis import Analysis
+from tndpq.observational.study.opening import open_study
+from tndpq.observational.study.request import MetricsRequest
+from tndpq.report.audit.document import audit_document
+from tndpq.report.document import Detail, Document
+from tndpq.report.verify.twins import model_sentences
+from tndpq.requirements.auditing import RequirementsAudit
+from tndpq.requirements.requirement import IMPACT_RATIO, TWINS
+from tndpq.requirements.results import AuditFindings
+from tndpq.serialisation import as_json
+from tndpq.text import name_listing
+
+if TYPE_CHECKING:
+    from tndpq.requirements.classifier import AskedClassifier
+
+__all__ = ["RequirementsResult", "audit"]
+
+_OF_METRICS_ALONE = ("tolerance", "ratio", "every_subset", "reference", "risk", "baseline", "require")
+_OF_TWINS = ("everywhere", "effort")
+_OF_MODELS = ("inputs", "trust")
+_NEEDS = {
+    IMPACT_RATIO: ("target", "favourable"),
+    TWINS: ("model",),
+    "independence": ("target",),
+    **dict.fromkeys(("separation", "sufficiency", "predictive_parity"), ("target", "outcome")),
+    **dict.fromkeys(("equal_fpr", "equal_fnr"), ("target", "outcome")),
+    **dict.fromkeys(("score_separation", "score_sufficiency"), ("score", "outcome")),
+    "score_independence": ("score",),
+}
+
+
+class RequirementsResult(AuditResult):
+    """The findings of `audit`. Its `verdict` is the worst of the `requirements`, each a row of its frame."""
+
+    _result: AuditFindings
+
+    def __init__(self, result: AuditFindings, file: str) -> None:
+        super().__init__(result)
+        self._file = file
+        self.verdict: Verdict = result.verdict
+        self.headline = str(result.headline)
+        self.rows: int | float = result.rows
+        self.requirements: list[dict[str, Any]] = as_json(list(result.requirements))
+        self.drivers: list[dict[str, Any]] = as_json(list(result.drivers))
+        self.gaps: list[dict[str, Any]] = as_json(list(result.gaps))
+
+    def __bool__(self) -> bool:
+        """Only `fair` is true, so `assert audit(…)` cannot pass by accident."""
+        return self.verdict == "fair"
+
+    def _columns(self) -> dict[str, list[Any]]:
+        rows = [row | {"protected": ", ".join(row["protected"])} for row in self.requirements]
+        sliced = ["slice"] if any("slice" in row for row in rows) else []
+        columns = ("name", "protected", *sliced, "verdict", "tolerance", "ratio", "found", "summary")
+        return {column: [row.get(column) for row in rows] for column in columns}
+
+    def _document(self, detail: Detail) -> Document:
+        return audit_document(self._result, self._file, detail)
+
+
+_KEYS = {*METRICS.signature.parameters, *_OF_TWINS} - {*_OF_METRICS_ALONE}
+AUDIT = Command.of("audit", (option for key, option in OPTIONS.items() if key in _KEYS))
+
+
+@AUDIT.lists_keywords
+def audit(file: str | os.PathLike[str], *, data: Any = None, **overrides: Any) -> RequirementsResult:
+    """Hold a classifier to the requirements in a TOML file, at one α, and say what drives its gap.
+
+    The keywords replace the file's keys of the same names. So `data` may be a frame, `model` a fitted
+    estimator or a function of a frame, and `require` a dict. Bad input raises `TndpqError`.
+    """
+    read = read_audit_file(file).overridden(data=data, **overrides)
+    _require_keys(read)
+    used = dict(_used(read))
+    unused = read.keywords.keys() - {*used, *OUTPUTS}
+    notes = [read.unused_note("audit", unused)] if unused else []
+    call = Call(METRICS, {key: value for key, value in used.items() if key not in _OF_TWINS})
+    request, options = read_request(call)
+    criteria = {one.name: one for one in read.requirements if one.name != TWINS}
+    request = replace(
+        request,
+        required=tuple(criteria),
+        ratio=criteria[IMPACT_RATIO].ratio if IMPACT_RATIO in criteria else None,
+        tolerances={name: one.tolerance for name, one in criteria.items() if one.tolerance is not None},
+    )
+    level, model = options.level(), call.read(OneModel).model
+    outputs = call.read(Outputs, sources=[read.data, model, read.path])
+
+    table, classifier = read.data, None
+    if model is not None:
+        classifier = _classifier(read, used, request, options)
+        table = classifier.decided and classifier.decided.table
+        if not criteria and classifier.queried and classifier.queried.answers.kind == "numbers":
+            table = None  # A regression has no rates to describe.
+    analysis = None if table is None else Analysis(open_study(table, request, options), level)
+    audited = RequirementsAudit(read.requirements, analysis, classifier)
+
+    result = audited.result(outputs.certificate, _repeat(read, {"data": data, **overrides}), notes)
+    of_twins = model_sentences(result.of_twins) if result.of_twins else []
+    outputs.write(
+        partial(audit_document, result, str(read.path)), lambda path: audited.certificate(path, of_twins)
+    )
+    return RequirementsResult(result, str(read.path))
+
+
+def _require_keys(file: AuditFile) -> None:
+    """Refuse a file that lacks what its requirements are about."""
+
+    def lacks(what: str, advice: str) -> TndpqError:
+        return TndpqError("usage", f"in `{file.path}`: {what}", advice)
+
+    if not file.requirements:
+        advice = "add a line [require], and below it one such as impact_ratio = 0.8"
+        raise lacks("nothing is required, so nothing could fail", advice)
+    if "protected" not in file.keywords:
+        raise lacks("there is no `protected`", 'name the columns, as in protected = ["sex", "race"]')
+    if not file.keywords.keys() & {"target", "score"}:
+        raise lacks("there is no `target`", 'name the decision, as in target = "approved"')
+    for one in file.requirements:
+        if absent := [key for key in _NEEDS[one.name.removeprefix("banded_")] if key not in file.keywords]:
+            raise lacks(f"`{one.name}` needs {name_listing(absent)}", "add that above the line [require]")
+        if file.data is None and one.name != TWINS:
+            raise lacks(f"`{one.name}` needs a table", 'name it, as in data = "applications.csv"')
+
+
+def _used(file: AuditFile) -> Iterator[tuple[str, Any]]:
+    """Yield the keys that bear on these requirements, or on the files to write."""
+    names = {one.name for one in file.requirements}
+    idle = [*(() if TWINS in names else _OF_TWINS), *(("by", "adjust") if names == {TWINS} else ())]
+    idle += () if "model" in file.keywords else _OF_MODELS
+    idle += () if file.keywords.keys() & {"report", "bundle"} else ("title", "about")
+    return ((key, value) for key, value in file.keywords.items() if key in _KEYS and key not in idle)
+
+
+def _classifier(
+    file: AuditFile, used: Mapping[str, Any], request: MetricsRequest, options: TableOptions
+) -> "AskedClassifier":
+    require_models()
+    from tndpq.requirements.classifier import ask_classifier
+
+    spec, twins = options.spec(None), next((one for one in file.requirements if one.name == TWINS), None)
+    (answer,), scores = answer_columns(request, spec, used["model"])
+    keywords = {key: used.get(key) for key in ("protected", "given", "model", *_OF_MODELS, *_OF_TWINS)}
+    of_twins = Call(VERIFY, {**keywords, "target": "the answer", "twins_only": True}).read(Request)
+    of_twins = replace(of_twins, target=answer, tolerance=(twins and twins.tolerance) or Fraction(0))
+    return ask_classifier(file.data, spec, of_twins, twins is not None, request, scores)
+
+
+def _repeat(file: AuditFile, overrides: Mapping[str, Any]) -> str | None:
+    """Return the command that repeats the audit, unless a key was replaced by anything but a file."""
+    words = [
+        "tndpq",
+        "audit",
+        os.path.join(".", file.path) if str(file.path).startswith("-") else str(file.path),
+    ]
+    for key, value in overrides.items():
+        if value is not None and key not in OUTPUTS:
+            if key not in ("data", "model") or not (
+                isinstance(value, str | os.PathLike) and os.path.exists(value)
+            ):
+                return None
+            words += [f"--{key}", str(value)]
+    return shlex.join(words)

@@ -1,0 +1,101 @@
+"""What drives a gap, in a table, a chart and a few sentences."""
+
+from collections.abc import Iterator, Sequence
+
+from tndpq.auditing.estimates import Estimate, largest
+from tndpq.models.drivers.results import Driver, Gap
+from tndpq.numerals import fixed, in_points, percents_apart, signed_points, significant
+from tndpq.prose import Prose
+from tndpq.report.document import Block, Cell, Detail, DotChart, Figure, Section, Table
+from tndpq.requirements.results import AuditFindings
+from tndpq.text import capitalised, counted, crossed, listing
+
+_IN_BRIEF, _IN_FULL = 4, 10
+_TELLING = 0.6
+"""Inputs with a lower AUC say little of the group."""
+_METHOD = (
+    "Each input's part is its Shapley value, and the parts add up to the gap. Inputs that stand in for each"
+    " other share a line, since a model that lost one would lean on the others. The parts describe this"
+    " model on these rows. They are not a verdict, and do not say whether a cause is justified."
+)
+_AUC = (
+    "A negative part narrows the gap. The last column is an AUC: 0.5 if the inputs say nothing of which group"
+    " someone is in, and 1 if they give it away."
+)
+
+
+def sections(result: AuditFindings, detail: Detail) -> Iterator[Section]:
+    blocks: list[Block] = []
+    for gap in result.gaps if detail.full else result.gaps[:1]:
+        if not gap.drivers:
+            blocks += [f"{_means(gap)} That is too small a gap to split among the inputs."]
+        elif detail.full:
+            blocks += [_means(gap), *_ignored(result), _figure(gap, _IN_FULL), *together(gap)]
+        else:
+            blocks += [" ".join([_means(gap), *_ignored(result)]), _figure(gap, _IN_BRIEF), *together(gap)]
+    method = [_METHOD] if detail.full and any(gap.drivers for gap in result.gaps) else []
+    yield Section("What drives the gap", [*blocks, *method])
+
+
+def names(driver: Driver) -> str:
+    return listing(driver.inputs, 4)
+
+
+def together(gap: Gap) -> Iterator[str]:
+    """Yield how well all the inputs predict the group."""
+    if gap.auc is None:
+        return
+    others = "other " if any(driver.protected for driver in gap.drivers) else ""
+    told = f"Together the {others}inputs predict {crossed(gap.protected)} with an AUC of {fixed(gap.auc, 2)}"
+    yield f"{told}, so dropping one is no cure." if gap.auc >= _TELLING else f"{told}, where 0.5 is a guess."
+
+
+def _means(gap: Gap) -> str:
+    means = gap.higher.mean, gap.lower.mean
+    higher, lower = (
+        [significant(mean, 4) for mean in means] if gap.unit == "number" else percents_apart(*means)
+    )
+    size = significant(gap.gap, 4) if gap.unit == "number" else f"{in_points(gap.gap)} points"
+    ends = f"{lower} ({gap.lower.label}) against {higher} ({gap.higher.label})"
+    return f"{capitalised(gap.of)}: {ends}, a gap of {size}."
+
+
+def _ignored(result: AuditFindings) -> Iterator[str]:
+    """Yield what the parts are not of, where a requirement is about another gap than that of all rows."""
+    metrics = result.metrics
+    if metrics and (controls := [*metrics.controls, *filter(None, [metrics.by])]):
+        yield f"That is over all rows, ignoring {listing(controls)}."
+    unmet = {own.name for own in result.requirements if own.verdict == "unfair"}
+    if unmet and unmet.isdisjoint({"impact_ratio", "independence", "score_independence"}):
+        yield "That is another gap than the one that fails."
+
+
+def _figure(gap: Gap, most: int) -> Figure:
+    shown = largest(gap.drivers, most - (len(gap.drivers) > most), lambda driver: abs(driver.part))
+    parts = [(_label(driver), driver.part, driver.auc) for driver in shown]
+    if rest := [driver for driver in gap.drivers if driver not in shown]:
+        parts.append((_others(rest), sum(driver.part for driver in rest), None))
+
+    def row(label: str, part: float, auc: float | None) -> list[Cell]:
+        size = f"{part:+.4g}" if gap.unit == "number" else signed_points(round(part, 3))
+        return [label, size, f"{round(100 * part / gap.gap)}%", "–" if auc is None else fixed(auc, 2)]
+
+    unit = "part" if gap.unit == "number" else "points"
+    columns = [
+        Prose("driven by", "Inputs"),
+        Prose(unit, "Part of the gap" + ", in points" * (gap.unit != "number")),
+        Prose("share", "Share of the gap"),
+        Prose("AUC", f"How well they predict {crossed(gap.protected)}"),
+    ]
+    dots = [(label, [Estimate(round(part, 3))]) for label, part, _ in parts]
+    charts = [] if gap.unit == "number" else [DotChart("points", dots, ["Part of the gap, in points"])]
+    title = f"Each input's part of the gap between {gap.higher.label} and {gap.lower.label}"
+    return Figure(title, _AUC, Table(columns, [row(*part) for part in parts]), charts)
+
+
+def _label(driver: Driver) -> str:
+    return names(driver) + " (protected)" * driver.protected
+
+
+def _others(drivers: Sequence[Driver]) -> str:
+    return counted(sum(len(driver.inputs) for driver in drivers), "other input")

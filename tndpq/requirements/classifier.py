@@ -1,0 +1,73 @@
+"""A model's part in an audit. It is asked once, and its answers serve twins, whole groups and drivers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tndpq.auditing.request import Request
+from tndpq.errors import TndpqError
+from tndpq.models.audit import audit_twins
+from tndpq.models.comparisons import QueriedModel
+from tndpq.models.decisions import ModelDecisions, before_answers, with_decisions
+from tndpq.models.evidence import gather_evidence
+from tndpq.models.loading.load import load_model
+from tndpq.models.preparation.classes import ClassUse
+from tndpq.models.verify import ModelAudit, audit_model, query_twins
+from tndpq.observational.study.request import MetricsRequest
+from tndpq.prose import prose
+from tndpq.table_spec import TableSpec
+
+
+@dataclass(frozen=True)
+class AskedClassifier:
+    """`twins` is their audit, if they are required. Without a table, there is nothing else."""
+
+    request: Request
+    twins: ModelAudit | None
+    queried: QueriedModel | None
+    decided: ModelDecisions | None
+    notes: list[str]
+
+
+def ask_classifier(
+    data: Any,
+    spec: TableSpec,
+    of_twins: Request,
+    twins_required: bool,
+    of_groups: MetricsRequest,
+    scores: Mapping[str, str],
+) -> AskedClassifier:
+    """Return the model's answers. The target `of_twins` names them, and `scores` its probability."""
+    if data is None:
+        twins = audit_model(None, of_twins.model, spec, of_twins, alpha_given=False)
+        return AskedClassifier(of_twins, twins, None, None, [])
+    name, notes = of_twins.target, list[str]()
+    classes = () if scores.get(name) == name else spec.ranges.get(name, ())
+    model = load_model(of_twins.model, of_twins.trust).with_class_names(classes)
+    # Twins take every row as it is, and their answers are exact.
+    twin_spec = replace(
+        before_answers(spec, [name, *scores.values()]), unit=None, looks=1, waived=frozenset()
+    )
+    try:
+        queried = query_twins(data, model, twin_spec, of_twins, None)
+    except TndpqError as problem:
+        if twins_required:
+            raise
+        queried = None
+        notes.append(prose("twins are not described, since ", problem.diagnostic.message))
+    audit = None
+    if twins_required:
+        evidence = gather_evidence(model, queried, twin_spec, of_twins)
+        audit = ModelAudit(evidence, twin_spec, audit_twins(evidence, spec.exact), None)
+    decided = with_decisions(
+        data,
+        {name: of_twins.model},
+        spec,
+        scores=scores,
+        inputs=of_twins.inputs,
+        trust=of_twins.trust,
+        protected=of_twins.protected,
+        use=ClassUse.of(of_groups.outcome, of_groups.favourable),
+        answered={name: (queried.prepared, queried.by_row)} if queried else None,
+    )
+    return AskedClassifier(of_twins, audit, queried, decided, notes)
