@@ -54,9 +54,10 @@ pins: .venv-uv/ready
 	.venv-uv/bin/uv pip compile --quiet --upgrade --universal --python-version 3.11 --no-header --no-annotate \
 		--extra dev --extra spark pyproject.toml -o constraints.txt
 
-bench: .venv-bench/ready .venv-peers/ready compiled
+bench: .venv/ready .venv-bench/ready .venv-peers/ready compiled
 	.venv-bench/bin/python -m benchmarks.speed --peers .venv-peers/bin/python $(ONLY)
 	$(if $(ONLY),,.venv-bench/bin/python -m benchmarks.scaling)
+	$(if $(ONLY),,.venv/bin/python -m benchmarks.identification .venv-peers/bin/python)
 	$(if $(ONLY),,$(MAKE) bench-models)
 
 bench-models: .venv-models/ready compiled

@@ -24,6 +24,10 @@ TEST_CELLS = 5_000_000
 """Groups times outcomes, summed over the strata of one stratified test."""
 GRAPH_STEPS = 10_000_000
 """Edges followed in one search for separating sets or for implied independences."""
+IDENTIFIED_NODES, FORMULA_TERMS = 40, 10_000
+"""For an effect with no adjustment set: the variables that bear on it, and the terms of its formula."""
+IDENTIFIED_STATES = 5_000_000
+"""What `auto` may spend on that formula, beside its search."""
 DRAWING = 10_000
 """Points in a drawing: one for each node, and one for each layer that an edge spans."""
 FRAGMENT_NODES, FRAGMENT_EDGES = 40, 120

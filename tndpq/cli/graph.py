@@ -11,7 +11,13 @@ from tndpq.cli.audits import parameters
 from tndpq.cli.output import json_option, show_answer, show_notes
 from tndpq.file_changes import write_whole
 from tndpq.graph_tools.queries import ask, find_paths, find_separators, nodes_listed
-from tndpq.report.text.graph import closure_lines, independences_lines, paths_lines, separators_lines
+from tndpq.report.text.graph import (
+    closure_lines,
+    effect_lines,
+    independences_lines,
+    paths_lines,
+    separators_lines,
+)
 
 _file = click.argument("file", type=Path)
 _given = click.option("--given", multiple=True, metavar="X,Y", help="Variables whose values are known.")
@@ -59,6 +65,34 @@ def separators(file: Path, a: str, b: str, given: tuple[str, ...], limit: int, a
     graph = load_graph(file)
     answer = find_separators(graph, ask(graph, a, b, nodes_listed(graph, given)), limit)
     show_answer(answer, separators_lines(answer), as_json)
+
+
+@command.command()
+@_file
+@click.argument("cause")
+@click.argument("effect")
+@_given
+@_limit(10, "adjustment sets")
+@click.option("--latex", is_flag=True, help="Write the formula in LaTeX.")
+@json_option
+def identify(
+    file: Path, cause: str, effect: str, given: tuple[str, ...], limit: int, latex: bool, as_json: bool
+) -> int:
+    """Give the formula for the effect of CAUSE on EFFECT.
+
+    Each may be several variables, with commas between. Exits 3 if the graph does not fix the effect.
+    """
+    from tndpq.graph_tools.effects import identify_effect
+    from tndpq.graph_tools.formulas import Notation
+    from tndpq.report.latex.notation import effect_notation
+
+    graph = load_graph(file)
+    variables = (nodes_listed(graph, flags) for flags in ([cause], [effect], given))
+    answer = identify_effect(
+        graph, *variables, notation=effect_notation() if latex else Notation(), limit=limit
+    )
+    show_answer(answer, effect_lines(answer), as_json)
+    return 0 if answer.identified else 3
 
 
 @command.command()

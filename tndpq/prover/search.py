@@ -1,6 +1,7 @@
 """One search: its tries, the effort that it has left, and what stood in its way."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal
@@ -102,6 +103,15 @@ class Search:
     def allow(self, states: int) -> None:
         """Add effort, for work that the mere length of the claim calls for."""
         self._effort += states
+
+    @contextmanager
+    def allowance(self, states: int) -> Iterator[None]:
+        """Spend from so much effort for a while, and then go on with what was left."""
+        left, self._effort = self._effort, states
+        try:
+            yield
+        finally:
+            self._effort = left
 
     def spend(self, states: int = 1) -> None:
         self._effort -= states

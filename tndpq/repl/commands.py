@@ -3,20 +3,23 @@
 import unicodedata
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 
 from tndpq.checker.results import CheckedStep
 from tndpq.errors import Diagnostic, Place, TndpqError
 from tndpq.files import read_text
-from tndpq.graph_tools.queries import ask, find_paths
+from tndpq.graph_tools.effects import identify_effect
+from tndpq.graph_tools.formulas import Notation
+from tndpq.graph_tools.queries import ask, find_paths, nodes_named
 from tndpq.kernel.graph import Graph
 from tndpq.messages.explain.entries import explain_lines
 from tndpq.repl.entries import Entry, chunks, is_command, is_remark
 from tndpq.repl.saving import SavedFiles, file_lines, set_aside
 from tndpq.repl.shell import Shell, brief, outcome_lines
 from tndpq.repl.tabulating import wildcards
-from tndpq.report.text.graph import graph_lines, paths_lines
+from tndpq.report.latex.notation import effect_notation
+from tndpq.report.text.graph import effect_lines, graph_lines, paths_lines
 from tndpq.report.text.terminal import diagnostic, table
 from tndpq.report.text.tree import tree_lines
 from tndpq.syntax.keywords import STEP_KEYWORDS, statement_keywords
@@ -33,6 +36,7 @@ HELP = {
     "tree": ("[NAME]", "a step's whole derivation"),
     "graph": ("", "the causal graph"),
     "paths": ("A B [given X, Y]", "the paths between two variables, open or blocked"),
+    "identify": ("A B [given X, Y]", "the formula for the effect of A on B; end with `latex` for LaTeX"),
     "undo": ("", "take back the last change"),
     "drop": ("NAME | DECLARATION", "remove one step or declaration"),
     "load": ("FILE", "add a file's statements; :load! replaces the work with them"),
@@ -159,15 +163,19 @@ class Commands:
         self.show(graph_lines(self._declared_graph()))
 
     def _paths(self, argument: str) -> None:
-        words = [token[0] for token in tokens(argument) if token[0] not in (",", "{", "}")]
-        if len(words) < 2 or words[2:3] not in ([], ["given"]) or ":" in words:
+        first, second, given = _two_and_given("paths", argument)
+        if len(first) > 1 or len(second) > 1:
             raise _usage("paths")
-        try:
-            source, target, *given = map(unquoted, (*words[:2], *words[3:]))
-        except Slip as slip:
-            raise TndpqError("syntax", slip.message, slip.help) from None
         graph = self._declared_graph()
-        self.show(paths_lines(find_paths(graph, ask(graph, source, target, given))))
+        self.show(paths_lines(find_paths(graph, ask(graph, first[0], second[0], given))))
+
+    def _identify(self, argument: str) -> None:
+        graph, last = self._declared_graph(), tokens(argument)[-1]
+        latex = last[0] == "latex" and "latex" not in graph.nodes
+        asked = _two_and_given("identify", argument[: last.start()] if latex else argument)
+        variables = (nodes_named(graph, names) for names in asked)
+        answer = identify_effect(graph, *variables, notation=effect_notation() if latex else Notation())
+        self.show(effect_lines(answer))
 
     def _undo(self, _: str) -> None:
         if not self.work.undo_stack:
@@ -275,6 +283,25 @@ def _keyword(source: Passage) -> str:
 def _is_step_or_ground(source: Passage) -> bool:
     """A remark counts too. A table of queries does not, since its rows depend on the lines so far."""
     return _keyword(source) in ("", "ground") and not (is_command(source.text) or wildcards(source.text))
+
+
+def _two_and_given(command: str, argument: str) -> tuple[list[str], list[str], list[str]]:
+    """Return the variables of `A B given X, Y`. A and B may each be several, with commas between."""
+    words = [token[0] for token in tokens(argument) if token[0] not in ("{", "}")]
+    end = words.index("given", 2) if "given" in words[2:] else len(words)
+    parts: list[list[str]] = []
+    try:
+        for before, word in pairwise(["", *words[:end]]):
+            if word != ",":
+                parts += [] if before == "," and parts else [[]]
+                parts[-1].append(unquoted(word))
+        given = [unquoted(word) for word in words[end + 1 :] if word != ","]
+    except Slip as slip:
+        raise TndpqError("syntax", slip.message, slip.help) from None
+    parts = [[name] for name in parts[0]] if len(parts) == 1 else parts
+    if len(parts) != 2 or ":" in words:
+        raise _usage(command)
+    return parts[0], parts[1], given
 
 
 def _usage(name: str) -> TndpqError:

@@ -42,7 +42,7 @@ class Completions(Completer):
     def _arguments(self, command: str) -> Iterable[str]:
         if command == "help":
             return ENTRIES
-        if command == "paths":
+        if command in ("paths", "identify"):
             return [*map(printer.name, self._work.vocabulary().variables()), "given"]
         return self._steps()
 

@@ -1,70 +1,121 @@
-"""Whether an effect is identifiable from the graph: the criterion of Tian and Pearl, which is complete.
+"""Whether the graph fixes an effect, and the steps along the derivation by which it does."""
 
-It only words a failure. Shpitser and Pearl (2006) reduce an effect among some people to a joint one.
-"""
+from collections.abc import Iterator
+from contextlib import suppress
+from graphlib import CycleError
+from itertools import islice
 
-from collections.abc import Iterable, Set
-
-from tndpq.kernel.context import Names
+from tndpq import limits
+from tndpq.errors import TndpqError
+from tndpq.graphs.identification import Derivation, Identifier, Shape
+from tndpq.kernel.context import Context, Names
 from tndpq.kernel.edges import reachable
-from tndpq.kernel.rules.interventions import obstacle
+from tndpq.kernel.judgments import Sequent
+from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
+from tndpq.kernel.values import Imposed, Values
+from tndpq.prover.effects.doors import measured
+from tndpq.prover.search import Search
+from tndpq.prover.totals import Solve, cases_of, summed
 
-
-class _Projection:
-    """The latent projection of the graph. Two nodes share a hidden cause if their `hidden` sets meet."""
-
-    def __init__(self, theory: Theory) -> None:
-        graph = theory.bound_graph
-        self.nodes = graph.nodes - graph.latent - theory.selected.keys()
-        self.parents, self.hidden = dict[str, list[str]](), dict[str, set[object]]()
-        behind = {
-            node: [parent for parent in graph.parents[node] if parent in graph.latent] for node in graph.nodes
-        }
-        for node in self.nodes:
-            own = reachable(behind, [node])
-            self.parents[node] = [
-                parent for one in own for parent in graph.parents[one] if parent in self.nodes
-            ]
-            pairs = (frozenset((one, other)) for one in own for other in graph.spouses[one])
-            self.hidden[node] = {*own.keys() - {node}, *pairs}
-
-    def ancestors(self, nodes: Iterable[str], within: Set[str]) -> set[str]:
-        links = {node: [parent for parent in self.parents[node] if parent in within] for node in within}
-        return set(reachable(links, nodes))
-
-    def district(self, node: str, within: Set[str]) -> set[str]:
-        """Return the nodes that a chain of shared hidden causes joins to this one."""
-        district, causes = {node}, set(self.hidden[node])
-        while more := [other for other in within - district if not causes.isdisjoint(self.hidden[other])]:
-            district.update(more)
-            causes.update(*(self.hidden[other] for other in more))
-        return district
-
-    def identifies(self, causes: Set[str], effects: Set[str]) -> bool:
-        needed = self.ancestors(effects, self.nodes - causes)
-        while needed:
-            part = self.district(node := min(needed), needed)
-            around = self.district(node, self.nodes)
-            while (ancestors := self.ancestors(part, around)) != part:
-                if ancestors == around:
-                    return False
-                around = self.district(node, ancestors)
-            needed -= part
-        return True
+_SETTINGS = 64
+"""How many values are tried where any would do, but not all need have rows."""
 
 
 def is_identifiable(theory: Theory, causes: Names, right: Names, given: Names = ()) -> bool | None:
     """Return whether all models of the graph that give one table give one effect, or None if unknown."""
-    projection = _Projection(theory)
-    selecting = reachable(theory.bound_graph.parents, theory.selected).keys() & projection.nodes
-    if selecting or not projection.nodes >= {*causes, *right, *given}:
+    graph = theory.bound_graph
+    nodes = graph.nodes - graph.latent - theory.selected.keys()
+    if reachable(graph.parents, theory.selected).keys() & nodes or not nodes >= {*causes, *right, *given}:
         return None
-    for name in given:
-        rest = tuple(other for other in given if other != name)
-        if obstacle(theory, "exchange", (name,), right, causes, rest, ()) is None:
-            return is_identifiable(theory, (*causes, name), right, rest)
-    if not projection.identifies(set(causes), {*right, *given}):
+    if Identifier(graph, nodes).hedge(Shape(frozenset(right), frozenset(causes), frozenset(given))):
         return False
-    needed = projection.ancestors((*right, *given), projection.nodes) - {*right}
+    needed = reachable(graph.parents, (*right, *given)).keys() & nodes - {*right}
     return None if any(map(theory.source.hides, needed)) else True
+
+
+def by_identification(search: Search, query: Sequent, observed: Solve) -> Theorem | None:
+    """Return a theorem about a query with `do`, if the graph fixes it and `observed` answers the rest."""
+    theory, shape = search.theory, Shape.of(query)
+    nodes = {node for node in theory.bound_graph.nodes if measured(theory, node)}
+    if shape.compound or not nodes >= {*query.variables}:
+        return None
+    lacking = list(search.lacking_parts)
+    for factors in (None,) if search.data else (_listed_factors(search, nodes), None):
+        search.lacking_parts = list(lacking)
+        identifier = Identifier(theory.bound_graph, nodes, factors)
+        if identifier.hedge(shape):
+            return None
+        # The lines may follow no one order, and the formula may be past its limit.
+        with suppress(CycleError, TndpqError), search.allowance(limits.IDENTIFIED_STATES):
+            derivation = identifier.derivation(shape)
+            if theorem := _Follower(search, observed).follow(derivation, query.context, query.event):
+                return theorem
+    return None
+
+
+def _listed_factors(search: Search, nodes: set[str]) -> dict[str, set[str]]:
+    """Return the nodes that each one is given, in the lines and steps about it."""
+    given = {node: set[str]() for node in nodes}
+    for node in nodes:
+        for fact in search.facts_about(Sequent, (node,)):
+            given[node] |= nodes.intersection(fact.share.context.variables)
+    return given
+
+
+class _Follower:
+    """Takes the steps of a derivation, for the values of one query."""
+
+    def __init__(self, search: Search, observed: Solve) -> None:
+        self._search, self._observed = search, observed
+        self._followed: dict[tuple[Derivation, Context, Context], Theorem | None] = {}
+
+    def follow(self, derivation: Derivation, context: Context, event: Context) -> Theorem | None:
+        if (key := (derivation, context, event)) not in self._followed:
+            self._followed[key] = self._last_step(derivation, context, event)
+        return self._followed[key]
+
+    def _last_step(self, derivation: Derivation, context: Context, event: Context) -> Theorem | None:
+        if derivation.rule == "observed":
+            return self._observed(context, event)
+        if derivation.rule == "same":
+            return next(filter(None, self._moved(derivation, context, event)), None)
+        query, (first, second) = Sequent(context, event, None), derivation.premises
+        if derivation.rule == "total":
+
+            def part(left: Context, right: Context) -> Theorem | None:
+                return self.follow(second if right == event else first, left, right)
+
+            return summed(self._search, query, cases_of(self._search, (*first.shape.right,)), part)
+        values = context.join(event)
+        premises = list[Theorem]()
+        for premise in derivation.premises:
+            right = values.only(premise.shape.right)
+            if not (theorem := self.follow(premise, _context(premise.shape, values), right)):
+                return None
+            premises.append(theorem)
+        return self._search.attempt(query, derivation.rule, *premises)
+
+    def _moved(self, derivation: Derivation, context: Context, event: Context) -> Iterator[Theorem | None]:
+        """Yield an outcome for each choice of values for the variables that the moves bring in."""
+        (premise,), shapes = (
+            derivation.premises,
+            [derivation.shape, *(move.shape for move in derivation.moves)],
+        )
+        new = {name for shape in shapes for name in shape.imposed}.difference(context.variables)
+        cases = cases_of(self._search, tuple(sorted(new))) if new else [Context()]
+        for case in islice((case for case in cases if case.atomic == case), _SETTINGS):
+            values = context.join(case)
+            reached = self.follow(premise, _context(premise.shape, values), event)
+            for move, shape in zip(reversed(derivation.moves), reversed(shapes[:-1]), strict=True):
+                claim = Sequent(_context(shape, values), event, None)
+                reached = reached and self._search.attempt(claim, move.rule, reached)
+            yield reached
+
+
+def _context(shape: Shape, values: Context) -> Context:
+    """Return the context of this shape, in which each variable has its value from `values`."""
+    return Context(
+        (name, (Imposed if name in shape.imposed else Values)(held.members, held.negated, held.named))
+        for name, held in values.only(shape.imposed | shape.atomic)
+    )

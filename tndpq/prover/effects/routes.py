@@ -3,38 +3,14 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from tndpq.graphs.identification import Shape
 from tndpq.kernel.context import Names
 from tndpq.kernel.edges import reachable
-from tndpq.kernel.judgments import Sequent
 from tndpq.kernel.rules.interventions import Move, obstacle
 from tndpq.prover.effects.doors import closing_sets, measured
 from tndpq.prover.search import Search
 
 _NONE = frozenset[str]()
-
-
-class Shape(NamedTuple):
-    """The variables of a query, by their roles."""
-
-    right: frozenset[str]
-    imposed: frozenset[str]
-    atomic: frozenset[str]
-    compound: frozenset[str]
-
-    @staticmethod
-    def of(query: Sequent) -> "Shape":
-        seen = query.context.observed
-        parts = query.event, query.context.imposed, seen.atomic, seen.less(seen.atomic)
-        return Shape(*(frozenset(part.variables) for part in parts))
-
-    def without(self, names: frozenset[str] | set[str]) -> "Shape":
-        return Shape(self.right, self.imposed - names, self.atomic - names, self.compound - names)
-
-    def seeing(self, names: frozenset[str] | set[str]) -> "Shape":
-        return self.without(names)._replace(atomic=self.atomic | names)
-
-    def setting(self, names: frozenset[str] | set[str]) -> "Shape":
-        return self.without(names)._replace(imposed=self.imposed | names)
 
 
 class Route(NamedTuple):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from tndpq.graphs.identification import Shape
 from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import Sequent
 from tndpq.kernel.refusal import Refusal
@@ -11,8 +12,8 @@ from tndpq.kernel.rules.structural import require_nodes
 from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.values import Imposed, Values
 from tndpq.prover.effects.doors import open_door
-from tndpq.prover.effects.identification import is_identifiable
-from tndpq.prover.effects.routes import Planner, Route, Shape
+from tndpq.prover.effects.identification import by_identification, is_identifiable
+from tndpq.prover.effects.routes import Planner, Route
 from tndpq.prover.search import Miss, NotFound, Search
 from tndpq.prover.shares import shares
 from tndpq.prover.totals import cases_of, summed
@@ -21,6 +22,8 @@ from tndpq.syntax import printer
 
 DEPTH = 4
 """How many rules other than single moves may stand on one branch. A front door takes three."""
+_ADJUSTING = 1
+"""The depth of a sum over back doors. Past it, identification is tried first: it needs no search."""
 _ESTIMATES = 8
 """In a sample each route gives its own estimate. So many are tried against the one that is claimed."""
 
@@ -46,6 +49,10 @@ def effects(search: Search, query: Sequent) -> Iterator[Theorem]:
     solver = _Solver(search)
     yield from solver.from_earlier(query)
     for depth in range(DEPTH + 1) if query.imposed else ():
+        if depth == _ADJUSTING + 1 and (identified := by_identification(search, query, solver.observed)):
+            yield identified
+            if not search.theory.source.sampled:
+                return
         first = list(islice(solver.along_routes(query, depth), 1))
         yield from first
         if first and search.theory.source.sampled:
@@ -69,6 +76,9 @@ class _Solver:
                 self._search.lacking_parts.append(query)
             self._solved[key] = theorem
         return self._solved[key]
+
+    def observed(self, context: Context, event: Context) -> Theorem | None:
+        return self._solve(context, event, 0)
 
     def along_routes(self, query: Sequent, depth: int) -> Iterator[Theorem]:
         for route in self._routes.of(Shape.of(query), depth):

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 from itertools import groupby
 
+from tndpq.graph_tools.formulas import Notation
 from tndpq.kernel import judgments as j
 from tndpq.kernel.context import Context
 from tndpq.kernel.values import MISSING, Imposed, Value, Values
@@ -188,3 +189,16 @@ def formula(claim: j.Judgment, labelled: bool = False) -> str:
             asked = rf"{_query(claim)} \keyword{{at}} {_number(claim.hypothesis)} \keyword{{prior}}"
             return rf"\keyword{{posterior}} {asked} \{{{prior}\}} = {_number(claim.probability)}"
     return _spelt(claim)
+
+
+def effect_notation() -> Notation:
+    """Return how the formula for an effect is set."""
+    return Notation(
+        name=_name,
+        given=r"{} \mid {}",
+        do=r"\mathrm{{do}}({})",
+        sum=r"\sum_{{{}}} {}",
+        times=r" \, ",
+        quotient=r"\frac{{{}}}{{{}}}",
+        brackets=r"\left[ {} \right]",
+    )

@@ -15,6 +15,7 @@ from tndpq.text import counted, listing
 
 if TYPE_CHECKING:
     from tndpq.graph_tools.closure import Closure
+    from tndpq.graph_tools.effects import EffectAnswer
     from tndpq.graph_tools.evidence import IndependencesAnswer, IndependenceTest, TableTrial
 
 _ORDER = ("refuted", "not refuted", "holds", "untested")
@@ -109,6 +110,38 @@ def separators_lines(answer: SeparatorsAnswer) -> list[str]:
     if answer.capped:
         lines.append(f"The list is capped at {counted(len(sets), 'set')}: there may be more of this size.")
     return lines
+
+
+def effect_lines(answer: "EffectAnswer") -> list[str]:
+    effect = f"the effect of {_listed(answer.cause)} on {_listed(answer.effect)}"
+    effect += f", given {_listed(answer.given)}" if answer.given else ""
+    if hedge := answer.obstacle:
+        return [
+            f"The graph does not fix {effect}: two models can give one table and different effects.",
+            f"Hidden causes join {_listed(hedge.nodes)}, and the effect passes among them (a hedge):",
+            f"  hidden causes: {listing([*relations((), hedge.confounded), *map(name, hedge.latent)])}",
+            f"  effects:       {listing(list(relations(hedge.edges, ())))}",
+            "Record a hidden cause, or a variable that all of one of these effects passes through.",
+        ]
+    lines = [f"The graph fixes {effect}:", "", f"  {answer.formula}", ""]
+    if answer.free:
+        lines.append(f"Any value of {_listed(answer.free)} gives the same number.")
+    sets = answer.adjustment_sets
+    if not sets:
+        lines.append("There is no adjustment set: holding variables fixed does not give this effect.")
+    elif sets == ((),):
+        lines.append("The smallest adjustment set is empty: nothing more need be held fixed.")
+    else:
+        which = "set" if len(sets) == 1 and not answer.capped else "sets"
+        lines.append(f"The smallest adjustment {which} ({counted(len(sets[0]), 'variable')}):")
+        lines += [f"  {nodes(members)}" for members in sets]
+    if answer.capped:
+        lines.append(f"The list is capped at {counted(len(sets), 'set')}: there may be more of this size.")
+    return [*lines, "This holds if the graph is right, and each context in the formula can occur."]
+
+
+def _listed(variables: tuple[str, ...]) -> str:
+    return listing(list(map(name, variables)))
 
 
 def independences_lines(answer: "IndependencesAnswer") -> list[str]:
