@@ -1,8 +1,9 @@
 """Writing a bundle."""
 
 import io
+import re
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import replace
 from importlib.resources import files as package_files
 from pathlib import Path
@@ -12,9 +13,10 @@ from tndpq.errors import TndpqError
 from tndpq.files import read_bytes
 from tndpq.syntax import printer
 from tndpq.syntax.parser import parse_all
-from tndpq.syntax.statements import NAMES_A_FILE
+from tndpq.syntax.statements import NAMES_A_FILE, Line, StepLine
 
 PAGE, CERTIFICATE, RECOUNT, RECHECK = "report.html", "certificate.tndpq", "table.tndpq", "recheck.py"
+_OWN_IMPORT = re.compile(r"^from tndpq\S* import (\([^)]*\)|.*)\n", re.MULTILINE)
 
 _README = """\
 This is the bundle of an audit by tndpq. Open report.html for its findings.
@@ -32,8 +34,24 @@ A check shows that the stated theorems follow from these counts or this model. A
 """
 
 
-def second_checker() -> bytes:
-    return (package_files("tndpq.bundles") / RECHECK).read_bytes()
+def second_checker(rules: Set[str]) -> str:
+    """Return the text of recheck.py, for certificates that cite these rules.
+
+    It must stay short enough to read. So a rule that only one command cites has a file `recheck_RULE.py`,
+    which adds to the checker's tables. Its text is put in, less its imports from tndpq, only where needed.
+    """
+    texts = {
+        file.name: file.read_text(encoding="utf-8")
+        for file in package_files("tndpq.bundles").iterdir()
+        if file.name in (RECHECK, *(f"recheck_{rule}.py" for rule in rules))
+    }
+    checker, start, end = texts.pop(RECHECK).partition('if __name__ == "__main__":')
+    more = (_OWN_IMPORT.sub("", texts[name]) + "\n\n" for name in sorted(texts))
+    return "".join([checker, *more, start, end])
+
+
+def rules_cited(lines: Iterable[Line]) -> set[str]:
+    return {line.statement.rule for line in lines if isinstance(line.statement, StepLine)}
 
 
 def enclosed_name(file: Path) -> str:
@@ -59,7 +77,7 @@ def self_contained(files: Mapping[Path, str | bytes], folder: Path) -> dict[str,
         if not name.endswith(".tndpq"):
             continue
         text = content if isinstance(content, str) else content.decode()
-        for line in parse_all(text, name)[0]:
+        for line in _statements(name, text):
             if (
                 isinstance(named := line.statement, NAMES_A_FILE)
                 and line.source
@@ -74,7 +92,13 @@ def self_contained(files: Mapping[Path, str | bytes], folder: Path) -> dict[str,
 
 def with_checker(members: Mapping[str, str | bytes]) -> dict[str, str | bytes]:
     """Return these files, the second checker, and a note on how to check them."""
-    return {**members, "README.txt": _README}
+    proofs = (_statements(name, content) for name, content in members.items() if name.endswith(".tndpq"))
+    rules = rules_cited(line for lines in proofs for line in lines)
+    return {**members, RECHECK: second_checker(rules), "README.txt": _README}
+
+
+def _statements(name: str, content: str | bytes) -> list[Line]:
+    return parse_all(content if isinstance(content, str) else content.decode(), name)[0]
 
 
 def packed(members: Mapping[str, str | bytes]) -> bytes:

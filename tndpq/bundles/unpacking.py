@@ -8,18 +8,18 @@ import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from shutil import copyfileobj
 
 from tndpq import limits
-from tndpq.bundles.packing import too_large
+from tndpq.bundles.packing import RECHECK, rules_cited, second_checker, too_large
 from tndpq.errors import Place, TndpqError
-from tndpq.files import TEMPORARY, discard, read_text, reason_of, require_file
+from tndpq.files import TEMPORARY, discard, read_bytes, read_text, reason_of, require_file
 from tndpq.kernel.edges import reachable
 from tndpq.syntax.parser import parse_all
-from tndpq.syntax.statements import GroupsLine, Import, file_named
+from tndpq.syntax.statements import GroupsLine, Import, Line, file_named
 
 _LEAVES = re.compile(r"^/|^[A-Za-z]:|\\|(^|/)\.\.(/|$)")
 _ENCRYPTED = 1
@@ -44,7 +44,14 @@ def unpacked(path: Path) -> Iterator[Bundle]:
     TEMPORARY.add(folder)
     try:
         names = _extract(path, folder)
-        yield Bundle(folder, _certificates(path, folder, names), [])
+        proofs = _proofs(path, folder, names)
+        checker = second_checker(rules_cited(line for lines in proofs.values() for line in lines)).encode()
+        notes = [
+            f"`{path}/{name}` is not the one that this tndpq writes; read it before you run it"
+            for name in names
+            if posixpath.basename(name) == RECHECK and read_bytes(folder / name, len(checker)) != checker
+        ]
+        yield Bundle(folder, [folder / name for name in _outermost(proofs)], notes)
     finally:
         discard(folder)
 
@@ -102,38 +109,44 @@ def _fault(entry: zipfile.ZipInfo) -> str:
     return ""
 
 
-def _certificates(path: Path, folder: Path, names: list[str]) -> list[Path]:
-    """Return the proof files that no other one checks, once all that any of them names is found inside."""
-    proofs, members = sorted(name for name in names if name.lower().endswith(".tndpq")), set(names)
-    if not proofs:
+def _proofs(path: Path, folder: Path, names: list[str]) -> dict[str, list[Line]]:
+    """Return each proof file's statements. Refuses one that names a file which is not in the bundle."""
+    waiting, members = [name for name in names if name.lower().endswith(".tndpq")], set(names)
+    if not waiting:
         message = f"`{path}` holds no certificate, so it proves nothing"
         raise TndpqError("file", message, "write a bundle with --bundle OUT.zip")
-    cited: dict[str, list[str]] = {}
-    waiting = list(proofs)
+    proofs: dict[str, list[Line]] = {}
     while waiting:
-        if (name := waiting.pop()) not in cited:
-            cited[name] = list(_proofs_named(path, folder, name, members))
-            waiting += cited[name]
-    inner = {other for others in cited.values() for other in others}
-    outer = [name for name in proofs if name not in inner]
-    reached = reachable(cited, outer)
-    return [folder / name for name in (*outer, *(name for name in proofs if name not in reached))]
-
-
-def _proofs_named(path: Path, folder: Path, name: str, members: set[str]) -> Iterator[str]:
-    """Yield the proof files that this one names. Refuses any file that is no member of the bundle."""
-    try:
-        lines, _ = parse_all(read_text(folder / name), name)
-    except TndpqError:
-        return  # The check reports it.
-    for line in lines:
-        if (named := file_named(line.statement)) is None:
+        if (name := waiting.pop()) in proofs:
             continue
-        member = posixpath.normpath(posixpath.join(posixpath.dirname(name), named))
-        if _LEAVES.search(named) or member not in members:
-            place = Place(f"{path}/{name}", line.source.line if line.source else 1)
-            message = f"`{name}` names `{named}`, which is not in the bundle"
-            advice = "a bundle is checked against its own files alone; write it again with --bundle"
-            raise TndpqError("file", message, advice, place=place)
-        if isinstance(line.statement, Import | GroupsLine):
-            yield member
+        proofs[name] = []
+        with suppress(TndpqError):  # The check reports a file that is not text.
+            proofs[name] = parse_all(read_text(folder / name), name)[0]
+        for line in proofs[name]:
+            named = file_named(line.statement)
+            if named is not None and (_LEAVES.search(named) or _beside(name, named) not in members):
+                place = Place(f"{path}/{name}", line.source.line if line.source else 1)
+                message = f"`{name}` names `{named}`, which is not in the bundle"
+                advice = "a bundle is checked against its own files alone; write it again with --bundle"
+                raise TndpqError("file", message, advice, place=place)
+        waiting += _checked_with(name, proofs[name])
+    return proofs
+
+
+def _beside(name: str, named: str) -> str:
+    return posixpath.normpath(posixpath.join(posixpath.dirname(name), named))
+
+
+def _checked_with(name: str, lines: list[Line]) -> list[str]:
+    """Return the proof files that are checked whenever this one is."""
+    statements = (line.statement for line in lines)
+    return [_beside(name, named.path) for named in statements if isinstance(named, Import | GroupsLine)]
+
+
+def _outermost(proofs: dict[str, list[Line]]) -> list[str]:
+    """Return those that no other one checks, and those in a cycle, which would else go unchecked."""
+    inner = {name: _checked_with(name, lines) for name, lines in sorted(proofs.items())}
+    named = {name for names in inner.values() for name in names}
+    outer = [name for name in inner if name not in named]
+    reached = reachable(inner, outer)
+    return [*outer, *(name for name in inner if name not in reached)]
