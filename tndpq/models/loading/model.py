@@ -62,6 +62,8 @@ class Model:
     class_names: tuple[str, ...] = ()
     """The names that the user gave to such classes."""
     wants_labels: bool = True
+    graph: Any = None
+    """An ONNX file's contents."""
 
     def ask(self, frame: Any) -> Reply:
         """Return the reply for a frame of its inputs. Nothing is checked, and it may raise anything."""

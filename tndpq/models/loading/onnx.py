@@ -48,7 +48,7 @@ def onnx_model(path: Path, content: bytes) -> Model:
         raise TndpqError("model", f"`{path}` does not say how many columns each input takes", _WRAP)
     attributes = [part for part in parts if isinstance(part, onnx.AttributeProto)]
     nodes = [part for part in parts if isinstance(part, onnx.NodeProto)]
-    classes = _classes(onnx, parts[0].graph)
+    classes = classes_in(parts[0].graph)
     regressor = any("Regressor" in node.op_type for node in nodes)
     fixed = shapes[0][0] if shapes[0] and isinstance(shapes[0][0], int) else None
     # skl2onnx can add the list of classes as an output, which has no row for each individual.
@@ -80,7 +80,7 @@ def onnx_model(path: Path, content: bytes) -> Model:
     keys = (attribute for attribute in attributes if attribute.name.startswith(("cats_", "keys_")))
     lists = [_texts(attribute.strings) or [*attribute.ints, *attribute.floats] for attribute in keys]
     model = Model(str(path), "onnx", predict, names, width, dropped=dropped, encoded=encoded)
-    return replace(model, categories=known_words, category_lists=lists)
+    return replace(model, categories=known_words, category_lists=lists, graph=parts[0])
 
 
 def _messages(message: Any) -> Iterator[Any]:
@@ -96,8 +96,10 @@ def _texts(strings: Any) -> list[str]:
     return [text.decode(errors="replace") for text in strings]
 
 
-def _classes(onnx: Any, graph: Any) -> list[Any] | None:
+def classes_in(graph: Any) -> list[Any] | None:
     """Return the list from which the graph picks its label. Inner models, as in a vote, have their own."""
+    import onnx
+
     makers = {name: node for node in graph.node for name in node.output}
     constants = {tensor.name: tensor for tensor in graph.initializer}
     for output in graph.output:

@@ -58,12 +58,12 @@ def accepted_inputs(
         for place, code in changes:
             codes[1, place] = code
         try:
-            model.ask(decoded_frame(model, codings, codes))
+            output = np.asarray(model.ask(decoded_frame(model, codings, codes)).output)
         except Exception:  # Each library has its own error for a cell that it does not take.
             if not changes:
                 raise
             return False
-        return True
+        return output.dtype.kind != "f" or bool(np.isfinite(output).all())
 
     def taken(changes: list[tuple[int, float]]) -> set[int]:
         if answers(changes):

@@ -37,14 +37,15 @@ READERS: dict[str, Reader | None] = {
 
 def read(model: Model, names: Sequence[str] | None) -> tuple[ParsedEstimator, list[Coding]]:
     """Return what the model computes, and the coding of each of its inputs."""
-    if model.kind == "onnx":
-        raise Untranslatable("tndpq does not read inside an ONNX graph")
     if model.kind == "function":
         raise Untranslatable("it is a function, which can only be asked")
     estimator = model.fitted.__self__ if (points := ismethod(model.fitted)) else model.fitted
-    require_unpatched(estimator)
-    class_of(stages(estimator)[1])
     width = len(model.names) if model.names else model.width
+    if model.graph:
+        width = width or len(names or ())
+    else:
+        require_unpatched(estimator)
+        class_of(stages(estimator)[1])
     if not width:
         raise Untranslatable("it is not fitted, or does not say how many inputs it takes")
     if width > limits.COLUMNS:
@@ -53,8 +54,14 @@ def read(model: Model, names: Sequence[str] | None) -> tuple[ParsedEstimator, li
     if len(names) != width:
         raise Untranslatable(f"it takes {width} inputs, and {len(names)} are named")
     features = [Feature(source) for source in range(width)]
-    # The one method that is loaded as more than a function is a scorecard's `score`.
-    parsed = optbinning.read_points(estimator, features) if points else _parsed(estimator, Block(features))
+    if model.graph:
+        from tndpq.models.translations.readers.onnx.model import read_onnx
+
+        parsed = read_onnx(model, width)
+    elif points:  # The one method that is loaded as more than a function is a scorecard's `score`.
+        parsed = optbinning.read_points(estimator, features)
+    else:
+        parsed = _parsed(estimator, Block(features))
     parsed = replace(parsed, classes=model.class_names or parsed.classes)
     return parsed, feature_codings(names, [*parsed.features, *parsed.dropped])
 
