@@ -18,9 +18,11 @@ import pandas
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.files import read_bytes
+from tndpq.models.loading import catboost
 from tndpq.models.loading.boosters import BoosterPipeline, load_booster, with_typed_boosters
 from tndpq.models.loading.model import Model, Reply
 from tndpq.models.loading.optbinning import is_optbinning, listed_categories, scorecard_model
+from tndpq.models.loading.statsmodels import is_statsmodels, statsmodels_model
 from tndpq.models.loading.structure import innermost, is_sklearn, library_of, parts, stages
 from tndpq.plain.reading import FORMAT, parse_model
 
@@ -73,6 +75,10 @@ def _foreign(path: Path, content: bytes, trust: Sequence[str]) -> Model:
         from tndpq.models.loading.onnx import onnx_model
 
         return onnx_model(path, content)
+    if catboost.recognises(content):
+        return replace(
+            _estimator_model(catboost.load_catboost(path, content)), name=str(path), kind="catboost"
+        )
     return _booster_model(path, content)
 
 
@@ -85,7 +91,9 @@ def _booster_model(path: Path, content: bytes) -> Model:
         model = _estimator_model(booster)
         numbered = model.unnamed_classes or getattr(booster, "n_classes_", 0)
         return replace(model, name=str(path), kind=library, unnamed_classes=numbered)
-    message = f"`{path}` is neither a skops nor an ONNX file, nor one that XGBoost or LightGBM loads"
+    message = (
+        f"`{path}` is neither a skops nor an ONNX file, nor one that XGBoost, LightGBM or CatBoost loads"
+    )
     advice = (
         "save the model with `skops.io.dump`, export it to ONNX, or use a booster's `save_model` "
         "(for XGBoost, as .json or .ubj), not `dump_model`, and leave no text before the model"
@@ -124,12 +132,20 @@ def _is_estimator(given: Any) -> bool:
 
 
 def _estimator_model(estimator: Any) -> Model:
+    if is_statsmodels(estimator):
+        return statsmodels_model(estimator)
     if is_optbinning(estimator, "Scorecard"):
         return scorecard_model(estimator, in_points=False)
     inner = innermost(estimator)
     names = _input_names(estimator) or _input_names(inner)
     width = None if names else getattr(estimator, "n_features_in_", getattr(inner, "n_features_in_", None))
     regressor = any(kind.__name__ == "RegressorMixin" for kind in type(_end_step(estimator, -1)).__mro__)
+    if catboost.is_catboost(inner):
+        width = None if names else len(inner.feature_names_ or ())
+    if catboost.is_catboost(last := stages(estimator)[1]):
+        if not last.is_fitted():
+            raise TndpqError("model", "the model is not fitted", "call its `fit` first")
+        regressor = not hasattr(last, "predict_proba")
     booster = BoosterPipeline(estimator) if library_of(stages(estimator)[1]) else None
     typed = estimator if booster else with_typed_boosters(estimator)
     takes_array = width and (not booster or booster.transformers)
@@ -181,6 +197,8 @@ def _input_names(estimator: Any) -> tuple[str, ...] | None:
     names = getattr(estimator, "feature_names_in_", None)
     if is_optbinning(first := _end_step(estimator, 0), "BinningProcess"):
         names = first.variable_names
+    elif catboost.is_catboost(first):
+        names = catboost.input_names(first)
     return None if names is None else tuple(map(str, names))
 
 

@@ -36,7 +36,7 @@ class Model:
     """A model that can be asked about a frame, with what is known of its inputs and classes."""
 
     name: str
-    kind: Literal["skops", "onnx", "xgboost", "lightgbm", "plain", "estimator", "function"]
+    kind: Literal["skops", "onnx", "xgboost", "lightgbm", "catboost", "plain", "estimator", "function"]
     predict: Callable[[Any, bool], Reply]
     """Takes a frame, and whether labels are wanted even if they take a call of their own."""
     names: tuple[str, ...] | None = None

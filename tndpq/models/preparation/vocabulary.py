@@ -18,6 +18,7 @@ from tndpq.models.preparation.cells import is_nan, value_of
 
 _PARTS = 50_000
 _LONGEST = 80
+_MODELLING = ("sklearn.", "xgboost", "lightgbm", "catboost", "optbinning", "statsmodels")
 _LIBRARIES = ("numpy", "pandas", "polars", "pyarrow", "scipy", "builtins", "logging", "_pytest", "tndpq")
 
 
@@ -139,7 +140,7 @@ def _reachable(model: Any) -> Iterator[tuple[Any, bool]]:
             continue
         seen.add(id(part))
         yield part, authored
-        own = authored and not type(part).__module__.startswith(("sklearn.", "xgboost", "lightgbm"))
+        own = authored and not type(part).__module__.startswith(_MODELLING)
         room = max(_PARTS - len(waiting), 0)
         waiting += (
             (member, own)

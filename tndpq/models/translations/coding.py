@@ -70,7 +70,7 @@ class Coding:
     def cells(self) -> Any:
         """The cell for each of a category's codes."""
         levels = self.levels or ()
-        numbers = all(isinstance(level, Real) for level in levels)
+        numbers = all(isinstance(level, Real) for level in levels) and (bool(levels) or not self.by_text)
         fresh = (float(number) if numbers else f"other {number}" for number in count(len(levels)))
         cells = np.empty(len(levels) + 2, object)
         cells[:] = [*levels, next(cell for cell in fresh if cell not in self._by_level), np.nan]

@@ -165,7 +165,11 @@ class AnswerCheck:
             return
         if answer := parsed.link.answer:
             ours = answer(scores)
-            room = slack + noise if parsed.classes else abs(answer(scores + slack) - ours) + noise * abs(ours)
+            room = (
+                slack + noise
+                if parsed.classes
+                else abs(answer(scores + slack) - ours) + noise * abs(ours) + 1e-30
+            )
             _require_close(frame, "answer", reply.output, ours, room)
         labels = reply.labels if answer else reply.output
         if parsed.classes:
@@ -187,7 +191,7 @@ class AnswerCheck:
         """One column of `scores` gives the second class above the `middle`, or above its own cutoff."""
         if labels is None:
             return
-        labels = np.asarray(labels)
+        labels = np.ravel(labels)
         if scores.shape[1] == 1:
             middle = middle if self.parsed.cutoff is None else self.parsed.cutoff
             scores = np.hstack([np.full_like(scores, middle), scores])

@@ -139,14 +139,14 @@ def flag(marker: Any) -> Step:
     return Step("flag", lambda cells: _matches(cells, marker).astype(float), _keys([marker]), _FLAT)
 
 
-def encode(known: Sequence[Any], other: float, by_text: bool = False) -> Step:
+def encode(known: Sequence[Any], other: float, by_text: bool = False, partial: bool = False) -> Step:
     """Return the step to a cell's place among the known. With `by_text`, one spelt like it will do."""
     places = {_NAN if is_nan(cell) else cell: place for place, cell in enumerate(known)}
 
     def apply(cells: Any) -> Any:
         return np.array([places.get(_NAN if is_nan(cell) else cell, other) for cell in cells], float)
 
-    return Step("encode", apply, _keys(known), _FLAT, by_text)
+    return Step("encode", apply, _keys(known), _FLAT, by_text, partial)
 
 
 def whole_codes(known: Iterable[int], lowest: float, partial: bool = False) -> Step:

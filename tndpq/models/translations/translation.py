@@ -1,6 +1,6 @@
 """`translate`: read a model, fold it onto its raw inputs, and compare the result with the model itself."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -12,6 +12,8 @@ import numpy as np
 
 from tndpq import limits
 from tndpq.errors import TndpqError
+from tndpq.kernel.model.calibration import Isotonic
+from tndpq.kernel.model.link import widest
 from tndpq.kernel.model.plain import (
     CategoryInput,
     CategorySplit,
@@ -75,6 +77,13 @@ class Translation:
         """The inputs whose listed values are only those that some split names."""
         return frozenset(coding.name for coding in self.codings if coding.partial)
 
+    @cached_property
+    def drift(self) -> Fraction:
+        """How far the library's rounding may move a gap, where an isotonic calibration magnifies it."""
+        folds = self.plain.members
+        steep = [fold for fold in folds if isinstance(fold.calibration, Isotonic)]
+        return sum((widest(fold, 4 * self.noise) or 0 for fold in steep), Fraction(0)) / len(folds)
+
     def entry(self, name: str, cell: Any) -> Entry:
         """Return a cell as the plain model writes it. One that the model does not know is no listed value."""
         return self.codings[self.names.index(name)].entry(cell)
@@ -92,15 +101,16 @@ class Translation:
                 self.check.on_points(witnesses)
 
 
-def translate(model: Model, names: Sequence[str] | None = None) -> Translation:
+def translate(model: Model, names: Sequence[str] | None = None, texts: Collection[str] = ()) -> Translation:
     """Return the translation that a proof can be about, or raise `Untranslatable`.
 
     `names` are for the model's inputs, in its order. The default is its own names, or else x0, x1, and so on.
+    `texts` may be among its categories, of which CatBoost keeps only hashes.
     """
     if isinstance(model.fitted, PlainModel):
         return _renamed(model, model.fitted, names or list(model.fitted.named))
     with _failures_as_untranslatable():
-        parsed, codings = read(model, names)
+        parsed, codings = read(model, names, texts)
         if len(parsed.scores) > 1 and any(score.weights for score in parsed.scores):
             raise Untranslatable("it is linear with more than two classes")
         plains = tuple(_folded(parsed, codings, accepted_inputs(model, parsed, codings)))

@@ -1,17 +1,20 @@
 """Takes a model apart into its transformers and its last estimator, and hands each to its reader."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from inspect import ismethod
 from typing import Any
 
 from tndpq import limits
+from tndpq.models.loading.catboost import is_catboost
 from tndpq.models.loading.model import Model
 from tndpq.models.loading.structure import stages
 from tndpq.models.translations.coding import Coding, feature_codings
 from tndpq.models.translations.parsed_estimator import ParsedEstimator
 from tndpq.models.translations.readers import boosters, optbinning, scikit
+from tndpq.models.translations.readers.catboost import read_catboost
 from tndpq.models.translations.readers.classes import class_of, require_unpatched, unknown
+from tndpq.models.translations.readers.statsmodels import read_statsmodels
 from tndpq.models.translations.readers.transformers import Block, transformed
 from tndpq.models.translations.readers.wrappers import WRAPPERS
 from tndpq.models.translations.transforms import Feature, Untranslatable
@@ -29,13 +32,16 @@ READERS: dict[str, Reader | None] = {
     "RANSACRegressor": None,
     "SGDOneClassSVM": None,
     "sklearn.linear_model": scikit.read_linear,
+    "statsmodels": read_statsmodels,
     "xgboost": boosters.read_xgboost,
     "lightgbm": boosters.read_lightgbm,
 }
 """By the name of a library's own class, or else of a package that holds it. None rules a class out."""
 
 
-def read(model: Model, names: Sequence[str] | None) -> tuple[ParsedEstimator, list[Coding]]:
+def read(
+    model: Model, names: Sequence[str] | None, texts: Collection[str]
+) -> tuple[ParsedEstimator, list[Coding]]:
     """Return what the model computes, and the coding of each of its inputs."""
     if model.kind == "function":
         raise Untranslatable("it is a function, which can only be asked")
@@ -61,21 +67,22 @@ def read(model: Model, names: Sequence[str] | None) -> tuple[ParsedEstimator, li
     elif points:  # The one method that is loaded as more than a function is a scorecard's `score`.
         parsed = optbinning.read_points(estimator, features)
     else:
-        parsed = _parsed(estimator, Block(features))
+        parsed = _parsed(estimator, Block(features), texts)
     parsed = replace(parsed, classes=model.class_names or parsed.classes)
     return parsed, feature_codings(names, [*parsed.features, *parsed.dropped])
 
 
-def _parsed(estimator: Any, block: Block) -> ParsedEstimator:
+def _parsed(estimator: Any, block: Block, texts: Collection[str]) -> ParsedEstimator:
     transformers, last = stages(estimator)
     for transformer in transformers:
         block = transformed(transformer, block)
     if class_of(last) == "Scorecard":
         features = optbinning.scorecard_features(last, block.features)
-        return _parsed(last.estimator_, Block(features, dropped=block.dropped))
+        return _parsed(last.estimator_, Block(features, dropped=block.dropped), texts)
     if wrapper := WRAPPERS.get(class_of(last)):
-        return wrapper(last, lambda inner: _parsed(inner, block))
-    return replace(_reader_of(last)(last, block), dropped=block.dropped)
+        return wrapper(last, lambda inner: _parsed(inner, block, texts))
+    parsed = read_catboost(last, block, texts) if is_catboost(last) else _reader_of(last)(last, block)
+    return replace(parsed, dropped=block.dropped)
 
 
 def _reader_of(estimator: Any) -> Reader:

@@ -81,13 +81,16 @@ def _one_hot(node: Node) -> Rows:
     return Rows.of(hot, np.float32, (*rows.cells.shape, len(keys)))
 
 
-def _label_encoder(node: Node) -> Rows:
+def _label_encoder(node: Node) -> Any:
     keys = node.listed("keys_strings", "keys_int64s", "keys_floats")
     kinds = {"int64": (np.int64, -1), "float": (np.float32, 0.0), "string": (object, "_Unused")}
     kind = next((kind for kind in kinds if f"values_{kind}s" in node.attributes), "")
     node.require(kind and len(set(keys)) == len(keys) > 0)
     dtype, default = kinds[kind]
     values = [*node.listed(f"values_{kind}s"), node.attributes.get(f"default_{kind}", default)]
+    if not isinstance(constant := node.inputs[0], Rows):
+        places = [keys.index(cell) if cell in keys else -1 for cell in constant.flat]
+        return np.array(values, dtype)[places].reshape(constant.shape)
     step = steps.pick(np.array(values, object if kind == "string" else float))
     features = (_encoded(feature, keys).then(step) for feature in node.cells(Feature))
     return Rows.of(features, dtype, node.inputs[0].cells.shape)
@@ -114,13 +117,13 @@ def _table(node: Node, feature: Feature, looked_up: Feature) -> tuple[Step, list
 
 
 def _where(node: Node) -> Rows:
-    """Read an imputer of text: one look-up finds the empty cell, and another gives what replaces it."""
-    node.require(all(isinstance(rows, Rows) and rows.cells.size == 1 for rows in node.inputs))
-    found, fill, kept = (rows.cells.item() for rows in node.inputs)
-    node.require(node.inputs[2].dtype.kind == "O" and len({rows.cells.shape for rows in node.inputs}) == 1)
-    (lookup, flags), (_, fills) = _table(node, found, kept), _table(node, fill, kept)
-    node.require(flags == [1, 0] and len(set(fills)) == 1)
-    return _then(node.inputs[2], [[steps.replace(lookup.keys[0], fills[0])]])
+    """Read an imputer of text: a look-up finds the empty cell, and a constant replaces it."""
+    found, fill, kept = node.inputs[0], node.constant(1), node.inputs[2]
+    node.require(isinstance(found, Rows) and isinstance(kept, Rows) and kept.dtype.kind == "O")
+    node.require(found.cells.shape == kept.cells.shape and found.cells.size == fill.size == 1)
+    lookup, flags = _table(node, found.cells.item(), kept.cells.item())
+    node.require(flags == [1, 0])
+    return _then(kept, [[steps.replace(lookup.keys[0], fill.item())]])
 
 
 def _sum(node: Node) -> Rows:

@@ -34,7 +34,9 @@ def operate(node: Node) -> Any:
         return varying[0]
     of_features = all(rows.holds(Feature) for rows in varying)
     operators = SHAPES | ({**FEATURES, **SUMS} if of_features else OUTPUTS)
-    if node.operator not in operators or not (varying or node.operator in ("Constant", "Identity")):
+    if node.operator not in operators or not (
+        varying or node.operator in ("Constant", "Identity", "LabelEncoder")
+    ):
         raise node.unreadable()
     return operators[node.operator](node)
 
