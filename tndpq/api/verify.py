@@ -145,7 +145,8 @@ def verify(data: Any = None, **keywords: Any) -> VerifyResult:
     options, given = call.read(TableOptions), call.given
     if data is None and "model" not in given:
         raise TndpqError("usage", "there is no table to audit", "give one, or a model with --model")
-    if data is not None and not given.get("everywhere"):  # On rows, a gap is one of probabilities.
+    # On rows, a gap is one of probabilities.
+    if data is not None and not (given.get("everywhere") or given.get("points")):
         share(given.get("tolerance") or 0, "tolerance")
     both = (
         data is not None and "model" in given and not (given.get("counterfactual") or given.get("twins_only"))

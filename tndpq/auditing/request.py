@@ -103,6 +103,14 @@ def _gap(argument: Argument) -> Fraction:
     return Fraction(number) if number and 1 < number < 10**100 else share(argument.given or 0, "tolerance")
 
 
+def _points(argument: Argument) -> Fraction:
+    if (number := Value(str(argument.given)).number) is None or not 1e-3 <= number <= 1e6:
+        message = f"--points takes the points that double the odds, such as 20, not `{argument.given}`"
+        raise TndpqError("usage", message)
+    return Fraction(number)
+
+
+_POINTS = replace(TOLERANCE, read=_points)
 _EFFORT, _GAP = Form(int | str | None, _effort), replace(TOLERANCE, read=_gap)
 _MEASURES = ("on_average", "ratio", "search")
 OF_GROUPS = (*_MEASURES, "adjust", "by", "codes", "every_subset", "favourable")
@@ -112,10 +120,11 @@ _NEEDS = {
     "on_average": "tolerance",
     "ratio": "favourable",
     "favourable": "ratio",
-    **dict.fromkeys(("twins_only", "everywhere", "effort"), "model"),
+    **dict.fromkeys(("twins_only", "everywhere", "effort", "points"), "model"),
 }
 _EXCLUDES = {
     "counterfactual": (*_MEASURES, "adjust", "by", "every_subset", "given", "tolerance", "twins_only"),
+    "points": ("counterfactual", "ratio"),
     # These two never show fairness, so a graph or the inputs would add nothing.
     "adjust": (*_MEASURES, "graph", "inputs"),
     "search": ("on_average", "ratio", "graph", "inputs"),
@@ -159,11 +168,14 @@ class Request(ControlledRequest):
     inputs: Annotated[Names | None, Flag(NAMES, "X,Y", "The columns that the classifier reads.")] = None
     allow_untested: Annotated[bool, switch("Pass a `fair` whose assumption the rows could not test.")] = False
     model: Annotated[
-        Any, Flag(SOURCE, "FILE", "Audit the model itself: skops, ONNX, XGBoost, LightGBM or plain.")
+        Any, Flag(SOURCE, "FILE", "Audit the model itself: skops, ONNX, a booster's file or plain.")
     ] = None
     twins_only: Annotated[bool, switch("Compare the model's twins, and not its whole groups too.")] = False
     trust: Trust = ()
     everywhere: Annotated[bool, switch("Hold the model to --tolerance for every input, not on rows.")] = False
+    points: Annotated[
+        Fraction | None, Flag(_POINTS, "N", "Read its answers and --tolerance in points: N double the odds.")
+    ] = None
     effort: Annotated[
         int, Flag(_EFFORT, "N", f"How many boxes its search may split.  [default: {limits.EFFORT}]")
     ] = limits.EFFORT

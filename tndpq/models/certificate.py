@@ -23,6 +23,7 @@ from tndpq.models.evidence import Evidence
 from tndpq.models.preparation.rows import let_kind
 from tndpq.models.provenance.input_encoding import handed
 from tndpq.plain.writing import model_bytes
+from tndpq.syntax import printer
 from tndpq.syntax.statements import Declaration, GroupsLine, Handed, ModelLine, OpenLine, Origin, Waive
 
 Files = dict[Path, str | bytes]
@@ -55,6 +56,7 @@ def model_certificate(
         """Return the lines that name the model. `source` is the hash of the counts or of the plain model."""
         pins = {"sha256": model.sha256} if model.sha256 else {}
         pins |= {"classes": json.dumps(model.class_names)} if model.class_names else {}
+        pins |= {"points": printer.number(model.points[0])} if model.points else {}
         pins |= {**options, "seal": seal(model.sha256, source, groups_line)}
         return [Origin(model.name, tuple(pins.items())), *inputs, *about_groups]
 

@@ -28,6 +28,7 @@ from tndpq.models.evidence import Evidence, gather_evidence
 from tndpq.models.groups import GroupAudit, audit_groups
 from tndpq.models.loading.load import GivenModel, load_model
 from tndpq.models.loading.model import Model
+from tndpq.models.points import in_points
 from tndpq.models.preparation.classes import ClassUse, require_named_classes
 from tndpq.models.preparation.inputs import ColumnRoles
 from tndpq.models.preparation.prepared_inputs import prepare_inputs, require_no_probabilities
@@ -81,6 +82,8 @@ def audit_model(
     if (classes := ranges.pop(request.target, ())) and not model.unnamed_classes:
         raise TndpqError("usage", "with --model, the target's values are the model's", "drop that --values")
     model = model.with_class_names(classes)
+    if request.points:  # Like any other numbers, points are bounded over every input.
+        model, twin_request = in_points(model, request.points), replace(twin_request, everywhere=True)
     # Twins take every row as it is, and their answers are exact.
     twin_spec = replace(spec, ranges=ranges, unit=None, looks=1, waived=frozenset())
 

@@ -77,7 +77,7 @@ class LogLine(Record):
     sha256: str | None = None
 
 
-ORIGIN_OPTIONS = ("sha256", "seal", "noise", "labels", "frame", "classes")
+ORIGIN_OPTIONS = ("sha256", "seal", "noise", "labels", "frame", "classes", "points")
 
 
 class Origin(Record):

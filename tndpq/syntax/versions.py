@@ -38,7 +38,7 @@ def _came_third(statement: s.Statement) -> bool:
         header = options.get("header", "1")
         return "-" in header or not header.strip("0") or not options.keys().isdisjoint(spec.THIRD_PINS)
     match statement:
-        case s.Origin() if statement.option("classes") is not None:
+        case s.Origin(options=pins) if not dict(pins).keys().isdisjoint(("classes", "points")):
             return True
         case s.StepLine(claim=j.BetweenTwins()) | s.OpenLine(claim=j.BetweenTwins()):
             return True

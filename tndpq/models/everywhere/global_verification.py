@@ -22,7 +22,10 @@ from tndpq.models.everywhere import without_table
 from tndpq.models.everywhere.domain import domain_lines
 from tndpq.models.everywhere.dummies import require_reference, with_absent_groups
 from tndpq.models.everywhere.recoding import Recoding, input_names, key_of, recoded
+from tndpq.models.everywhere.rounding import in_whole_numbers, require_clear_of_rounding
+from tndpq.models.loading.catboost import is_catboost
 from tndpq.models.loading.model import Model
+from tndpq.models.loading.structure import parts
 from tndpq.models.provenance.input_encoding import handed
 from tndpq.models.translations import Translation, Untranslatable, translate
 from tndpq.prose import Prose, option, prose, quoted
@@ -117,7 +120,7 @@ def verify_globally(
     """Return the proof, with a search for each subset. Raise `Untranslatable` if the model is opaque."""
     twins = queried.twins if queried else None
     lines = list(_table_lines(twins)) if twins else without_table.named_lines(model, spec, request)
-    translation = translate(model, input_names(lines))
+    translation = translate(model, input_names(lines), _texts(model, twins, spec))
     if twins and twins.roles.derived:
         name = twins.roles.derived[0].name
         raise Untranslatable("its input `{name}` is a `let` of a protected variable", name=name)
@@ -139,7 +142,17 @@ def verify_globally(
             raise Untranslatable("the table has rows beyond the inputs that its translation covers")
         if search.witness:
             translation.compare(witnesses=proof.originals(search.witness))
+        require_clear_of_rounding(translation, search.bounds, tolerance, proof.originals)
     return proof
+
+
+def _texts(model: Model, twins: Twins | None, spec: TableSpec) -> set[str]:
+    """Return the texts that may be categories of a model which keeps only their hashes."""
+    if not any(map(is_catboost, parts(model.fitted))):
+        return set()
+    cells = (cell for column in (twins.columns.values() if twins else ()) for cell in column.items)
+    listed = (value.written for values in spec.ranges.values() for value in values)
+    return {*listed, *(str(cell) for cell in cells if isinstance(cell, str | int))}
 
 
 def _table_lines(twins: Twins) -> Iterator[Handed]:
@@ -213,7 +226,7 @@ def _search(
             Decision(question),
             advice=[prose(capitalised(auditor.explain(refusal, question, "splits").message), ".")],
         )
-    bounds = widest_gap(source, part, effort, tolerance)
+    bounds = in_whole_numbers(proof.translation, source, widest_gap(source, part, effort, tolerance))
     if not (row or bounds.within(tolerance)) and bounds.low <= tolerance + noise:
         # The library itself could not show so small an excess.
         question = question_for(source, part, tolerance + noise)

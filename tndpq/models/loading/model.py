@@ -62,6 +62,8 @@ class Model:
     class_names: tuple[str, ...] = ()
     """The names that the user gave to such classes."""
     wants_labels: bool = True
+    points: "tuple[Fraction, Model] | None" = None
+    """If it gives another model's log odds in points: how many double the odds, and that model."""
     graph: Any = None
     """An ONNX file's contents."""
 

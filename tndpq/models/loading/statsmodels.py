@@ -131,7 +131,7 @@ def statsmodels_model(results: Any) -> Model:
 
 
 def wrapped_column(factor: Factor, *functions: str) -> bool:
-    """Return whether the factor is one column, as it is or as the first argument of one of these functions."""
+    """Return whether the factor is one column, bare or as the first argument of one of these functions."""
     if len(factor.columns) != 1:
         return False
     if factor.code == factor.columns[0]:

@@ -5,6 +5,7 @@ A plain model is translated again, and recorded answers are asked for again. Onl
 
 import json
 from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 
 from tndpq.checker.file_summary import FileSummary
@@ -38,11 +39,14 @@ def _confirmation(summary: FileSummary, model: Model) -> str:
     pinned = provenance.origin and provenance.origin.option("sha256")
     other_file = bool(pinned and model.sha256 and pinned.lower() != model.sha256)
     model = _with_recorded_classes(model, provenance.origin.option("classes") if provenance.origin else None)
+    if points := provenance.origin and provenance.origin.option("points"):
+        model = _in_points(model, points)
     if summary.fair:
         _require_groups_handed(summary, model)
     if isinstance(source, ModelSource):
         answers = _require_translation(source, summary, model)
         scores = "" if answers else ", which gives only the scores behind its answers"
+        scores += f", where {points} points double the odds" if points else ""
         saved = ", though it is not the file that was audited" if other_file else ""
         return f"{model.name} translates to {source.name}{scores}{saved}"
     if not (provenance.origin and provenance.table and provenance.handed):
@@ -68,6 +72,17 @@ def _with_recorded_classes(model: Model, recorded: str | None) -> Model:
         raise Disagreement("the certificate does not give one name to each of its classes") from None
 
 
+def _in_points(model: Model, recorded: str) -> Model:
+    from tndpq.models.points import in_points
+
+    if not (doubling := Value(recorded).number) or not 1e-3 <= doubling <= 1e6:
+        raise Disagreement("the certificate does not say how many points double the odds")
+    try:
+        return in_points(model, Fraction(doubling))
+    except TndpqError as problem:
+        raise Disagreement(problem.diagnostic.message) from None
+
+
 def _require_translation(source: ModelSource, summary: FileSummary, model: Model) -> bool:
     """Raise unless it translates to the source's plain model. Return whether that gives its very answers."""
     from tndpq.models.everywhere.recoding import input_names, recoded
@@ -75,8 +90,9 @@ def _require_translation(source: ModelSource, summary: FileSummary, model: Model
 
     if handed := summary.provenance.handed:
         require_inputs(model, handed)
+    texts = {text for line in handed for _, text in line.cells}.union(*source.plain.listed.values())
     try:
-        translation = translate(model, input_names(handed) or model.names or list(source.plain.named))
+        translation = translate(model, input_names(handed) or model.names or list(source.plain.named), texts)
         plain = recoded(translation, handed).plain
     except Untranslatable as problem:
         raise Disagreement(f"it cannot be translated, because {problem.reason}") from None

@@ -17,10 +17,13 @@ from tndpq.kernel.model.link import widest
 from tndpq.kernel.model.plain import (
     CategoryInput,
     CategorySplit,
+    CategoryTerm,
     Entry,
     Leaf,
+    LinearTerm,
     MalformedModel,
     ModelInput,
+    NumberTerm,
     PlainModel,
     PlainTree,
     Point,
@@ -36,6 +39,8 @@ from tndpq.models.translations.readers.registry import read
 from tndpq.models.translations.scoring import Scorer
 from tndpq.models.translations.transforms import Untranslatable
 from tndpq.text import unused
+
+_LOG_TWO = 0.6931471805599453
 
 
 @dataclass(frozen=True)
@@ -82,7 +87,7 @@ class Translation:
         """How far the library's rounding may move a gap, where an isotonic calibration magnifies it."""
         folds = self.plain.members
         steep = [fold for fold in folds if isinstance(fold.calibration, Isotonic)]
-        return sum((widest(fold, 4 * self.noise) or 0 for fold in steep), Fraction(0)) / len(folds)
+        return sum((widest(fold, 4 * self.noise) or Fraction(0) for fold in steep), Fraction(0)) / len(folds)
 
     def entry(self, name: str, cell: Any) -> Entry:
         """Return a cell as the plain model writes it. One that the model does not know is no listed value."""
@@ -107,6 +112,10 @@ def translate(model: Model, names: Sequence[str] | None = None, texts: Collectio
     `names` are for the model's inputs, in its order. The default is its own names, or else x0, x1, and so on.
     `texts` may be among its categories, of which CatBoost keeps only hashes.
     """
+    if model.points:
+        doubling, logistic = model.points
+        whole = translate(logistic, names, texts)
+        return replace(whole, plains=(_in_points(whole.plain, doubling),), gives="value")
     if isinstance(model.fitted, PlainModel):
         return _renamed(model, model.fitted, names or list(model.fitted.named))
     with _failures_as_untranslatable():
@@ -190,6 +199,25 @@ def _renamed(model: Model, plain: PlainModel, names: Sequence[str]) -> Translati
 
     plain = plain if list(names) == list(plain.named) else renamed(plain)
     return Translation(model, (plain,), plain_codings(plain), "probability" if plain.classes else "value")
+
+
+def _in_points(plain: PlainModel, doubling: Fraction) -> PlainModel:
+    """Return the regression whose value is this model's log odds, on a scale where so many double them."""
+    if plain.link != "logistic" or plain.calibration or not plain.classes or getattr(plain, "network", None):
+        raise Untranslatable("its probability is not the logistic of a sum of trees and terms")
+    factor = float(doubling) / _LOG_TWO
+
+    def scaled(number: Fraction) -> Fraction:
+        return decimal(float(number) * factor)
+
+    def term(old: LinearTerm) -> LinearTerm:
+        if isinstance(old, NumberTerm):
+            return NumberTerm(old.input, scaled(old.coefficient), scaled(old.missing))
+        table = {value: scaled(added) for value, added in old.table.items()}
+        return CategoryTerm(old.input, table, scaled(old.other), scaled(old.missing))
+
+    trees = (tuple(Leaf(scaled(n.value)) if isinstance(n, Leaf) else n for n in tree) for tree in plain.trees)
+    return PlainModel(plain.inputs, (*trees,), (*map(term, plain.terms),), scaled(plain.base), plain.divisor)
 
 
 def _side_by_side(plains: Sequence[PlainModel]) -> PlainModel:

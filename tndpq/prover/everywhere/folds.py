@@ -14,7 +14,7 @@ _PAIRS = 12
 
 def averaged(model: PlainModel, protected: Collection[str], bounds: Sequence[GapBounds]) -> GapBounds:
     """Return the bounds of the whole model from those of its folds. Its score is the mean of theirs."""
-    pairs = [_pair(model, *pair.points) for fold in bounds for pair in fold.pairs[: _PAIRS // 2]]
+    pairs = [pair_of(model, *pair.points) for fold in bounds for pair in fold.pairs[: _PAIRS // 2]]
     pairs.sort(key=lambda pair: -pair.gap)
     if pairs:
         pairs.insert(0, _mixed(model, protected, pairs[0], [fold.pairs[0] for fold in bounds if fold.pairs]))
@@ -31,10 +31,12 @@ def averaged(model: PlainModel, protected: Collection[str], bounds: Sequence[Gap
     )
 
 
-def _pair(model: PlainModel, one: Point, other: Point) -> WorstPair:
+def pair_of(model: PlainModel, one: Point, other: Point) -> WorstPair:
+    """Return two twins with their exact answers, in a model with folds or without."""
+
     def answer(point: Point) -> tuple[Fraction, Fraction, Fraction, Point]:
-        scores = [fold.score(point) for fold in model.folds]
-        lows, highs = zip(*map(output, model.folds, scores), strict=True)
+        scores = [fold.score(point) for fold in model.members]
+        lows, highs = zip(*map(output, model.members, scores), strict=True)
         return mean(lows), mean(highs), mean(scores), point
 
     (_, low, low_score, lower), (high, _, high_score, higher) = sorted(
@@ -50,6 +52,6 @@ def _mixed(
     for name in (name for name in model.named if name not in protected and name in model.read):
         for entry in dict.fromkeys(other.higher[name] for other in others):
             if entry != best.higher[name]:
-                rival = _pair(model, *({**point, name: entry} for point in best.points))
+                rival = pair_of(model, *({**point, name: entry} for point in best.points))
                 best = rival if rival.gap > best.gap else best
     return best

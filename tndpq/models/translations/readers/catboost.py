@@ -21,7 +21,7 @@ _STATISTICS = (
     "CatBoost reads {names} through statistics that it keeps only by hashes of the categories; "
     "fitted with a `one_hot_max_size` of at least their number, it would be readable"
 )
-_LOST = "CatBoost keeps only a hash of each category of `{name}`, and one is of no value that is given or in the table"
+_LOST = "CatBoost keeps only hashes of `{name}`'s categories, and one fits no value that the audit has met"
 _SMALL_CODES = tuple(map(str, range(-1, 256)))
 
 

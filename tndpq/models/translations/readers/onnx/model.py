@@ -57,6 +57,9 @@ def read_onnx(model: Model, width: int) -> ParsedEstimator:
             parsed = replace(parsed, link=replace(parsed.link, gives="score"), classes=[0, 1])
     elif parsed.link is _SECOND and any("Regressor" in node.op_type for node in model.graph.graph.node):
         parsed = replace(parsed, link=links.SHARE, classes=())
+    elif parsed.link is links.EXPONENTIAL:  # It overflows where its own precision does.
+        dtype = graph.value(graph.outputs[0]).dtype
+        parsed = replace(parsed, link=Link("score", "identity", lambda scores: np.exp(scores).astype(dtype)))
     classes = (classes_in(model.graph.graph) or parsed.classes) if parsed.classes else ()
     handed = [feature for rows in graph.inputs for feature in rows.cells.flat if rows.dtype.kind in "fi"]
     read = {feature.source for feature in parsed.features}
