@@ -67,10 +67,8 @@ def test_onnx_with_an_input_for_each_column(audit, people, fit, table, saved, zi
     assert result.verdicts == BY_SEX and result.to_dict()["model"]["noise"] == 1e-6
     assert result.findings[0].witness["value"] == "yes"
     assert [each["unaware"] for each in result.to_dict()["unawareness"]] == [False, True]
-    assert (
-        audit(people.assign(sex=people["sex"].str[0]), saved(graph.SerializeToString())).verdict
-        == "undecided"
-    )
+    misspelt = audit(people.assign(sex=people["sex"].str[0]), saved(graph.SerializeToString()))
+    assert misspelt.verdict == "unfair" and list(misspelt.to_dict()["model"]["unknown"]) == ["sex"]
     assert result.findings[0].individuals == pytest.approx(own.findings[0].individuals, abs=1e-5)
 
 
