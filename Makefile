@@ -14,7 +14,7 @@ NEWEST ?= tests/tables/read/test_formats.py tests/tables/engines/test_frames.py 
 
 demo: .venv-demo/ready
 	mkdir -p build
-	.venv-demo/bin/tndpq demo --report build/compas-report.html --model-report build/model-report.html
+	.venv-demo/bin/tndpq demo --report build/audit.html --bundle build/audit.zip
 
 # As an install does. Where Python is told to write no bytecode, each process would compile the package again.
 compiled:

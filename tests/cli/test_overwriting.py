@@ -51,7 +51,7 @@ def contents(folder):
         "export p.tndpq -o parts/a.parquet",
         "prove p.tndpq -o parts/deep/b.parquet",
         "graph draw p.tndpq -o far.parquet",
-        "demo --report one.html --model-report one.html",
+        "demo --report one.zip --bundle one.zip",
     ],
 )
 def test_an_input_is_never_written_to(command, cli, tmp_path, monkeypatch):

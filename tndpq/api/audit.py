@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -24,8 +24,8 @@ from tndpq.kernel.gate import Verdict
 from tndpq.observational.analysis import Analysis
 from tndpq.observational.study.opening import open_study
 from tndpq.observational.study.request import MetricsRequest
-from tndpq.report.audit.document import audit_document
-from tndpq.report.document import Detail, Document
+from tndpq.report.audit.document import audit_document, next_step
+from tndpq.report.document import Block, Detail, Document
 from tndpq.report.verify.twins import model_sentences
 from tndpq.requirements.auditing import RequirementsAudit
 from tndpq.requirements.requirement import IMPACT_RATIO, TWINS
@@ -57,9 +57,9 @@ class RequirementsResult(AuditResult):
 
     _result: AuditFindings
 
-    def __init__(self, result: AuditFindings, file: str) -> None:
+    def __init__(self, result: AuditFindings, last: Sequence[Block]) -> None:
         super().__init__(result)
-        self._file = file
+        self._last = last
         self.verdict: Verdict = result.verdict
         self.headline = str(result.headline)
         self.rows: int | float = result.rows
@@ -78,7 +78,7 @@ class RequirementsResult(AuditResult):
         return {column: [row.get(column) for row in rows] for column in columns}
 
     def _document(self, detail: Detail) -> Document:
-        return audit_document(self._result, self._file, detail)
+        return audit_document(self._result, detail, self._last)
 
 
 _KEYS = {*METRICS.signature.parameters, *_OF_TWINS} - {*_OF_METRICS_ALONE}
@@ -120,10 +120,8 @@ def audit(file: str | os.PathLike[str], *, data: Any = None, **overrides: Any) -
 
     result = audited.result(outputs.certificate, _repeat(read, {"data": data, **overrides}), notes)
     of_twins = model_sentences(result.of_twins) if result.of_twins else []
-    outputs.write(
-        partial(audit_document, result, str(read.path)), lambda path: audited.certificate(path, of_twins)
-    )
-    return RequirementsResult(result, str(read.path))
+    outputs.write(partial(audit_document, result), lambda path: audited.certificate(path, of_twins))
+    return RequirementsResult(result, next_step(result, read.path, outputs.report, bool(outputs.bundle)))
 
 
 def _require_keys(file: AuditFile) -> None:

@@ -57,9 +57,9 @@ def advise(auditor: Auditor, decision: Decision, coverage: float, obstacle: Refu
         return
     if is_open and (refusal := decision.refusals.get("separation")):
         why = auditor.explain(refusal, question, "separation")
-        yield prose(
-            "The graph does not settle it: ", joined([why.message, *why.notes[:2], why.help], "; "), "."
-        )
+        # With no graph of the user's, a path would run through a cause that the audit made up.
+        what, notes = ("graph does", why.notes[:2]) if auditor.terms.declared_graph else ("inputs do", ())
+        yield prose(f"The {what} not settle it: ", joined([why.message, *notes, why.help], "; "), ".")
     if several and question.given and coverage < LOW_COVERAGE:
         yield _thin(auditor, question)
     if is_open and several:

@@ -8,6 +8,8 @@ from itertools import count
 from tndpq import limits
 from tndpq.kernel.edges import reachable
 from tndpq.kernel.graph import Graph
+from tndpq.prose import Prose
+from tndpq.text import listing
 
 _Step = tuple[str, str]
 """An arrow and the node that it leads to."""
@@ -27,9 +29,13 @@ class Trail:
     nodes: tuple[str, ...]
     arrows: tuple[str, ...]
 
-    def text(self, name: Callable[[str], str] = str) -> str:
+    def text(self, name: Callable[[str], str] = str) -> Prose:
+        """Return it with arrows, or for a report in words: `from a through b to c`."""
         steps = (f" {arrow} {name(node)}" for arrow, node in zip(self.arrows, self.nodes[1:], strict=True))
-        return name(self.nodes[0]) + "".join(steps)
+        through = f" through {listing(self.nodes[1:-1])}" if self.nodes[2:] else ""
+        return Prose(
+            name(self.nodes[0]) + "".join(steps), f"from {self.nodes[0]}{through} to {self.nodes[-1]}"
+        )
 
     def inner(self) -> Iterator[tuple[str, bool]]:
         """Yield each node between the ends, and whether it is a collider."""

@@ -48,7 +48,8 @@ def connecting(refusal: Connected, theory: Theory, flags: bool) -> OpenPath:
     refusal = Connected(refusal.added, refusal.right, refusal.atomic, compound)
     trail = _open_trail(graph, refusal)
     known = shortened(printer.nodes({*refusal.atomic, *compound}), LONGEST)
-    notes = [f"the path {shortened(trail.text(printer.name), LONGEST)} is open given {known}"]
+    path = Prose(shortened(text := trail.text(printer.name), LONGEST), text.lay)
+    notes: list[str] = [prose("the path ", path, f" is open given {known}")]
     notes = [*notes, *_why_open(trail, compound)][:_MOST_NOTES] + shared_causes(trail.nodes, theory)
     fault = filled(_FAULTS["weakening"][0], variable=trail.nodes[0], other=trail.nodes[-1])
     return OpenPath(trail.nodes[0], fault, notes, _blocking(graph, refusal, flags))
@@ -66,7 +67,9 @@ def open_under_do(refusal: OpenUnderDo, theory: Theory) -> OpenPath:
     known = {*refusal.open.atomic, *refusal.open.compound}.difference(refusal.moved)
     parents, latent, start = refusal.graph.parents, refusal.graph.latent, trail.nodes[0]
     known -= {node for node in known & latent if latent.issuperset(parents[node])}
-    notes = [f"the path {trail.text(printer.name)} is open given {printer.nodes(known)}"]
+    notes: list[str] = [
+        prose("the path ", trail.text(printer.name), f" is open given {printer.nodes(known)}")
+    ]
     if refusal.move == "action" and trail.arrows[0] != "->":
         notes.append(filled("a descendant of `{node}` is known, which opens it", node=start))
     notes += _why_open(trail, refusal.open.compound)

@@ -100,7 +100,7 @@ def _guide(result: ClassifierComparison) -> Guide:
     question = f"has a gap by {listing(result.protected)} widened{by}{guide.given(result.given)}?"
     facts = guide.facts(result.basis, result.notes)
     return Guide(
-        title=f"Comparison: {result.old} and {result.new}",
+        title=guide.title("Two classifiers compared", result.protected),
         basis=result.basis,
         verdict=result.verdict,
         headline=result.headline,

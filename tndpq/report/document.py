@@ -66,11 +66,15 @@ class Table:
 
 @dataclass(frozen=True)
 class DotChart:
-    """A row for each label, with an estimate in each panel. `points` are differences between rates."""
+    """A row for each label, with an estimate in each panel. `points` are differences between rates.
 
-    scale: Literal["rates", "points", "ratios"]
+    `parts` are shares of a whole, which may be negative, and are drawn as bars. A `narrow` one fits a phone.
+    """
+
+    scale: Literal["rates", "points", "ratios", "parts"]
     rows: Sequence[tuple[str, Sequence[Estimate]]]
     panels: Sequence[str] = ("",)
+    narrow: bool = False
 
 
 @dataclass(frozen=True)

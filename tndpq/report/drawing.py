@@ -72,7 +72,7 @@ def draw(
             mark = _OPEN if (frozenset((one, other)), hidden) in on_path else {}
             layout.add_edge(number[one], number[other], **_CAUSE | style | mark)
     summary = f"Causal graph of {counted(len(graph.nodes), 'variable')}"
-    summary += f", with the open path {open_path.text(printable)}" if open_path else ""
+    summary += f", with the open path {printable(open_path.text().lay)}" if open_path else ""
     return _finished(xml.fromstring(layout.draw(format="svg", prog="dot")), labels, legend, summary)
 
 

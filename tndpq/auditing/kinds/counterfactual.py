@@ -140,9 +140,11 @@ class CounterfactualAssessment(Assessment):
                 f"{who} would change it. A path that can carry the effect: {route.path}."
             )
         if route.back_door:
-            return (
-                f"{target} may depend on {who} by {route.path}, but nothing that is measured closes the back "
-                f"door {route.back_door}, so a gap would not show an effect."
+            return prose(
+                f"{target} may depend on {who} by {route.path}, ",
+                "but nothing that is measured closes the back door ",
+                route.back_door,
+                ", so a gap would not show an effect.",
             )
         if seen and not self._faults:
             shown = "appears" if seen.p_value is None else "is shown"

@@ -7,6 +7,7 @@ from tndpq.graphs.paths import open_path
 from tndpq.json_fields import HIDDEN
 from tndpq.kernel.edges import reachable
 from tndpq.kernel.graph import Graph
+from tndpq.prose import prose
 from tndpq.text import listing
 
 
@@ -50,7 +51,7 @@ def routes(graph: Graph, protected: str, target: str, selected: Set[str], copies
         searches += [(beside, mediator, target, {*confounders, *own}) for mediator in mediators]
         for within, start, end, known in searches:
             if trail := open_path(within, start, end, known, selected):
-                return f"no recorded variable blocks the path {trail.text()}"
+                return prose("no recorded variable blocks the path ", trail.text())
         return None
 
     # The fewer the confounders, the more rows have a counterpart.

@@ -1,7 +1,8 @@
 """The document of `audit`: the requirements, the groups' rates, what drives the gap, and twins."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from tndpq.auditing.labels import subset_listing
 from tndpq.numerals import significant
@@ -16,8 +17,8 @@ from tndpq.text import capitalised, counted, crossed
 _CARDS, _NOTES = 24, 2
 
 
-def audit_document(result: AuditFindings, file: str, detail: Detail) -> Document:
-    """Return the document of the audit that this `file` asked for."""
+def audit_document(result: AuditFindings, detail: Detail, last: Sequence[Block] = ()) -> Document:
+    """Return the document. A terminal ends it with the `last` blocks."""
     notes: list[str] = [prose("Note: ", note) for note in result.notes[:_NOTES]]
     notes += filter(None, [more(len(result.notes) - _NOTES, "more note")])
     headline = joined([result.lead.partition(": ")[2], *result.caveats])
@@ -30,7 +31,7 @@ def audit_document(result: AuditFindings, file: str, detail: Detail) -> Document
             *drivers.sections(result, detail),
             *twins.sections(result, detail),
         ],
-        closing=[*notes, _rests_on(result), _next_step(result, file)],
+        closing=[*notes, _rests_on(result), *last],
         guide=lambda: audit_guide(result),
     )
 
@@ -53,7 +54,8 @@ def _cards(result: AuditFindings) -> Iterator[Block]:
     whole = [own for own in result.requirements if own.slice is None]
     if len(whole) > _CARDS:
         whole.sort(key=lambda own: WORST_FIRST.index(own.verdict))
-    if (metrics := result.metrics) and metrics.outcome and metrics.positive:
+    of_errors = any(own.cited and own.cited.rate not in (None, "selection") for own in whole)
+    if of_errors and (metrics := result.metrics):
         yield f"“Selected” means {metrics.positive}. “The outcome” means {metrics.outcome}."
     for own in whole[:_CARDS]:
         title = f"{capitalised(own.title)}, by {crossed(own.protected)}"
@@ -77,10 +79,15 @@ def _rests_on(result: AuditFindings) -> str:
     return f"{capitalised('; '.join(parts))}."
 
 
-def _next_step(result: AuditFindings, file: str) -> Command:
+def next_step(result: AuditFindings, file: Path, page: Path | None, bundled: bool) -> list[Block]:
+    """Return the last line, if the audit of this `file` wrote no bundle, whose own line then stands there."""
     if result.basis.certificate:
-        return Command("To re-check the certificate:", str(result.basis.recheck))
-    if result.verdict == "undecided":
-        return Command("Next:", "settle what stands in the way, or gather more rows, and audit again.")
-    again = result.basis.recheck or shlex.join(["tndpq", "audit", file])
-    return Command("For a page and a proof to hand over:", f"{again} --bundle audit.zip")
+        return [Command("To re-check the certificate:", str(result.basis.recheck))]
+    if bundled:
+        return []
+    if page:
+        return [Command("Next, read the page:", str(page))]
+    if result.verdict == "undecided" and not any(own.reservations for own in result.requirements):
+        return [Command("Next:", "gather more rows of the groups named, and audit again.")]
+    again = result.basis.recheck or shlex.join(["tndpq", "audit", str(file)])
+    return [Command("For a page and a proof to hand over:", f"{again} --bundle audit.zip")]

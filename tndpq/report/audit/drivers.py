@@ -11,13 +11,14 @@ from tndpq.requirements.results import AuditFindings
 from tndpq.text import capitalised, counted, crossed, listing
 
 _IN_BRIEF, _IN_FULL = 4, 10
-_TELLING = 0.6
+TELLING = 0.6
 """Inputs with a lower AUC say little of the group."""
 _METHOD = (
     "Each input's part is its Shapley value, and the parts add up to the gap. Inputs that stand in for each"
     " other share a line, since a model that lost one would lean on the others. The parts describe this"
     " model on these rows. They are not a verdict, and do not say whether a cause is justified."
 )
+_CUTOFF = "The decisions follow from these by a cutoff, so their own gap may be wider or narrower."
 _AUC = (
     "A negative part narrows the gap. The last column is an AUC: 0.5 if the inputs say nothing of which group"
     " someone is in, and 1 if they give it away."
@@ -30,24 +31,25 @@ def sections(result: AuditFindings, detail: Detail) -> Iterator[Section]:
         if not gap.drivers:
             blocks += [f"{_means(gap)} That is too small a gap to split among the inputs."]
         elif detail.full:
-            blocks += [_means(gap), *_ignored(result), _figure(gap, _IN_FULL), *together(gap)]
+            cutoff = [_CUTOFF] if gap.unit == "probability" and gap is result.gaps[0] else []
+            blocks += [
+                " ".join([_means(gap), *cutoff, *_ignored(result)]),
+                _figure(gap, _IN_FULL),
+                *_together(gap),
+            ]
         else:
-            blocks += [" ".join([_means(gap), *_ignored(result)]), _figure(gap, _IN_BRIEF), *together(gap)]
+            blocks += [" ".join([_means(gap), *_ignored(result)]), _figure(gap, _IN_BRIEF), *_together(gap)]
     method = [_METHOD] if detail.full and any(gap.drivers for gap in result.gaps) else []
     yield Section("What drives the gap", [*blocks, *method])
 
 
-def names(driver: Driver) -> str:
-    return listing(driver.inputs, 4)
-
-
-def together(gap: Gap) -> Iterator[str]:
+def _together(gap: Gap) -> Iterator[str]:
     """Yield how well all the inputs predict the group."""
     if gap.auc is None:
         return
     others = "other " if any(driver.protected for driver in gap.drivers) else ""
     told = f"Together the {others}inputs predict {crossed(gap.protected)} with an AUC of {fixed(gap.auc, 2)}"
-    yield f"{told}, so dropping one is no cure." if gap.auc >= _TELLING else f"{told}, where 0.5 is a guess."
+    yield f"{told}, so dropping one is no cure." if gap.auc >= TELLING else f"{told}, where 0.5 is a guess."
 
 
 def _means(gap: Gap) -> str:
@@ -87,14 +89,14 @@ def _figure(gap: Gap, most: int) -> Figure:
         Prose("share", "Share of the gap"),
         Prose("AUC", f"How well they predict {crossed(gap.protected)}"),
     ]
-    dots = [(label, [Estimate(round(part, 3))]) for label, part, _ in parts]
-    charts = [] if gap.unit == "number" else [DotChart("points", dots, ["Part of the gap, in points"])]
+    bars = [(label, [Estimate(part / gap.gap)]) for label, part, _ in parts]
+    charts = [DotChart("parts", bars, ["Share of the gap"], narrow=True)]
     title = f"Each input's part of the gap between {gap.higher.label} and {gap.lower.label}"
     return Figure(title, _AUC, Table(columns, [row(*part) for part in parts]), charts)
 
 
 def _label(driver: Driver) -> str:
-    return names(driver) + " (protected)" * driver.protected
+    return listing(driver.inputs, 4) + " (protected)" * driver.protected
 
 
 def _others(drivers: Sequence[Driver]) -> str:

@@ -7,7 +7,7 @@ from tndpq.auditing.labels import subset_listing
 from tndpq.numerals import whole_percent
 from tndpq.prose import joined, prose
 from tndpq.report import guide
-from tndpq.report.audit import drivers
+from tndpq.report.audit.drivers import TELLING
 from tndpq.report.audit.rates import leading_rates
 from tndpq.report.document import Cell, Guide, Table, badge
 from tndpq.report.metrics.common import lacking_sentences
@@ -22,6 +22,7 @@ _MEANINGS = {
     "holds": "It is shown, on the assumptions below, that the requirement is met. That says nothing of other"
     " groups, other people or other ideas of fairness.",
 }
+_NOTABLE = 0.15
 _ONLY_REQUIRED = "Only the requirements are tested. The rates, the drivers and the pictures describe."
 
 
@@ -78,13 +79,18 @@ def _steps(result: AuditFindings) -> Iterator[str]:
     if twins := [own.protected for own in failed if own.finding]:
         yield f"Find out why the model's answer changes with {subset_listing(twins)} alone, and end that."
     if gap and gap.drivers and any(own.criterion for own in failed):
-        first = gap.drivers[0]
-        size = "more than the whole" if first.share > 1 else whole_percent(first.share)
+        main = [gap.drivers[0], *(driver for driver in gap.drivers[1:3] if driver.share >= _NOTABLE)]
+        inputs, share = [name for own in main for name in own.inputs], sum(own.share for own in main)
         yield (
-            f"Decide, with whoever answers for the tool, whether {drivers.names(first)} may rightly count:"
-            f" that is {size} of the gap in its scores between {gap.higher.label} and {gap.lower.label}."
+            f"Decide, with whoever answers for the tool, whether {listing(inputs, 5)} may rightly count."
+            f" {'They give' if inputs[1:] else 'It gives'} {'all' if share > 0.99 else whole_percent(share)}"
+            f" of the gap between the scores of {gap.higher.label} and {gap.lower.label}."
         )
-        yield from drivers.together(gap)
+        if (gap.auc or 0) >= TELLING:
+            yield (
+                f"Do not just drop an input. The inputs together reveal {crossed(gap.protected)}, at least in"
+                " part, so a model that is fitted again may lean on the others."
+            )
         yield "Look for a model or a cutoff that meets the requirements, and audit it with the same file."
     elif twins:
         yield "Audit the changed model with the same file."

@@ -1,4 +1,4 @@
-"""The groups' rates: how often each gets the favourable result, and any error rates that are required."""
+"""The groups' rates: how often each gets the favourable result, and the error rates."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -12,7 +12,7 @@ from tndpq.observational.measures.rates import rated
 from tndpq.observational.results import Metrics, Part
 from tndpq.observational.verdicts.criteria import RATES_OF
 from tndpq.report import figures
-from tndpq.report.document import Block, Detail, Figure, Section, Table, more
+from tndpq.report.document import Block, Detail, DotChart, Figure, Section, Table, more
 from tndpq.report.metrics.common import lacking_sentences, shown_parts
 from tndpq.requirements.results import AuditFindings, worst
 from tndpq.text import listing
@@ -96,17 +96,19 @@ def _selection(metrics: Metrics, part: Part) -> Iterator[Figure]:
     )
     figure = figures.dots_figure(f"{what}, by {part.by}", "", part.by, ["Share"], rows, metrics.basis.alpha)
     cells = [[*row, ratios[str(row[0])]] for row in figure.table.rows]
-    yield replace(figure, table=Table([*figure.table.columns, "Ratio to the highest"], cells))
+    charts = [replace(chart, narrow=True) for chart in figure.charts if isinstance(chart, DotChart)]
+    yield replace(figure, table=Table([*figure.table.columns, "Ratio to the highest"], cells), charts=charts)
 
 
 def _errors(result: AuditFindings, metrics: Metrics, part: Part) -> Iterator[Figure]:
-    names = [
-        *dict.fromkeys(rate for name in result.by_name for rate in RATES_OF.get(name, ()) if rate in WHAT)
-    ]
+    required = (rate for name in result.by_name for rate in RATES_OF.get(name, ()) if rate in WHAT)
+    errors = RATES_OF["separation"] if metrics.outcome and metrics.positive and not part.protected[1:] else ()
+    names = [*dict.fromkeys(required)] or errors
     if names:
         rows = [
             ChartRow(group.who.label, group.n, [rate_of(group.rates[name]) for name in names])
             for group in part.groups
         ]
+        caption = f"“Selected” means {metrics.positive}. “The outcome” means {metrics.outcome}."
         title, panels = f"Results against what then happened, by {part.by}", [WHAT[name] for name in names]
-        yield figures.dots_figure(title, "", part.by, panels, rows, metrics.basis.alpha)
+        yield figures.dots_figure(title, caption, part.by, panels, rows, metrics.basis.alpha)

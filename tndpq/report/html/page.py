@@ -11,7 +11,7 @@ from markupsafe import Markup, escape
 
 from tndpq.prose import in_lay_words
 from tndpq.report.cover import Cover
-from tndpq.report.document import Cell, Document, Table
+from tndpq.report.document import Cell, Chart, Document, DotChart, LineChart, Table
 from tndpq.report.html.charts import canvas, svg
 from tndpq.text import printable
 
@@ -43,6 +43,7 @@ def render(document: Document, cover: Cover) -> str:
         "for_paper": _for_paper,
         "svg": lambda chart, title, width=canvas.WIDTH: Markup(svg(chart, title, width, next(numbers))),
     }
+    environment.tests["telling"] = _is_telling
     return environment.from_string((folder / "page.html").read_text(encoding="utf-8")).render(
         guide=document.guide(),
         sections=[section for section in document.sections if any(section.blocks)],
@@ -61,6 +62,17 @@ def _shown(value: object, most: int = _LONGEST_SENTENCE) -> str:
         return value
     text = in_lay_words(value) if isinstance(value, str) else str(value)
     return printable(text if len(text) <= most else f"{text[: most // 2]}…{text[-most // 2 :]}")
+
+
+def _is_telling(chart: Chart | None) -> bool:
+    """Return whether a chart has anything but zeros to show. Its table says that much."""
+    if isinstance(chart, DotChart):
+        estimates = [estimate for _, own in chart.rows for estimate in own]
+    elif isinstance(chart, LineChart):
+        estimates = [estimate for line in chart.lines.values() for _, estimate in line]
+    else:
+        return chart is not None
+    return any(own.value or (own.value is None and own.interval) for own in estimates)
 
 
 def _lines(cell: Cell) -> list[str]:

@@ -102,6 +102,8 @@ def check_lines(result: CheckedFile, file: str) -> Iterator[str]:
     yield from open_lines(summary)
     if 0 < summary.tests.made <= summary.tests.over:
         yield tests_text(summary.tests)
+    if (groups := summary.groups) and groups.tests.made <= groups.tests.over > 1:
+        yield f"of whole groups, {tests_text(groups.tests)}"
     state = {0: "valid", 1: "rejected", 3: "incomplete"}[result.validity]
     yield "; ".join([f"{file}: {state}, {', '.join(parts)}", *cautions(summary)])
     if result.expects_fair and not result.errors:

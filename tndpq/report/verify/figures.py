@@ -5,15 +5,13 @@ from collections.abc import Iterator, Sequence
 from tndpq.auditing.estimates import Estimate
 from tndpq.auditing.pictures import GroupRates, Pictures, RateChart, RateGrid
 from tndpq.auditing.results import LabelRate, Verification
-from tndpq.graphs.paths import Trail
 from tndpq.numerals import amount, at_most, percent, significant
+from tndpq.prose import prose
 from tndpq.report import figures
 from tndpq.report.document import DotChart, Figure, GraphChart, Section, Table, more
 from tndpq.report.guide import PICTURES
 from tndpq.report.verify.twins import SHARED_PROXIES
 from tndpq.text import crossed, group_words, listing
-
-_SIGNS = {"->": "→", "<-": "←", "<->": "↔"}
 
 
 def picture_sections(result: Verification, pictures: Pictures) -> Iterator[Section]:
@@ -27,7 +25,7 @@ def picture_sections(result: Verification, pictures: Pictures) -> Iterator[Secti
             yield Section("What each group gets", means and [SHARED_PROXIES, *means])
     if pictures.rates:
         yield from _rates(result, pictures.rates)
-    if pictures.graph:
+    if pictures.graph and result.declared_graph:  # Else it is only the assumption that nothing is known.
         paths, singles = pictures.paths, (finding for finding in result.findings if not finding.protected[1:])
         unfair = [finding.protected[0] for finding in singles if finding.verdict == "unfair"]
         path = next(filter(None, map(paths.get, (*unfair, *paths))), None)
@@ -118,8 +116,8 @@ def _open_paths(result: Verification, pictures: Pictures) -> Iterator[str]:
         if name not in pictures.paths:
             yield f"The graph says nothing of {name} and {result.target}: it lacks one of them."
         elif trail := pictures.paths[name]:
-            arrows = Trail(trail.nodes, tuple(_SIGNS[arrow] for arrow in trail.arrows))
-            yield f"From {name}, a path is open{given}: {arrows.text()}."
+            way = " → ".join(trail.nodes) if {*trail.arrows} == {"->"} else f"it runs {trail.text().lay}"
+            yield f"From {name}, a path is open{given}: {way}."
         else:
             yield f"From {name}, every path is blocked{given}."
 
@@ -135,4 +133,4 @@ def _chains(result: Verification) -> Iterator[str]:
         else:
             yield f"From {name}, the graph has no chain to {result.target}."
         if route.back_door:
-            yield f"Nothing that is measured closes the back door {route.back_door}."
+            yield prose("Nothing that is measured closes the back door ", route.back_door, ".")

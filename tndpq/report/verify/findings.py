@@ -102,8 +102,11 @@ def input_paragraphs(result: Verification) -> Iterator[Paragraph]:
             [f"{proxy.input} {fixed(proxy.association, 2)}" for proxy in proxies], _PROXIES_SHOWN
         ):
             yield Paragraph(f"Proxies for {awareness.protected}, by association from 0 to 1: {shown}.", 2, 4)
-        if paths := [proxy.path for proxy in proxies if proxy.open]:
-            yield Paragraph(f"Open paths: {listing(paths, 3)}.", 2, 4)
+        if (carriers := [proxy for proxy in proxies if proxy.open]) and result.declared_graph:
+            yield Paragraph(prose("Open paths: ", listing([proxy.path for proxy in carriers], 3), "."), 2, 4)
+        elif carriers and not result.model:
+            names = listing([proxy.input for proxy in carriers], _PROXIES_SHOWN, "or")
+            yield Paragraph(f"With no causal graph, a path may be open through {names}.", 2, 4)
     if result.model and review.proxies and not result.groups:
         yield Paragraph(SHARED_PROXIES, 0, 4)
     if add := review.add_to_given:

@@ -22,6 +22,7 @@ _WORDS: dict[str, Callable[[float | None], str]] = {
     "rates": percent,
     "points": lambda gap: "range" if gap is None else signed_points(gap),
     "ratios": times,
+    "parts": lambda share: f"{round(100 * (share or 0))}%",
 }
 
 
@@ -58,7 +59,8 @@ def dot_chart(chart: DotChart, whole: float) -> Canvas:
         axes.set(ylim=(height, 0), yticks=[])
         axes.spines["left"].set_visible(False)
         axes.grid(axis="x")
-        {"rates": _rates, "points": _points, "ratios": _ratios}[chart.scale](axes, placed, every, roomy)
+        draw = {"rates": _rates, "points": _points, "ratios": _ratios, "parts": _parts}[chart.scale]
+        draw(axes, placed, every, roomy)
         for y, estimate in placed:
             figure, ink = _WORDS[chart.scale](estimate.value), canvas.QUIET if estimate.value is None else INK
             sheet.write(start + across - _GAP, top + y, [figure], "right", color=ink, size=10)
@@ -85,6 +87,16 @@ def _points(axes: Axes, placed: Placed, every: Sequence[Estimate], roomy: bool) 
     axes.set_xlim(-reach, reach)
     axes.axvline(0, color=INK, linewidth=1)
     _dots(axes, placed)
+
+
+def _parts(axes: Axes, placed: Placed, every: Sequence[Estimate], roomy: bool) -> None:
+    shares = [estimate.value or 0 for _, estimate in placed]
+    low, high = min([0, *shares]), max([1, *shares])
+    axes.set_xticks([0, 1], ["0", "100%"])
+    axes.set_xlim(low, high)
+    axes.axvline(0, color=INK, linewidth=1)
+    colours = [canvas.BLUE if share > 0 else ORANGE for share in shares]
+    axes.barh([y for y, _ in placed], shares, 0.8 * LINE, color=colours)
 
 
 def _ratios(axes: Axes, placed: Placed, every: Sequence[Estimate], roomy: bool) -> None:
