@@ -97,6 +97,7 @@ def _selection(metrics: Metrics, part: Part) -> Iterator[Figure]:
     figure = figures.dots_figure(f"{what}, by {part.by}", "", part.by, ["Share"], rows, metrics.basis.alpha)
     cells = [[*row, ratios[str(row[0])]] for row in figure.table.rows]
     charts = [replace(chart, narrow=True) for chart in figure.charts if isinstance(chart, DotChart)]
+    charts = charts if metrics.protected[1:] else []  # The first screen has this chart or its like.
     yield replace(figure, table=Table([*figure.table.columns, "Ratio to the highest"], cells), charts=charts)
 
 
