@@ -75,6 +75,7 @@ fuzz: .venv/ready
 	.venv/bin/python -m tests.fuzz 600
 	.venv/bin/python -m tests.kernel.test_recount 600
 	.venv/bin/python -m tests.planted.search 600
+	.venv/bin/python -m tests.bundles.random_audits 600
 	TNDPQ_SEEDS=3 .venv/bin/python -m pytest -q tests/models/translations/test_enumeration.py
 
 .venv/ready: INSTALL = -c constraints.txt -e '.[dev]'

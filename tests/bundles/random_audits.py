@@ -8,7 +8,7 @@ import sys
 import tempfile
 import zipfile
 from collections import Counter
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from fractions import Fraction
 from io import BytesIO, TextIOWrapper
 from pathlib import Path
@@ -111,16 +111,18 @@ def question(chance, folder):
     )
 
 
-def bundle(seed, folder):
-    """Return the files of a random audit's bundle, whose page is not drawn. None if the audit refuses."""
-    command, data, asked = question(random.Random(seed), folder)
-    try:
-        with patch("tndpq.report.html.page.render", lambda document, cover: ""):
-            command(data, **asked, bundle=folder / "b.zip")
-    except tndpq.TndpqError:
-        return None
+def written(command, data, asked, folder):
+    """Return the files of an audit's bundle, whose page is not drawn."""
+    with patch("tndpq.report.html.page.render", lambda document, cover: ""):
+        command(data, **asked, bundle=folder / "b.zip")
     with zipfile.ZipFile(folder / "b.zip") as archive:
         return {name: archive.read(name).decode() for name in archive.namelist()}
+
+
+def bundle(seed, folder):
+    """Return the files of a random audit's bundle, or None if the audit refuses the question."""
+    with suppress(tndpq.TndpqError):
+        return written(*question(random.Random(seed), folder), folder)
 
 
 def repinned(files, name, text):
@@ -192,6 +194,7 @@ def both(files, folder):
         with zipfile.ZipFile(Path(own, "b.zip"), "w") as archive:
             for name, text in files.items():
                 archive.writestr(name, text)
+                Path(own, name).parent.mkdir(exist_ok=True)
                 Path(own, name).write_text(text, encoding="utf-8")
         try:
             first = 0 if tndpq.check(Path(own, "b.zip")) else 1
@@ -216,7 +219,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for seed, changed, first, second, said in compare(range(*map(int, sys.argv[1:])), 8, Path(scratch)):
             tally["edited" if changed else "as written", "accepted" if first == 0 else "refused", second] += 1
-            if bool(first) != bool(second) or (first and second == 3):
+            if bool(first) != bool(second):
                 print(seed, changed, first, second, *re.findall("  (?:FAILS|LEFT OUT) .*", said)[:1])
     for (kind, checked, code), times in sorted(tally.items()):
         print(f"{kind}, {checked} by check, exit {code} from recheck.py: {times}")

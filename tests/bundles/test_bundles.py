@@ -1,5 +1,7 @@
+import gzip
 import json
 import shutil
+import sqlite3
 import stat
 import tempfile
 import zipfile
@@ -116,6 +118,7 @@ def test_the_table_is_bundled_only_when_asked(cli, no_charts):
         ({"given": "score"}, {"c.counts.csv", "b.zip/certificate.counts.csv"}),
         ({"adjust": "score,age"}, {"c.counts.csv", "b.zip/certificate.counts.csv"}),
         ({"weight": "score", "exact": True}, {"c.counts.csv", "b.zip/certificate.counts.csv"}),
+        ({"weight": "age", "given": "age,job"}, {"c.counts.csv", "b.zip/certificate.counts.csv"}),
         ({"model": MODEL}, {"c.html", "c.tndpq", "b.zip/report.html", "b.zip/certificate.tndpq"}),
         (
             {"model": lambda rows: rows.age > 40, "inputs": "age,gender"},
@@ -189,6 +192,19 @@ def test_a_bundle_reads_and_writes_nothing_outside_itself(files, message, cli):
     with pytest.raises(tndpq.TndpqError, match=message) as raised:
         tndpq.check("b.zip")
     assert "scratch" not in str(raised.value)
+
+
+def test_no_query_in_a_bundle_is_run(cli, no_charts):
+    database = sqlite3.connect("t.db")
+    database.execute("CREATE VIEW rows AS SELECT 'f' AS g, 'y' AS t UNION SELECT 'm', 'n'")
+    database.close()
+    content, flags = Path("t.db").read_bytes(), ("--target", "t", "--protected", "g", "--exact")
+    for table, option in ((content, ""), (gzip.compress(content), ""), (content, ' format "SQLite"')):
+        ran = cli("check", zipped({"p.tndpq": PROOF.replace(" exact", f" exact{option}"), "t.csv": table}))
+        assert ran.status == 2 and "no query or view in a bundle is run" in ran.err
+    assert "is a database" in cli("verify", "t.db", *flags, "--bundle", "b.zip", "--bundle-table").err
+    assert cli("verify", "t.db", *flags, "--bundle", "b.zip").status == 1
+    assert tndpq.check("b.zip").verdict == "unfair"
 
 
 def test_broken_and_oversized_zips_are_refused(cli, monkeypatch):

@@ -98,6 +98,9 @@ class Outputs:
             raise TndpqError("usage", message, "leave it out: the bundle holds the counts")
         if os.path.getsize(table) > limits.BUNDLE_BYTES:
             raise packing.too_large(f"`{table}`")
+        if packing.is_database(Path(table)):
+            message = f"`{table}` is a database, which may hold far more than the rows that are audited"
+            raise TndpqError("usage", message, "leave out --bundle-table: the bundle holds the counts")
         return Path(table)
 
     @working("Writing")

@@ -110,7 +110,7 @@ def certificate_files(
         variables = list(dict.fromkeys([*auditor.protected, *stepped, *_tested_beside(auditor)]))
         controls = {name: None for claim in claims for name in claim.variables if name not in variables}
         counts, spec = write_counts(table, variables, list(controls))
-        files[counts_path(path)] = holding(counts, in_counts(counts, spec))
+        files[counts_path(path)] = holding(counts, in_counts(counts, spec, table.spec.weight is not None))
         source = spec_statements(counts_path(path).name, spec)
         ordered &= {*variables, theory.target}
         query = table.scanner and table.scanner.source.query

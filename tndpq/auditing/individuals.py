@@ -12,6 +12,8 @@ from tndpq.table_spec import TableSpec
 
 _FEW = 5
 """Counts that average fewer people to a line are little but the rows."""
+_MANY_LINES = 200
+"""Whole weights may be a survey's, under which one person's line has a large count."""
 _NOBODYS = (".tndpq", ".model.json", ".splits")
 
 
@@ -37,8 +39,8 @@ def in_file(path: PurePath, content: str | bytes) -> str:
     return "" if path.name.endswith(_NOBODYS) else "its lines may be about individuals"
 
 
-def in_counts(counts: bytes, spec: TableSpec) -> str:
-    """Return how fine the counts are that `write_counts` gave. Their weights end each line."""
+def in_counts(counts: bytes, spec: TableSpec, weighted: bool) -> str:
+    """Return how fine the counts are that `write_counts` gave, of a table that may be `weighted`."""
     columns = 2 if spec.slice_weight else 1
     lines = counts.splitlines()[1:]
     cells = [line.rsplit(b",", columns)[-columns:] for line in lines]
@@ -47,6 +49,8 @@ def in_counts(counts: bytes, spec: TableSpec) -> str:
     weights = [max(map(int, own)) for own in cells]
     if lone := weights.count(1):
         return f"one person is alone on {lone:,} of its {len(lines):,} lines"
+    if weighted and len(lines) > _MANY_LINES:
+        return f"any of its {len(lines):,} lines may be one weighted row"
     if sum(weights) < _FEW * len(lines):
         return f"its {len(lines):,} lines count only {sum(weights):,} rows"
     return ""

@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterable, Mapping, Set
+from contextlib import suppress
 from dataclasses import replace
 from importlib.resources import files as package_files
 from pathlib import Path
@@ -64,6 +65,19 @@ def enclosed(file: Path) -> bytes:
     if len(content := read_bytes(file, limits.BUNDLE_BYTES)) > limits.BUNDLE_BYTES:
         raise too_large(f"`{file}`")
     return content
+
+
+def is_database(file: Path, format: str = "") -> bool:
+    """Return whether a table is read by running SQL, as even a database's views are."""
+    from tndpq.tables.guess.format import guess_format
+    from tndpq.tables.options import DATABASES
+    from tndpq.tables.read.stored import Stored
+
+    if not format:
+        with suppress(TndpqError), (stored := Stored(file, file.name)).guarded():  # Reading it will say why.
+            stored.unpack()
+            format = guess_format(stored)
+    return format.lower() in DATABASES
 
 
 def too_large(what: str) -> TndpqError:

@@ -153,7 +153,7 @@ class Proof:
         require(int(self.part("tndpq") or 3) >= version, f"this needs `tndpq {version}`")
 
     def pinned(self, word: str, pin: str) -> str:
-        path: Path = self.folder / parsed(r"[^/\\:]+", json.loads(word), "a file in another folder")[0]
+        path: Path = self.folder / parsed(r"(inputs/)?[^/\\:]+", json.loads(word), "that folder")[0]
         require(path.is_file() and not path.is_symlink(), f"there is no file {word}")
         known(path.stat().st_size < 2**25, f"{word} is too large for this checker")
         require(sha256(content := path.read_bytes()).hexdigest() == pin, f"{word} was changed")

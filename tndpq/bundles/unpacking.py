@@ -14,12 +14,12 @@ from pathlib import Path
 from shutil import copyfileobj
 
 from tndpq import limits
-from tndpq.bundles.packing import RECHECK, rules_cited, second_checker, too_large
+from tndpq.bundles.packing import RECHECK, is_database, rules_cited, second_checker, too_large
 from tndpq.errors import Place, TndpqError
 from tndpq.files import TEMPORARY, discard, read_bytes, read_text, reason_of, require_file
 from tndpq.kernel.edges import reachable
 from tndpq.syntax.parser import parse_all
-from tndpq.syntax.statements import GroupsLine, Import, Line, file_named
+from tndpq.syntax.statements import DataLine, GroupsLine, Import, Line, Statement, file_named
 
 _LEAVES = re.compile(r"^/|^[A-Za-z]:|\\|(^|/)\.\.(/|$)")
 _ENCRYPTED = 1
@@ -123,14 +123,25 @@ def _proofs(path: Path, folder: Path, names: list[str]) -> dict[str, list[Line]]
         with suppress(TndpqError):  # The check reports a file that is not text.
             proofs[name] = parse_all(read_text(folder / name), name)[0]
         for line in proofs[name]:
-            named = file_named(line.statement)
-            if named is not None and (_LEAVES.search(named) or _beside(name, named) not in members):
+            if fault := _misnamed(folder, name, line.statement, members):
                 place = Place(f"{path}/{name}", line.source.line if line.source else 1)
-                message = f"`{name}` names `{named}`, which is not in the bundle"
                 advice = "a bundle is checked against its own files alone; write it again with --bundle"
-                raise TndpqError("file", message, advice, place=place)
+                raise TndpqError("file", f"`{name}` names {fault}", advice, place=place)
         waiting += _checked_with(name, proofs[name])
     return proofs
+
+
+def _misnamed(folder: Path, name: str, statement: Statement, members: set[str]) -> str:
+    """Return what is wrong with the file that a statement names, if anything."""
+    if (named := file_named(statement)) is None:
+        return ""
+    if _LEAVES.search(named) or (member := _beside(name, named)) not in members:
+        return f"`{named}`, which is not in the bundle"
+    if isinstance(statement, DataLine):
+        options = dict(statement.options)
+        if is_database(folder / member, options.get("format", "csv" if "escape" in options else "")):
+            return f"the database `{named}`, and no query or view in a bundle is run"
+    return ""
 
 
 def _beside(name: str, named: str) -> str:

@@ -37,7 +37,7 @@ class _GroupsProof:
     def certificate(self, main: Path) -> tuple[Files, GroupsLine]:
         path = main.with_name(f"{main.stem}.groups.tndpq")
         files = metrics_certificate(self.analysis, path, self.remarks)
-        files[path] = text = str(files[path]).encode()
+        text = str(files[path]).encode(errors="backslashreplace")
         return files, GroupsLine(path.name, hashlib.sha256(text).hexdigest(), None)
 
 
