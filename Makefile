@@ -69,6 +69,7 @@ simulate: .venv/ready
 	.venv/bin/python -m benchmarks.measures
 	.venv/bin/python -m benchmarks.changes
 	.venv/bin/python -m benchmarks.slices
+	.venv/bin/python -m benchmarks.membership
 	.venv/bin/python -m benchmarks.adjusting
 
 fuzz: .venv/ready
@@ -83,7 +84,7 @@ fuzz: .venv/ready
 .venv-spark/ready: INSTALL = -c constraints.txt -e '.[spark]' pytest hypothesis
 .venv/ready .venv-demo/ready .venv-spark/ready: constraints.txt
 .venv-uv/ready: INSTALL = uv
-.venv-bench/ready: INSTALL = -e '.[editor]' pandas pyarrow
+.venv-bench/ready: INSTALL = -e '.[editor,postgres]' pandas pyarrow
 .venv-models/ready: INSTALL = -e '.[models]' xgboost-cpu lightgbm dtai-veritas pyarrow
 .venv-peers/ready: INSTALL = -r benchmarks/peers.txt
 .venv-peers/ready: benchmarks/peers.txt

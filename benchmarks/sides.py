@@ -267,5 +267,13 @@ def curves_sklearn(path: str) -> Timed:
     return sorted(rows), None
 
 
+def count_postgres(url: str) -> Timed:
+    import psycopg
+
+    with psycopg.connect(url) as connection:
+        sql = "SELECT race, sex, x1, x2, flag, count(*) FROM people GROUP BY 1, 2, 3, 4, 5"
+        return connection.execute(sql).fetchall(), None
+
+
 if __name__ == "__main__":
     print(json.dumps(globals()[sys.argv[1]](sys.argv[2])))

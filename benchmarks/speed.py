@@ -189,6 +189,28 @@ def verify(_: str) -> Iterator[Row]:
         yield slower(work, ours, "a DuckDB count", theirs, most, 400)
 
 
+def postgres(_: str) -> Iterator[Row]:
+    import psycopg
+
+    from tests.postgres import server
+
+    path, work = made("rows.csv", 10**7), "`verify`, 10M rows in PostgreSQL"
+    whole = ", ".join(f"x{n} int" for n in range(1, 6))
+    columns = f"race text, sex text, {whole}, score float8, flag int, outcome int"
+    with server() as url:
+        with psycopg.connect(url, autocommit=True) as connection, path.open("rb") as file:
+            connection.execute(f"CREATE UNLOGGED TABLE people ({columns})")
+            with connection.cursor().copy("COPY people FROM STDIN (FORMAT csv, HEADER)") as copy:
+                while chunk := file.read(2**20):
+                    copy.write(chunk)
+            connection.execute("ALTER TABLE people ADD id serial PRIMARY KEY")
+            connection.execute("VACUUM ANALYZE people")
+        bare = [sys.executable, HERE / "sides.py", "count_postgres", url]
+        ours, theirs = in_turn(5, [TNDPQ, "verify", url, *AUDIT], bare)
+    agree(*_named_cells(json.loads(ours.output), json.loads(theirs.output)[0]), work)
+    yield slower(work, ours, "a bare `GROUP BY`", theirs, 1.5, 300)
+
+
 def probability(_: str) -> Iterator[Row]:
     path, work = made("rows.parquet", 10**7), "`verify --probability`, 10M rows of distinct values"
     flags = ["--target", "t", "--probability", "t: 1 = score", "--protected", "race,sex", "--given", "x1"]
@@ -266,7 +288,7 @@ def adjust(peers: str) -> Iterator[Row]:
 
 
 def main() -> None:
-    of_tables = (verify, probability, given, score, memory, metrics, subsets, adjust)
+    of_tables = (verify, postgres, probability, given, score, memory, metrics, subsets, adjust)
     cases = {case.__name__: case for case in (check, editor, weakening, *of_tables)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", required=True, help="the Python that has benchmarks/peers.txt installed")

@@ -66,6 +66,8 @@ GROUPS = 50_000
 """Groups times strata that `metrics` gives rates for, in one subset of the protected variables."""
 SPLIT_GROUPS = 200
 """Groups of one protected variable whose gaps `causes` splits."""
+MEMBERSHIP_GROUPS, MEMBERSHIP_CELLS = 30, 10_000
+"""Groups that are known by probability, and those times the combinations of the other columns in use."""
 SLICES = 500
 SLICED_QUESTIONS = 10_000
 """The values of `--by`, and those times the questions that are asked of each."""

@@ -82,6 +82,14 @@ class ProbabilityColumn(Record):
     column: str
 
 
+class MembershipColumn(Record):
+    """`membership variable: value = column`: the column has each row's probability of that group."""
+
+    variable: str
+    value: Value
+    column: str
+
+
 READ_OPTIONS = ("format", "encoding", "separator", "decimal", "dates", "header", "sheet", "escape")
 """What settles an ambiguous file: `data "f.csv" separator ";"` in a proof, `--separator ';'` as a flag."""
 PIN_OPTIONS = ("commas", "totals")
@@ -103,6 +111,7 @@ class TableSpec:
     lets: tuple[Let, ...] = ()
     wheres: tuple[Where, ...] = ()
     probabilities: tuple[ProbabilityColumn, ...] = ()
+    memberships: tuple[MembershipColumn, ...] = ()
     missing: tuple[Value, ...] = ()
     ranges: dict[str, tuple[Value, ...]] = field(default_factory=dict)
     distinct: tuple[str, ...] = ()

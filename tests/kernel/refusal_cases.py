@@ -11,6 +11,7 @@ from tests.kernel import (
     adjusted_refusal_cases,
     causal_refusal_cases,
     log_refusal_cases,
+    membership_refusal_cases,
     model_refusal_cases,
     sweep_refusal_cases,
 )
@@ -375,3 +376,5 @@ CASES = [
 ]
 CASES += adjusted_refusal_cases.CASES + sweep_refusal_cases.CASES
 TABLES |= adjusted_refusal_cases.TABLES | sweep_refusal_cases.TABLES
+CASES += membership_refusal_cases.CASES
+TABLES |= membership_refusal_cases.TABLES

@@ -47,7 +47,11 @@ class CausesResult(AuditResult):
 
 
 CAUSES = Command(
-    "causes", CausesRequest, TableOptions, Outputs, without=["certificate", "bundle", "bundle_table"]
+    "causes",
+    CausesRequest,
+    TableOptions,
+    Outputs,
+    without=["membership", "certificate", "bundle", "bundle_table"],
 )
 
 

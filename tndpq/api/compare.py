@@ -59,7 +59,7 @@ class CompareResult(AuditResult):
         return compare_document(self._result, detail)
 
 
-COMPARE = Command("compare", CompareRequest, TwoModels, TableOptions, Outputs)
+COMPARE = Command("compare", CompareRequest, TwoModels, TableOptions, Outputs, without=["membership"])
 
 
 @COMPARE.lists_keywords

@@ -13,17 +13,20 @@ _Row = dict[str, Any]
 
 
 def group_columns(result: Metrics) -> dict[str, list[Any]]:
-    rows = list(_whole(result))
+    rows, ranged = list(_whole(result)), list(_ranged(result))
     for part in result.slices or ():
         impact = _categories(part.impact)
         ratios = [group.ratio for rates in part.rates for group in rates.groups]
         for group, ratio in zip(part.groups, ratios, strict=True):
             own = _impact(impact.get((group.protected, group.who.key)))
             rows.append(_rates(group) | own | {"slice": part.slice, "slice_ratio": ratio})
-    names = ["slice", *rows[0], "slice_ratio"] if result.slices else rows[0]
+    names = ["slice", *rows[0], "slice_ratio"] if result.slices else [*rows[0]] if rows else []
+    if ranged:
+        rows += ranged
+        names = list({name: None for row in rows for name in row})
     columns = {name: [row.get(name) for row in rows] for name in names}
     for name in _COUNTS:
-        if any(isinstance(count, float) for count in columns[name]):  # A column has one type.
+        if any(isinstance(count, float) for count in columns.get(name, ())):  # A column has one type.
             columns[name] = list(map(_number, columns[name]))
     return columns
 
@@ -47,6 +50,18 @@ def _whole(result: Metrics) -> Iterator[_Row]:
                 scored = scoring.get(place)
                 row["scoring_rate"] = _number(scored and scored.rate.value)
                 row |= {f"scoring_{name}": value for name, value in _impact(scored).items()}
+            yield row
+
+
+def _ranged(result: Metrics) -> Iterator[_Row]:
+    """Yield the groups that are known only by probability, with the rate that each criterion compared."""
+    for criterion, ranges in ((own, own.membership) for own in result.criteria if own.membership):
+        for group in ranges.groups:
+            row: _Row = {"protected": ", ".join(criterion.protected), "group": group.label, "n": group.rows}
+            row |= {"criterion": criterion.name, "rate_of": ranges.what}
+            row |= {"weighted": group.weighted, "linear": group.linear}
+            for name, span in (("narrower", group.narrower), ("frechet", group.frechet)):
+                row |= {f"{name}_low": span.least, f"{name}_high": span.most}
             yield row
 
 

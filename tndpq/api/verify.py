@@ -148,9 +148,8 @@ def verify(data: Any = None, **keywords: Any) -> VerifyResult:
     # On rows, a gap is one of probabilities.
     if data is not None and not (given.get("everywhere") or given.get("points")):
         share(given.get("tolerance") or 0, "tolerance")
-    both = (
-        data is not None and "model" in given and not (given.get("counterfactual") or given.get("twins_only"))
-    )
+    of_decisions = given.get("counterfactual") or given.get("membership")  # These compare no twins.
+    both = data is not None and "model" in given and not (of_decisions or given.get("twins_only"))
     request = call.read(Request, alpha=options.level(), twins_and_groups=both)
     if request.adjust:
         codes = [name for name in request.codes if not (both and name in request.protected)]
@@ -158,7 +157,7 @@ def verify(data: Any = None, **keywords: Any) -> VerifyResult:
     outputs = call.read(Outputs, sources=[data, *graph_files(given.get("graph")), request.model])
 
     flags = call.flags(Request, TableOptions)
-    if request.model is not None and not request.counterfactual:
+    if request.model is not None and not of_decisions:
         return VerifyResult(_verify_model(data, options, request, flags, outputs))
     audit, remarks = _audit_rows(data, options, request)
     result = audit.result(basis(audit.auditor, "verify", flags, outputs.certificate))
@@ -174,9 +173,11 @@ def _audit_rows(data: Any, options: TableOptions, request: Request) -> tuple[Aud
     if request.model is None:
         return audit_table(open_table(data, spec), request), []
     require_models()
-    from tndpq.models.decisions import audit_counterfactually
+    from tndpq.models.decisions import audit_by_membership, audit_counterfactually
 
-    return audit_counterfactually(data, request.model, spec, request)
+    return (audit_by_membership if spec.memberships else audit_counterfactually)(
+        data, request.model, spec, request
+    )
 
 
 def _verify_model(

@@ -22,6 +22,7 @@ from tndpq.auditing.caveats import (
 from tndpq.auditing.findings import make_finding
 from tndpq.auditing.headlines import alike_in, overall, together, unknown_group
 from tndpq.auditing.labels import labelled
+from tndpq.auditing.membership.results import MembershipRanges
 from tndpq.auditing.order import require_no_lost_order, widest_cutoff
 from tndpq.auditing.phrases import cell_words, cutoff_words, with_flags
 from tndpq.auditing.rates import (
@@ -72,6 +73,7 @@ class Figures(TypedDict, total=False):
     adjusted: AfterControls | None
     average: MeanAbsoluteGap | None
     ratio: RatioBounds
+    membership: MembershipRanges | None
     search: SearchResult
     counterfactual: CausalRoute
 

@@ -85,7 +85,7 @@ def exact_basis(
         let=[printer.statement(let) for let in spec.lets],
         where=[printer.statement(where) for where in spec.wheres],
         weight=spec.weight,
-        probability=[printer.statement(column) for column in spec.probabilities],
+        probability=[*map(printer.statement, spec.probabilities), *map(printer.statement, spec.memberships)],
         missing=[str(spelling) for spelling in spec.missing],
         distinct=list(spec.distinct),
         graph=None,

@@ -18,7 +18,8 @@ def labelled(variables: Sequence[str], key: Key, order: Sequence[str] = ()) -> L
 
 def shared_values(table: CountedTable, protected: Sequence[str]) -> frozenset[Value]:
     """Return the values that several of these variables have, and so need a name in a label."""
-    owners = Counter(cell for name in protected for (cell,) in table.count([name]) if isinstance(cell, Value))
+    names = filter(table.has, protected)
+    owners = Counter(cell for name in names for (cell,) in table.count([name]) if isinstance(cell, Value))
     return frozenset(value for value, count in owners.items() if count > 1)
 
 

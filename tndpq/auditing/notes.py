@@ -40,7 +40,7 @@ def order_note(names: Sequence[str]) -> str:
 
 def invisible_in(auditor: Auditor, variables: Sequence[str], names: Iterable[str] = ()) -> Iterator[str]:
     """Yield the note on invisible characters in these variables, their values, and further names."""
-    worded = (name for name in variables if not auditor.table.is_continuous(name))
+    worded = (name for name in filter(auditor.table.has, variables) if not auditor.table.is_continuous(name))
     return invisible(
         [*variables, *names, *(str(value) for name in worded for value in auditor.data.values(name))]
     )
@@ -63,7 +63,7 @@ def _unanswered(table: CountedTable, request: Request) -> Iterator[str]:
         one = " has one value in the rows used; if an empty cell is a decision too, give "
         yield prose(quoted(request.target), one, flags)
     filters = {name for where in table.spec.wheres for name in columns_read(where.condition)}
-    for name in (name for name in request.protected if name not in filters):
+    for name in (name for name in request.protected if name not in filters and table.has(name)):
         if lost := sorted(set(table.found(name)) - {MISSING, *(value for (value,) in table.count([name]))}):
             groups, kept = name_listing(lost, 5), " kept" if filters else ""
             yield prose(

@@ -63,6 +63,9 @@ class TableOptions:
     probability: Annotated[
         Texts, Flag(TEXTS, "'T: VALUE = COLUMN'", "A column that holds the probability of a target value.")
     ] = ()
+    membership: Annotated[
+        Texts, Flag(TEXTS, "'A: GROUP = COLUMN'", "A column that holds the probability of a protected group.")
+    ] = ()
     missing: Annotated[Texts, Flag(TEXTS, "TEXT,…", "More spellings of an empty cell.")] = ()
     distinct: Annotated[
         Texts, Flag(TEXTS, "COLUMN,…", "Keep these columns' spellings apart: AA and aa, 1.1 and 1.10.")
@@ -129,6 +132,9 @@ class TableOptions:
         if bare := [text for text in as_list(self.probability) if ":" not in text]:
             message = f"--probability needs a target and a value as well as a column, not just `{bare[0]}`"
             raise TndpqError("usage", message, "write --probability 'TARGET: VALUE = COLUMN'")
+        if bare := [text for text in as_list(self.membership) if ":" not in text or "=" not in text]:
+            message = f"--membership needs a variable, a group and a column, not just `{bare[0]}`"
+            raise TndpqError("usage", message, "write --membership 'race: black = p_black', for each group")
         distinct = self.distinct_columns()
         names = (*READ_OPTIONS, "query")
         options = tuple((name, text) for name in names if (text := getattr(self, name)) is not None)
@@ -137,7 +143,7 @@ class TableOptions:
             s.DistinctLine(distinct),
             *(
                 parse_flag(keyword, text, set(distinct))
-                for keyword in ("let", "where", "probability", "values")
+                for keyword in ("let", "where", "probability", "membership", "values")
                 for text in as_list(getattr(self, keyword))
             ),
             s.MissingLine(tuple(Value(name) for text in as_list(self.missing) for name in name_list(text))),

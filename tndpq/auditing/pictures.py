@@ -94,7 +94,8 @@ def pictures(audit: Audit) -> Pictures:
         if route and route.nodes:
             paths[route.nodes[0]] = Trail(route.nodes, ("->",) * (len(route.nodes) - 1))
     # A model's table holds its answers about people who do not exist, so it gives no rates.
-    if audit.model:
+    # Groups that are known only by probability have ranges in their place.
+    if audit.model or audit.auditor.table.memberships:
         return Pictures(None, graph, paths, selected, None)
     return Pictures(_group_rates(audit), graph, paths, selected, _key_rates(audit))
 

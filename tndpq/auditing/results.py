@@ -8,6 +8,7 @@ from typing import Self
 from tndpq.auditing.adjusted.results import AfterControls
 from tndpq.auditing.basis import Basis
 from tndpq.auditing.labels import Labels
+from tndpq.auditing.membership.results import MembershipRanges
 from tndpq.auditing.rates import (
     GroupRate,
     Named,
@@ -230,6 +231,7 @@ class Finding:
     cutoff: CellPair | None = field(default=None, metadata=IF_SET)
     average: MeanAbsoluteGap | None = field(default=None, metadata=IF_SET)
     ratio: RatioBounds | None = field(default=None, metadata=IF_SET)
+    membership: MembershipRanges | None = field(default=None, metadata=IF_SET)
     search: SearchResult | None = field(default=None, metadata=IF_SET)
     only_unknown: Sequence[str] = ()
     binned: Sequence[str] = ()

@@ -12,6 +12,11 @@ from tndpq.auditing.basis import Basis
 from tndpq.auditing.findings import open_questions
 from tndpq.auditing.headlines import assumed_by, leading, overall_caveats
 from tndpq.auditing.kinds import assess, kind_of, questions_of
+from tndpq.auditing.membership.roles import (
+    observed,
+    require_groups_not_probabilities,
+    require_membership_roles,
+)
 from tndpq.auditing.notes import table_notes
 from tndpq.auditing.order import ordered_among
 from tndpq.auditing.request import Request
@@ -135,11 +140,13 @@ def _counted(table: CountedTable, request: Request) -> tuple[CountedTable, Reque
         message = f"the probabilities are of `{table.probability_variable}`, which is not the target"
         raise TndpqError("usage", message, advice)
     require_adjustable(request.adjust, request.variables, table.spec.exact)
-    table = drawn_in_slices(table, request.by)
+    require_membership_roles(table, request)
+    table, protected = drawn_in_slices(table, request.by), observed(table, request.protected)
     table.bind([*(request.inputs or ()), *request.adjust])
-    table.use([*request.protected, *request.given, *request.search, *filter(None, [request.by])])
+    table.use([*protected, *request.given, *request.search, *filter(None, [request.by])])
+    require_groups_not_probabilities(table, protected)
     require_matches(table, [request.target])
-    by_value = [*request.codes, *([request.target] if request.ratio else [])]
+    by_value = [*request.codes, *([request.target] if request.ratio or table.memberships else [])]
     in_order = [request.target, *request.search]
     ordered = frozenset[str]() if request.adjust else ordered_among(table, in_order, by_value)
     if not (request.adjust or request.target in ordered):  # These compare many numbers by rank.

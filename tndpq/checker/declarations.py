@@ -13,7 +13,15 @@ from tndpq.syntax import printer
 from tndpq.syntax import statements as s
 from tndpq.syntax.statements import Line
 from tndpq.syntax.versions import FORMAT_VERSION, lowest_version
-from tndpq.table_spec import Let, ProbabilityColumn, TableSpec, Where, columns_read, conjuncts
+from tndpq.table_spec import (
+    Let,
+    MembershipColumn,
+    ProbabilityColumn,
+    TableSpec,
+    Where,
+    columns_read,
+    conjuncts,
+)
 
 T = TypeVar("T")
 LOWEST_ALPHA, HIGHEST_ALPHA, LARGEST_FAMILY = Fraction(1, 1000), Fraction(1, 5), 10**6
@@ -21,6 +29,7 @@ ABOUT_A_TABLE = (
     s.UnitLine,
     s.WeightLine,
     ProbabilityColumn,
+    MembershipColumn,
     s.MissingLine,
     s.DistinctLine,
     s.OrderedLine,
@@ -217,6 +226,7 @@ class Declarations:
             else data.before_version_3,
             wheres=tuple(self.of(Where)),
             probabilities=tuple(self.of(ProbabilityColumn)),
+            memberships=tuple(self.of(MembershipColumn)),
             missing=tuple(spelling for line in self.of(s.MissingLine) for spelling in line.spellings),
             distinct=self.distinct,
             unit=next((line.column for line in self.of(s.UnitLine)), None),
@@ -252,6 +262,7 @@ def spec_statements(path: str, spec: TableSpec) -> list[s.Declaration]:
         *spec.lets,
         *spec.wheres,
         *spec.probabilities,
+        *spec.memberships,
         *(s.Range(variable, values) for variable, values in spec.ranges.items()),
         None if spec.target is None else s.Target(spec.target),
     ]

@@ -52,7 +52,7 @@ def table_source(
             _bind(table, node, line, f"if `{node}` has no column, declare it `latent`")
         if isinstance(line.statement, s.Protected | s.OrderedLine):
             for name in line.statement.variables:
-                if name not in latent:
+                if name not in latent and name not in table.memberships:
                     _bind(table, name, line)
         elif isinstance(line.statement, s.Sweep):
             used |= dict.fromkeys(bind_columns(table, line.statement.path, line))

@@ -107,7 +107,7 @@ def closure(file: Path, as_json: bool) -> None:
     show_answer(answer, closure_lines(graph, answer), as_json)
 
 
-_TABLE = Command("independences", TableOptions, without=["looks"])
+_TABLE = Command("independences", TableOptions, without=["looks", "membership"])
 _DATA = click.Option(["--data"], metavar="TABLE", help="Test them against this table; - is standard input.")
 
 

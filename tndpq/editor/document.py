@@ -87,7 +87,9 @@ class Mention(NamedTuple):
     @property
     def defines(self) -> bool:
         first = marks(self.source.text)[0] == self.mark
-        return self.mark.role == "label" or (first and self.keyword in ("let", "values", "probability"))
+        return self.mark.role == "label" or (
+            first and self.keyword in ("let", "values", "probability", "membership")
+        )
 
 
 class Document:

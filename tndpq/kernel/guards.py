@@ -4,7 +4,13 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, cast
 
 from tndpq.kernel.judgments import Change, FairnessClaim, ValueFairness
-from tndpq.kernel.reservations import ConstantModel, Reservation, Untested, VacuousTolerance
+from tndpq.kernel.reservations import (
+    ConstantModel,
+    Reservation,
+    Untested,
+    UntestedCovariance,
+    VacuousTolerance,
+)
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
 
@@ -15,7 +21,7 @@ if TYPE_CHECKING:
 def reservations_of(theorem: Theorem, theory: Theory) -> Iterable[Reservation]:
     """Return those of a `FairnessClaim` or a `Change` that holds outright."""
     verdict, data = cast(FairnessClaim | Change, theorem.judgment), theory.rows
-    reservations = [*theorem.basis.reservations]
+    reservations = [*theorem.basis.reservations, *[UntestedCovariance()] * theorem.rests("covariance")]
     if data and data.sampled:
         reservations += _of_draws(verdict, data.table, theory)
     if verdict.fair if isinstance(verdict, FairnessClaim) else not verdict.worse:

@@ -27,6 +27,10 @@ class Untested(Reservation):
     missed: Fraction | None = None
 
 
+class UntestedCovariance(Untested):
+    """No row can test what the narrower range of a group known by probability assumes."""
+
+
 class VacuousTolerance(Reservation):
     """No two shares can differ by more than the tolerance."""
 

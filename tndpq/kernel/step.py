@@ -26,6 +26,8 @@ AssumptionKind = Literal[
     "positivity",
     "prior",
     "untested",
+    "covariance",
+    "calibrated",
     "fitted",
     "unseen",
     "estimate",
@@ -154,9 +156,9 @@ class Theorem:
 
     @property
     def assumed(self) -> bool:
-        """Whether it is a verdict that takes the graph on trust: a `fair`, or a causal one of either kind."""
+        """Whether this verdict trusts the signs of covariances, or as a `fair` or a causal one the graph."""
         verdict = self.judgment
-        return (
+        return self.rests("covariance") or (
             isinstance(verdict, FairnessClaim)
             and (verdict.fair or isinstance(verdict, CausalClaim))
             and self.rests("graph")

@@ -135,6 +135,9 @@ class Table(Protocol):
     def probability_values(self) -> tuple[Value, ...]:
         """The values that `Probabilities` are of, in order. An unnamed second value is `MISSING`."""
 
+    memberships: Set[str]
+    """The variables of the `membership` lines. It `has` none of them."""
+
     @property
     def undrawn(self) -> "Table | None":
         """Under `unit`, the same table with all of each person's rows."""

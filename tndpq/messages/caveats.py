@@ -8,6 +8,7 @@ from tndpq.numerals import in_points, whole_percent
 from tndpq.syntax import printer
 
 ESTIMATE = "an estimate from a sample"
+SAME_SIGNS = "the result goes with each group, and with its probability, in the same direction"
 
 
 def fit_assumption(controls: str) -> str:
@@ -51,7 +52,11 @@ def qualifiers(theorem: Theorem, theory: Theory | None) -> list[str]:
             remarks.append("assuming that the fit captures the controls")
         if theorem.rests("unseen"):
             remarks.append("assuming that the path was fixed without these rows")
-        if theorem.assumed:
+        if theorem.rests("calibrated"):
+            remarks.append("if the probabilities are calibrated")
+        if theorem.rests("covariance"):
+            remarks.append(f"ASSUMED that {SAME_SIGNS}")
+        elif theorem.assumed:
             from tndpq.messages.assumptions import theorem_assumption
 
             remarks.append(f"ASSUMED {theorem_assumption(theorem, theory)}")
@@ -61,4 +66,4 @@ def qualifiers(theorem: Theorem, theory: Theory | None) -> list[str]:
         remarks += model_caveats(judgment, theory.model)
     if theorem.rests("graph") and (isinstance(judgment, Independence) or judgment.imposed):
         remarks.append("ASSUMED that the causal graph lacks no edge or hidden cause")
-    return [*remarks, "untested"] if theorem.rests("untested") else remarks
+    return [*remarks, "untested"] if theorem.rests("untested") or theorem.rests("covariance") else remarks

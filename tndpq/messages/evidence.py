@@ -9,7 +9,7 @@ from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Evidence, Tally
 from tndpq.kernel.step import AssumptionKind, Support, Theorem
 from tndpq.kernel.theory import Theory
-from tndpq.messages.caveats import fit_assumption, scrutiny_text
+from tndpq.messages.caveats import SAME_SIGNS, fit_assumption, scrutiny_text
 from tndpq.numerals import amount, at_least, at_most, p_value, significant
 from tndpq.prose import Caveat, filled
 from tndpq.syntax import printer
@@ -102,6 +102,8 @@ def _support(support: Support, theory: Theory) -> str:
         "possible": f"its being possible to have {_people(detail)}",
         "fitted": f"the assumption {fit_assumption(str(detail))}",
         "unseen": f"the assumption that the path of {detail} classifiers was fixed without these rows",
+        "covariance": f"the untested assumption that {SAME_SIGNS}",
+        "calibrated": f"the assumption that the probabilities of {detail} are calibrated in these rows",
         "observed": filled("the listed `observed` counts"),
         "strata": "the strata that occur in the data; it says nothing of others",
         "unrefuted": f"a test at level α = {level} that did not refute the {trusted}",

@@ -6,11 +6,18 @@ from collections.abc import Sequence
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Scrutiny
 from tndpq.kernel.log.reservations import LogReservation
-from tndpq.kernel.reservations import AlphaOverspent, ConstantModel, Reservation, Untested, VacuousTolerance
+from tndpq.kernel.reservations import (
+    AlphaOverspent,
+    ConstantModel,
+    Reservation,
+    Untested,
+    UntestedCovariance,
+    VacuousTolerance,
+)
 from tndpq.kernel.sampling import AcrossSlices, RepeatedId, SurveyWeights
 from tndpq.kernel.table import reservations as reserved
 from tndpq.kernel.values import Value
-from tndpq.messages.caveats import scrutiny_text
+from tndpq.messages.caveats import SAME_SIGNS, scrutiny_text
 from tndpq.numerals import amount, in_points, significant
 from tndpq.prose import Prose, filled, joined, option, prose
 from tndpq.syntax import printer
@@ -26,6 +33,12 @@ _ASSUMED, _NO_GAP = "Fairness follows from what is assumed, but", "so no gap cou
 def words(reservation: Reservation) -> tuple[str, str]:
     """Return the reason and the advice."""
     match reservation:
+        case UntestedCovariance():
+            return (
+                f"The narrower range would decide it, but only if {SAME_SIGNS}. That is untested, and if "
+                "it is false the truth can lie far outside that range.",
+                prose("Audit a sample whose groups are known; ", _TRUST, " takes the assumption on trust."),
+            )
         case Untested(coverage, missed):
             how = "untested" if coverage is None else scrutiny_text(Scrutiny(True, coverage, missed))
             return f"{_ASSUMED} the assumption is {how}.", prose(

@@ -36,6 +36,8 @@ def table_blind_spots(
 
 def groups_left_out(data: Data, variable: str) -> str:
     """Return a list, in words, of the values that the source has and the rows used do not."""
+    if not data.table.has(variable):
+        return ""
     gone = data.table.found(variable) - {MISSING, *data.values(variable)}
     return listing([printer.value(value) for value in sorted(gone, key=value_order)], 6) if gone else ""
 

@@ -27,6 +27,7 @@ def table_words(table: CountedTable, protected: Sequence[str]) -> list[str]:
     weight = [] if spec.weight is None else [s.WeightLine(spec.weight)]
     missing = [s.MissingLine(spec.missing)] if spec.missing else []
     lines: list[s.Statement] = [*spec.wheres, *spec.lets, *weight, *missing, *spec.probabilities]
+    lines += spec.memberships
     lines += [s.DistinctLine(spec.distinct)] if spec.distinct else []
     lines += [] if spec.unit is None else [s.UnitLine(spec.unit, spec.by)]
     name = table.name if table.path else f"in {table.name}"

@@ -127,6 +127,21 @@ def audit_counterfactually(
     return audit_table(table, request), decided.remarks
 
 
+def audit_by_membership(
+    data: Any, model: GivenModel, spec: TableSpec, request: Request
+) -> tuple[Audit, list[str]]:
+    """Return the audit of the model's decisions under `--membership`, and its certificate's remarks."""
+    known = set(request.protected) - {line.variable for line in spec.memberships}
+    if data is None or known or request.set_flags("twins_only", "everywhere", "effort"):
+        message = "twins need each row's group, and --membership gives only its probability"
+        advice = "give a table, and protect only that variable; or compare whole groups with `tndpq metrics`"
+        raise TndpqError("usage", message, advice)
+    decided = with_decisions(data, {request.target: model}, spec, inputs=request.inputs, trust=request.trust)
+    decided.table.notes.append(Remark("twins are not compared, since no row's group is known"))
+    table = open_table(decided.table, replace(spec, target=request.target))
+    return audit_table(table, replace(request, inputs=None)), decided.remarks
+
+
 def decision_table(
     prepared: PreparedInputs, columns: Mapping[str, Array], title: str, unknown: Sequence[str]
 ) -> RawTable:

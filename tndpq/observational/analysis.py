@@ -70,7 +70,7 @@ class Analysis:
         self.estimator = self.auditor.estimator
         self.parts: list[Part] = []
         with working("Working out the rates", len(study.subsets)) as task:
-            for protected in study.subsets:
+            for protected in filter(study.is_observed, study.subsets):
                 self.parts.append(self._part(protected))
                 task.done += 1
         with working("Comparing the groups in each slice"):
@@ -225,7 +225,16 @@ class Analysis:
         wanted = flag if request.favourable is not None else None
         singles = [part for part in parts if len(part.protected) == 1]
         added = set(score.cutoffs.values() if score else ())
-        criteria = [entry for part in parts for entry in part.criteria]
+        of_parts = {part.protected: part.criteria for part in parts}
+        criteria = [
+            entry
+            for names in study.subsets  # Groups known only by probability have no rates, and no part.
+            for entry in (
+                of_parts[names]
+                if names in of_parts
+                else self._criterion_results(self._asked[None, names], {})
+            )
+        ]
         judged = [entry for entry in criteria if request.judges(entry.name)]
         sliced = None
         if request.by and self.slices:
@@ -235,7 +244,8 @@ class Analysis:
         warnings = study.table.dependence_warnings(
             request.protected, [study.target], [*request.given, *request.adjust]
         )
-        without_outcome = sum(group.flagged[None].n for group in parts[0].groups)
+        everyone = parts[0].groups if parts else count_groups(study, self.estimator, (), ())[()]
+        without_outcome = sum(group.flagged[None].n for group in everyone)
         return Metrics(
             rows=plain(study.table.rows.used),
             target=str(request.target),

@@ -31,6 +31,8 @@ def rates_in_slice(by: str, part: SlicedCriteria, given: Sequence[str]) -> KeyRa
 
 def rates_behind(result: Metrics, criterion: CriterionResult) -> KeyRates:
     """Return every group's rate where the verdict cites two, or else the rates that it is about."""
+    if criterion.protected not in result.parts:  # Its groups are known only by probability.
+        return key_rates("", {}, [])
     part, cited = result.parts[criterion.protected], criterion.cited
     ends, stratum = ([cited.higher, cited.lower], cited.stratum) if cited else ([], {})
     rows = next((inner for inner in part.strata if inner.stratum == stratum), part)

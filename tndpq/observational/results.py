@@ -219,8 +219,13 @@ class Metrics:
         return [entry for entry in self.criteria if not self.required or entry.name in self.required.criteria]
 
     @property
+    def observed(self) -> tuple[str, ...]:
+        """The protected variables, less those known only by probability, which have no rates and no part."""
+        return tuple(name for name in self.protected if (name,) in self.parts)
+
+    @property
     def singles(self) -> list[Part]:
-        return [self.parts[name,] for name in self.protected]
+        return [self.parts[name,] for name in self.observed]
 
     @property
     def narrowings(self) -> list[str]:

@@ -54,6 +54,7 @@ __all__ = ["Decider", "Decision", "Lead", "Verdict", "Witnesses", "claims_in", "
 Witnesses = tuple[Sequent, Sequent]
 Lead = Witnesses | deciding.ModelLead | None
 
+_LAST_RANGES = ((True, "frechet"), (False, "covariance"), (True, "covariance"))
 _NARROWED = 0.6
 """Rough limits so much narrower lie within the kernel's, so a pair that fails them is no witness."""
 
@@ -65,6 +66,8 @@ def claims_in(question: FairnessClaim, table: Table, ordered: str | None = None)
     share. `witness` takes none where it only follows a pooled test. `fair` is free, since it can only be
     wrong where `unfair` cannot.
     """
+    if not table.memberships.isdisjoint(question.protected):
+        return 2  # One for each range.
     if not isinstance(question, Fairness | ValueFairness | AtCutoffs):
         return 2 if isinstance(question, CausalClaim) else 1
     of_values = 1 if _witness_follows(question, table) else 2
@@ -113,8 +116,16 @@ class Decider(Attempts):
                 task.done += 1
         return decisions
 
+    def _by_probability(self, question: FairnessClaim) -> bool:
+        return isinstance(self.source, Data) and not self.source.table.memberships.isdisjoint(
+            question.protected
+        )
+
     def seek_fair(self, decision: Decision) -> None:
         question = decision.question
+        if self._by_probability(question):  # The narrower range speaks only where nothing firmer does.
+            any(self.attempt(decision, *step) for step in _LAST_RANGES)
+            return None
         if isinstance(self.source, ModelSource) and isinstance(question, Fairness | ValueFairness):
             return deciding.seek(self, self.source, decision, True, self._leads.get(question))
         rules = (rule for rule in question.fair_by if self.theory.graph or rule != "separation")
@@ -134,6 +145,9 @@ class Decider(Attempts):
 
     def seek_unfair(self, decision: Decision) -> None:
         question = decision.question
+        if self._by_probability(question):
+            self.attempt(decision, False, "frechet")
+            return
         if any(self.attempt(decision, False, rule) for rule in question.unfair_by):
             return
         match question:

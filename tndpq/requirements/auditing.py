@@ -19,6 +19,7 @@ from tndpq.requirements import words
 from tndpq.requirements.requirement import TWINS, Requirement
 from tndpq.requirements.results import WORST_FIRST, AuditFindings, RequirementResult, TwinShares, worst
 from tndpq.syntax.statements import GroupsLine
+from tndpq.text import listing
 
 if TYPE_CHECKING:
     from tndpq.requirements.classifier import AskedClassifier
@@ -61,6 +62,10 @@ class RequirementsAudit:
         except TndpqError as problem:  # The verdict stands without them.
             gaps = []
             notes.append(prose("the gap is not split among the inputs, since ", problem.diagnostic.message))
+        if asked and analysis and (names := sorted(analysis.study.table.memberships)):
+            notes.append(
+                f"no gap by {listing(names)} is split among the inputs, since no row's group is known"
+            )
         notes += [*(metrics.notes if metrics else ()), *(twins.notes if twins else ())]
         whole = metrics or twins
         assert whole
@@ -179,6 +184,7 @@ class RequirementsAudit:
         subsets = dict.fromkeys(own.protected for own in results)
         leading = {part: worst([own for own in results if own.protected == part]) for part in subsets}
         parts = [part for part in subsets if not part[1:] or part == worst(results).protected]
+        parts = [part for part in parts if not study or study.is_observed(part)]
         parts.sort(key=lambda part: WORST_FIRST.index(leading[part].verdict))
         gaps = list[Gap]()
         for part in parts[:_GAPS]:

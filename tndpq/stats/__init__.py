@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from tndpq.stats.margins import ordered_gap as ordered_gap
     from tndpq.stats.means import average_gap as average_gap
     from tndpq.stats.means import mean_test as mean_test
+    from tndpq.stats.membership import member_estimates as member_estimates
+    from tndpq.stats.membership import member_margin as member_margin
     from tndpq.stats.multiplicity import holm as holm
     from tndpq.stats.paired import joint_margin as joint_margin
     from tndpq.stats.paired import swing_margin as swing_margin
@@ -29,6 +31,7 @@ _MODULES = {
     "counts": ["independence"],
     "margins": ["extreme_gap", "mean_gap", "ordered_gap"],
     "means": ["average_gap", "mean_test"],
+    "membership": ["member_estimates", "member_margin"],
     "multiplicity": ["holm"],
     "paired": ["joint_margin", "swing_margin"],
     "rank_test": ["ranks"],

@@ -129,6 +129,7 @@ class Builder(Transformer[Token, Any]):
     observed = _made_by(s.ObservedLine)
     weight = _made_by(s.WeightLine)
     probability = _made_by(spec.ProbabilityColumn)
+    membership_column = _made_by(spec.MembershipColumn)
     missing = _made_by(s.MissingLine)
     question = _made_by(s.OpenLine)
     distinct = _made_by(s.DistinctLine)

@@ -325,6 +325,8 @@ def statement(line: s.Statement) -> str:
             return f"weight {name(variable)}, {name(in_slices)} by {name(by)}"
         case s.WeightLine(variable):
             return f"weight {name(variable)}"
+        case spec.MembershipColumn(variable, atom, column):
+            return f"membership {name(variable)}: {value(atom)} = {name(column)}"
         case spec.ProbabilityColumn(variable, atom, column):
             return f"probability {name(variable)}: {value(atom)} = {name(column)}"
         case s.DistinctLine(columns):

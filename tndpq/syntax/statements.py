@@ -11,7 +11,7 @@ from tndpq.kernel.judgments import Claim, Frequency
 from tndpq.kernel.record import Record
 from tndpq.kernel.reservations import Waiver
 from tndpq.kernel.values import Value
-from tndpq.table_spec import Let, ProbabilityColumn, Where
+from tndpq.table_spec import Let, MembershipColumn, ProbabilityColumn, Where
 
 
 class Version(Record):
@@ -187,7 +187,7 @@ class StepLine:
 
 _OfModel = ModelLine | LogLine | Origin | Handed | GroupsLine
 _OfGraph = GraphLine | GraphFrom | Latent
-_OfSample = UnitLine | Looks
+_OfSample = UnitLine | Looks | MembershipColumn
 _OfTable = _OfSample | DataLine | WeightLine | ProbabilityColumn | MissingLine | DistinctLine | Let | Where
 Declaration = (
     OrderedLine

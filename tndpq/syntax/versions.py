@@ -42,11 +42,11 @@ def _came_third(statement: s.Statement) -> bool:
             return True
         case s.StepLine(claim=j.BetweenTwins()) | s.OpenLine(claim=j.BetweenTwins()):
             return True
-        case s.UnitLine(by=str()) | s.WeightLine(by=str()):
+        case s.UnitLine(by=str()) | s.WeightLine(by=str()) | s.StepLine(rule="frechet" | "covariance"):
             return True
         case s.StepLine(claim=j.Change(cutoffs=True)) | s.OpenLine(claim=j.Change(cutoffs=True)):
             return True
-    return isinstance(statement, s.Waive | s.GroupsLine | s.Sweep | s.LogLine)
+    return isinstance(statement, s.Waive | s.GroupsLine | s.Sweep | s.LogLine | spec.MembershipColumn)
 
 
 def _came_second(statement: s.Statement) -> bool:

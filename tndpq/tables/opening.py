@@ -29,6 +29,10 @@ def open_table(source: object, spec: TableSpec) -> CountedTable:
         from tndpq.tables.counts.conditions import require_sensible
 
         require_sensible(statement)
+    if spec.memberships:
+        from tndpq.tables.counts.membership_lines import require_sensible_memberships
+
+        require_sensible_memberships(spec)
     opened = _open(source, spec, options)
     hints = [*map(str, opened.notes), *_hints(opened)]
     return table_over(opened, spec, decimal_marks(opened, options), hints)

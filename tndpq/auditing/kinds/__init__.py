@@ -9,6 +9,7 @@ from tndpq.auditing.kinds.adjusted import AdjustedAssessment
 from tndpq.auditing.kinds.average import AverageAssessment
 from tndpq.auditing.kinds.counterfactual import CounterfactualAssessment
 from tndpq.auditing.kinds.gap import GapAssessment
+from tndpq.auditing.kinds.membership import MembershipAssessment
 from tndpq.auditing.kinds.ratio import RatioAssessment
 from tndpq.auditing.kinds.subgroups import SearchAssessment
 from tndpq.auditing.request import Request
@@ -61,6 +62,7 @@ def assess(
         parts = [part for part in earlier if variables.issuperset(part.asked.protected)]
         value = slicing.slice_of(asked) if slicing else None
         lack = slicing.lack_words(asked.protected, value) if slicing and value is not None else ""
-        assessments[asked] = KINDS[type(asked)](auditor, asked, decision, parts, lack)
+        kind = MembershipAssessment if auditor.table.memberships & {*asked.protected} else KINDS[type(asked)]
+        assessments[asked] = kind(auditor, asked, decision, parts, lack)
         earlier.append(assessments[asked])
     return assessments

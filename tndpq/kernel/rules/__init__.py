@@ -28,6 +28,7 @@ FAMILIES = [
     ("Models", "model.rules", ["splits"]),
     ("Live classifiers", "log.rules", ["bets"]),
     ("Many controls", "table.rules.adjusted", ["adjusted"]),
+    ("Membership", "table.rules.membership", ["frechet", "covariance"]),
     ("Subgroups", "table.rules.search", ["search"]),
     ("Remedies", "table.rules.sweeps", ["sweeps"]),
     ("Compound queries", "rules.compound", ["negation", "sum_", "difference", "product", "quotient"]),

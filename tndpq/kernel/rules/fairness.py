@@ -97,7 +97,7 @@ def subset(step: Step, theory: Theory) -> Fairness | AtCutoffs | ByRatio:
         part: AtCutoffs | ByRatio = step.premise(0, type(larger_set))
         require(not part.fair, no.OtherVerdict("unfair"))
         require(set(part.protected) <= set(larger_set.protected), no.WrongDirection())
-        rows_of(theory).strata(theory.scope(larger_set))  # It refuses what the table cannot be asked.
+        rows_of(theory).require_askable(theory.scope(larger_set))
         step.basis = Basis(passed_on=step.premises[0].origin)
         return replace(part, protected=larger_set.protected)
     (premise,) = step.premises_of(Fairness, 1)
@@ -107,7 +107,7 @@ def subset(step: Step, theory: Theory) -> Fairness | AtCutoffs | ByRatio:
     conclusion = replace(premise if premise.fair else premise.widened(claim.given), protected=claim.protected)
     origin = step.premises[0].origin
     if data := theory.rows:
-        data.strata(scope)  # It refuses what the table cannot be asked.
+        data.require_askable(scope)
     if not premise.fair:
         pay_for_picking(step, theory, origin, conclusion.among)
     elif origin.basis.for_subset:

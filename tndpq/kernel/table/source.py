@@ -55,6 +55,9 @@ class Data(Population):
         require(self.exact or sum(self.table.count(()).values()) <= RUNS, TooManyRuns())
         return strata
 
+    def require_askable(self, scope: Scope) -> None:
+        self.strata(scope._replace(groups=tuple(n for n in scope.groups if n not in self.table.memberships)))
+
     def _tested(self, scope: Scope, hidden: bool, level: Fraction) -> tuple[float, Gap | None]:
         strata = self.strata(scope)
         strata = strata if hidden else strata.compared_where(lambda key: MISSING not in key)

@@ -36,7 +36,18 @@ ground Gen: m |~ New: yes @ 0.61
 1. copy New of Old given Gen within 0.02 by matching
 """
 
+_PROBABLE = """\
+tndpq 3
+data "examples/loans-membership.csv"
+weight n
+membership race: black = p_black
+protected race
+target approved
+"""
+
 EXAMPLES = {
+    "frechet": _PROBABLE + "1. unfair race ratio 0.8 for yes by frechet\n",
+    "covariance": _PROBABLE + "1. unfair race beyond 0.2 by covariance\n",
     "ground": _LOAN,
     "bets": 'log "examples/probe/biased.jsonl"\nprotected sex\ntarget answer\n'
     "1. unfair sex beyond 0.05 between twins rms 0.15 by bets\n",

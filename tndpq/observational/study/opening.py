@@ -7,18 +7,25 @@ from typing import cast
 
 from tndpq.auditing.adjusted.adjusting import require_adjustable
 from tndpq.auditing.labels import shared_values
+from tndpq.auditing.membership.roles import (
+    observed,
+    require_groups_not_probabilities,
+    require_membership_roles,
+)
 from tndpq.auditing.options import TableOptions
 from tndpq.auditing.order import ordered_among
 from tndpq.auditing.subsets import subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.values import MISSING, Value
+from tndpq.messages.reservations import waivers
 from tndpq.observational.study import sides
 from tndpq.observational.study.extended import Extension
 from tndpq.observational.study.request import MetricsRequest, Role, with_colon_note
 from tndpq.observational.study.scale import Scale, read_scale
 from tndpq.observational.study.sides import TRUE, Sides
 from tndpq.progress import working
+from tndpq.syntax.statements import Waive
 from tndpq.table_spec import And, Bins, Comparison, Condition, Where
 from tndpq.tables import CountedTable, Counts, open_table
 from tndpq.tables.counts.matches import require_matches
@@ -70,11 +77,19 @@ class Study:
     def subsets(self) -> list[tuple[str, ...]]:
         return subsets(self.request.protected)[1:]
 
+    def is_observed(self, protected: Sequence[str]) -> bool:
+        """Return whether each row's group is known, and not only its probability."""
+        return self.table.memberships.isdisjoint(protected)
+
     @cached_property
     def ordered(self) -> frozenset[str]:
         """Those of the target and the score that are numbers in order."""
         names = [self.target, *([self.score.compared] if self.score else [])]
-        return frozenset() if self.request.adjust else ordered_among(self.table, names, self.request.codes)
+        return (
+            frozenset()
+            if self.request.adjust or self.table.memberships
+            else ordered_among(self.table, names, self.request.codes)
+        )
 
     @cached_property
     def shared(self) -> frozenset[Value]:
@@ -100,6 +115,7 @@ def open_study(data: object, request: MetricsRequest, options: TableOptions) -> 
         if problem.code == "unknown-column" and problem.about in events:
             raise with_colon_note(problem) from None
         raise
+    require_groups_not_probabilities(extension.base, request.protected)
     require_matches(extension.base, role_variables)
     return _study(extension, request, options)
 
@@ -111,13 +127,14 @@ def _complete(target: Role) -> list[Where]:
 
 def _open(data: object, request: MetricsRequest, options: TableOptions) -> Extension:
     target, scores = request.target, () if request.score is None else (request.score,)
-    spec = options.spec(target.variable, *_complete(target))
+    spec = options.spec(target.variable, *_complete(target), Waive(tuple(waivers(request.allow_untested))))
     table = drawn_in_slices(
         open_table(data, replace(spec, scores=scores, controls=request.adjust)), request.by
     )
+    require_membership_roles(table, request)
     table.bind(request.adjust)
     others = [
-        *request.protected,
+        *observed(table, request.protected),
         *request.given,
         *request.outcomes,
         *scores,
@@ -129,6 +146,7 @@ def _open(data: object, request: MetricsRequest, options: TableOptions) -> Exten
     ):
         message = f"`{probability}` has a probability column, so it can only be the target"
         raise TndpqError("usage", message, "to study a column of probabilities as a score, give --score")
+    others += (line.column for line in spec.memberships)
     return Extension(table, list(dict.fromkeys([*others, *target.variables, *table.spec.ranges])))
 
 

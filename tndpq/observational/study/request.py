@@ -181,6 +181,8 @@ class MetricsRequest(ControlledRequest):
         Names, Flag(NAMES, "T,X", "The numbers of the target, or of these controls, are mere codes.")
     ] = ()
 
+    allow_untested: Annotated[bool, switch("Take the narrower range of --membership on trust.")] = False
+
     outcome: Annotated[
         Role | None,
         Flag(ROLE, "Y", "What then happened, written like the target. Adds error rates.", "More measures"),

@@ -19,7 +19,7 @@ from tndpq.text import key_order
 
 def cited_rates(study: Study, criterion: Criterion, gaps: Sequence[RateGap] = ()) -> RateGap | None:
     """Return the kernel's witnesses, the lowest ratio beside a ratio or a tolerance, or the clearest gap."""
-    if assessment := criterion.assessment:
+    if (assessment := criterion.assessment) and study.is_observed(criterion.protected):
         witnessed = assessment.theorem and assessment.theorem.rule == "witness"
         pair = assessment.decision.witness if witnessed else None
         if pair := assessment.lowest if isinstance(assessment, RatioAssessment) else pair:

@@ -64,6 +64,9 @@ class Criterion:
 def whole_criteria(study: Study) -> Iterator[Criterion]:
     """Yield the criteria about all rows, for each subset of the protected variables."""
     for protected in study.subsets:
+        if not study.is_observed(protected):
+            yield from _criteria(study, protected)
+            continue
         lack = _TOO_FEW_GROUPS if len(study.table.count(protected)) > 1 else "there is only one group"
         for criterion in _criteria(study, protected):
             yield (

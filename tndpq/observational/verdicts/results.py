@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from tndpq.auditing.adjusted.results import AfterControls
+from tndpq.auditing.membership.results import MembershipRanges
 from tndpq.auditing.results import RatioBounds
 from tndpq.json_fields import HIDDEN, IF_SET, INLINE
 from tndpq.messages.reservations import ReservationReport
@@ -60,6 +61,9 @@ class CriterionResult:
     reservations: Sequence[ReservationReport] = ()
     adjusted: AfterControls | None = field(default=None, metadata=IF_SET)
     ratio: RatioBounds | None = field(default=None, metadata=IF_SET)
+    membership: MembershipRanges | None = field(default=None, metadata=IF_SET)
+    assumed: bool | None = field(default=None, metadata=IF_SET)
+    """Under `--membership`, whether the verdict is from the narrower range."""
 
     @property
     def verdict(self) -> str:

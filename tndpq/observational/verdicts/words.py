@@ -8,6 +8,7 @@ from typing import cast
 from tndpq.auditing.assessment import Assessment
 from tndpq.auditing.headlines import alike_in
 from tndpq.auditing.kinds.adjusted import AdjustedAssessment, after_adjusting
+from tndpq.auditing.kinds.membership import MembershipAssessment
 from tndpq.auditing.kinds.ratio import RatioAssessment
 from tndpq.auditing.labels import stratum_words
 from tndpq.auditing.phrases import argument, where_present
@@ -104,6 +105,14 @@ def criterion_result(
         # The reason only points to them, since a report says them once for all criteria.
         reason, evidence, hindrance, caveats = blocked_by(blocks), "", "", []
         sentences = [f"{verdict}.", *(block.sentence() for block in blocks)]
+    ranges, assumed = None, None
+    if isinstance(assessment, MembershipAssessment):
+        ranges, assumed = assessment.ranges, assessment.assumption is not None
+        sentences += [ranges.sentence()] if ranges else []
+        if ranges and not blocks and not assessment.inherited_from and not assessment.spellings:
+            reason = ranges.brief() + ", on the narrower" * assumed
+        elif ranges:
+            reason = prose(reason, "; ", ranges.brief())
     meaning = _meaning(study, criterion)
     return CriterionResult(
         criterion.protected,
@@ -129,6 +138,8 @@ def criterion_result(
         reservations=reservations,
         adjusted=assessment.adjusted if isinstance(assessment, AdjustedAssessment) else None,
         ratio=ratio,
+        membership=ranges,
+        assumed=assumed,
     )
 
 
@@ -146,6 +157,8 @@ def _reason(assessment: Assessment, failed_parts: Sequence[str], hindrance: str)
         if smaller.protected != assessment.question.protected:
             return f"it fails for {crossed(smaller.protected)} alone", ""
         return f"its part {_TITLES[failed_parts[0]]} fails" if failed_parts else "it fails in one stratum", ""
+    if isinstance(assessment, MembershipAssessment):
+        return assessment.reason(), ""
     if isinstance(assessment, AdjustedAssessment):
         return _after_controls(assessment)
     if hindrance:

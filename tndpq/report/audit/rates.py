@@ -13,6 +13,7 @@ from tndpq.observational.results import Metrics, Part
 from tndpq.observational.verdicts.criteria import RATES_OF
 from tndpq.report import figures
 from tndpq.report.document import Block, Detail, DotChart, Figure, Section, Table, more
+from tndpq.report.membership import membership_sections
 from tndpq.report.metrics.common import lacking_sentences, shown_parts
 from tndpq.requirements.results import AuditFindings, worst
 from tndpq.text import listing
@@ -25,7 +26,7 @@ def leading_rates(result: AuditFindings) -> KeyRates | None:
     if not (metrics := result.metrics):
         return None
     if not (of_groups := [own for own in result.requirements if own.criterion]):
-        what, groups = _favoured(metrics, metrics.singles[0])
+        what, groups = _favoured(metrics, metrics.singles[0]) if metrics.singles else ("", [])
         return key_rates(what, {}, groups)
     first = worst(of_groups)
     if first.slice and metrics.by and metrics.slices:
@@ -38,10 +39,16 @@ def sections(result: AuditFindings, detail: Detail) -> Iterator[Section]:
     if not (metrics := result.metrics):
         return
     blocks: list[Block] = [*lacking_sentences(metrics)]
-    if not detail.full:
-        yield Section(
-            "", [*_brief(metrics, metrics.parts[worst(result.requirements).protected]), *blocks[:1]]
-        )
+    ranges = [
+        own.criterion.membership
+        for own in (worst(result.requirements), *result.requirements)
+        if own.criterion
+    ]
+    if not detail.full and (part := metrics.parts.get(worst(result.requirements).protected)):
+        yield Section("", [*_brief(metrics, part), *blocks[:1]])
+        return
+    yield from membership_sections(ranges, detail)
+    if not (detail.full and metrics.parts):
         return
     if controls := metrics.controls:
         blocks.append(f"These rates ignore {listing(controls)}, which the requirements allow for.")

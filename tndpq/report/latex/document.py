@@ -153,7 +153,7 @@ def heading(kind: str, theorem: Theorem) -> str:
     elif theorem.rests("assume") or theorem.rests("possible"):
         text += ", under assumptions"
     elif theorem.assumed:
-        text += ", assumed from the graph"
+        text += ", assumed and untested" if theorem.rests("covariance") else ", assumed from the graph"
     if theorem.rests("untested"):
         text += ", untested"
     return text

@@ -29,7 +29,7 @@ G = TypeVar("G", Group, GroupScores, Distribution)
 def shown_parts(result: Metrics, detail: Detail) -> list[Part]:
     """Return every subset, or in full, where tables are long, each variable and then all together."""
     parts = result.parts.values()
-    return [part for part in parts if not detail.full or len(part.protected) in (1, len(result.protected))]
+    return [part for part in parts if not detail.full or len(part.protected) in (1, len(result.observed))]
 
 
 def largest_groups(groups: Sequence[G], most: int, named: Container[str] = ()) -> list[G]:

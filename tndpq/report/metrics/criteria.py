@@ -27,6 +27,11 @@ def sections(result: Metrics, detail: Detail) -> Iterator[Section]:
         yield Section(title, [*_intro(result), *_grids(result.criteria, detail), *cutoffs])
         for part in shown_parts(result, detail):
             yield Section(f"Evidence by {part.by}", [*map(_card, part.criteria)])
+        for names in dict.fromkeys(
+            own.protected for own in result.criteria if own.protected not in result.parts
+        ):
+            cards = [_card(criterion) for criterion in result.criteria if criterion.protected == names]
+            yield Section(f"Evidence by {crossed(names)}", cards)
 
 
 def failure_caveats(criteria: Sequence[CriterionResult], result: Metrics) -> Iterator[str]:

@@ -6,6 +6,7 @@ from tndpq.numerals import significant
 from tndpq.observational.results import Metrics
 from tndpq.report.document import Block, Detail, Document, Remark, Section
 from tndpq.report.guide import closing
+from tndpq.report.membership import membership_sections
 from tndpq.report.metrics import criteria, distances, impact, rates, scores
 from tndpq.report.metrics.common import lacking_sentences
 from tndpq.report.metrics.guide import metrics_guide
@@ -42,7 +43,8 @@ def _sections(result: Metrics, detail: Detail) -> Iterator[Section]:
     if result.by and result.slices and result.slices_summary:
         blocks = slice_blocks(result.by, result.slices, result.controls, result.basis.alpha, detail)
         yield Section(f"By {result.by}", [*blocks, result.slices_summary])
-    for topic in (rates, scores, impact, distances):
+    yield from membership_sections((criterion.membership for criterion in result.judged), detail)
+    for topic in (rates, scores, impact, distances) if result.parts else ():
         yield from topic.sections(result, detail)
 
 

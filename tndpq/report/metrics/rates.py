@@ -87,14 +87,14 @@ def _summary(result: Metrics) -> Figure:
 
 def _summary_groups(result: Metrics) -> list[Group]:
     """Return the largest groups of each variable, and in the room left those of the whole intersection."""
-    whole, shown = result.parts[result.protected].groups, list[Group]()
+    whole, shown = result.parts[result.observed].groups, list[Group]()
     gaps = [gap for criterion in result.criteria if criterion.verdict == "fails" for gap in criterion.gaps]
     named = {end.who.label for gap in gaps for end in (gap.higher, gap.lower)}
-    if len(result.protected) == 1:
+    if len(result.observed) == 1:
         return largest_groups(whole, Detail.BRIEF.rows, named)
     # A variable with few groups leaves its room to the others.
     for done, groups in enumerate(sorted((part.groups for part in result.singles), key=len)):
-        share = (_ROWS_FOR_SEVERAL - len(shown)) // (len(result.protected) - done)
+        share = (_ROWS_FOR_SEVERAL - len(shown)) // (len(result.observed) - done)
         shown += largest_groups(groups, max(2, share), named)
     shown += largest_groups(whole, max(0, _ROWS_FOR_SEVERAL - len(shown)), named)
     return sorted(shown, key=result.groups.index)

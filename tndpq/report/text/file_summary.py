@@ -5,10 +5,10 @@ from fractions import Fraction
 
 from tndpq.checker.file_summary import FileSummary, TestCount
 from tndpq.kernel.evidence import Scrutiny
-from tndpq.kernel.judgments import Counterfactual, FairnessClaim
+from tndpq.kernel.judgments import Counterfactual
 from tndpq.kernel.reservations import AlphaOverspent, Untested
 from tndpq.kernel.step import Theorem
-from tndpq.messages.caveats import scrutiny_text
+from tndpq.messages.caveats import SAME_SIGNS, scrutiny_text
 from tndpq.numerals import in_points, significant
 from tndpq.syntax import printer
 from tndpq.text import counted, listing, name_listing
@@ -114,7 +114,7 @@ def _assumptions(summary: FileSummary) -> Iterator[str]:
     """Yield each assumption once, with the weakest test of it."""
     tested: dict[str, list[Scrutiny]] = {}
     for theorem in summary.fair:
-        if theorem.assumed and isinstance(theorem.judgment, FairnessClaim):
+        if theorem.assumed and theorem.rests("graph"):
             from tndpq.messages.assumptions import theorem_assumption
 
             scrutinies = tested.setdefault(theorem_assumption(theorem, summary.theory), [])
@@ -126,7 +126,11 @@ def _assumptions(summary: FileSummary) -> Iterator[str]:
         yield f"fair only if it is assumed {assumption}" + (f" ({scrutiny_text(weakest)})" if weakest else "")
     if any(theorem.rests("unseen") for theorem in summary.fair):
         yield "fair only if the path of classifiers was fixed without these rows"
-    if any(theorem.assumed for theorem in summary.unfair):
+    kinds = {kind for theorem in (*summary.fair, *summary.unfair) for kind in theorem.kinds}
+    if "calibrated" in kinds:
+        untested = f", and {SAME_SIGNS} (untested)" * ("covariance" in kinds)
+        yield f"only if it is assumed that the groups' probabilities are calibrated{untested}"
+    if any(theorem.assumed and theorem.rests("graph") for theorem in summary.unfair):
         yield "the causal `unfair` holds only if the graph is right"
 
 

@@ -9,6 +9,7 @@ from tndpq.numerals import amount, significant
 from tndpq.prose import Prose, joined, prose
 from tndpq.report.document import Block, Card, Detail, Document, Figure, Paragraph, Section, Table, more
 from tndpq.report.guide import closing
+from tndpq.report.membership import membership_sections
 from tndpq.report.slices import slice_blocks
 from tndpq.report.verify.figures import picture_sections
 from tndpq.report.verify.findings import finding_sentences, input_paragraphs, marks
@@ -31,6 +32,7 @@ def verify_document(result: Verification, detail: Detail, pictures: Pictures | N
     """Return the document, with the `pictures` if they were counted. With a model, twins or groups lead."""
     title = "Twins" if result.model else "Findings over all rows" if result.by else "Findings"
     sections = _findings(result, title, [_comparison(result)], "twins" if result.model else "", detail)
+    sections += membership_sections((finding.membership for finding in result.findings), detail)
     figures = list(picture_sections(result, pictures)) if pictures else []
     if groups := result.groups:
         theirs, their_figures = _groups(groups, detail), []
@@ -127,6 +129,8 @@ def _comparison(result: Verification) -> str:
         return f"Groups are compared after adjusting for {listing(result.adjust, 100)}.{same}"
     if result.every_subset:
         return f"People are compared given each subset of {given or 'nothing'}."
+    if not given and any(finding.membership for finding in result.findings):
+        return "Whole groups are compared, and they are known only by probability."
     if given:
         return f"Like individuals are compared: those with the same {given}."
     return prose(

@@ -36,6 +36,8 @@ def finding_sentences(finding: Finding, target: str) -> Iterator[str]:
         yield "Gerrymandering: this intersection is unfair although none of its parts is shown to be."
     if finding.adjusted and finding.adjusted.controls != finding.given:
         yield from adjusted_sentences(finding.adjusted)
+    elif finding.membership:
+        yield finding.membership.sentence()
     elif finding.search:
         yield from (_subgroup_sentence(subgroup, target) for subgroup in finding.search.subgroups)
     elif finding.individuals or finding.everywhere:

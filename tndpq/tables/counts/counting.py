@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from tndpq.errors import TndpqError
 from tndpq.json_fields import IF_SET
-from tndpq.kernel.trusted import Unsettled, Weight
+from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Value
 from tndpq.numerals import amount
 from tndpq.prose import reworded
@@ -71,7 +71,7 @@ def count(scanner: Scanner, variables: Sequence[str], label: str) -> Counted:
     The hidden variable of each that has merged spellings is counted with them.
     """
     spec, labels = scanner.spec, [name for name in variables if name != scanner.names.probability_variable]
-    whole, scan = _scans(scanner, variables)
+    whole, scan = scans_of(scanner, variables)
     used = with_target(scanner, scan)
     kept, total = scan.weights.total(scan.kept), scan.weights.total(used)
     unsettled = scanner.unsettled(whole)
@@ -95,25 +95,9 @@ def count(scanner: Scanner, variables: Sequence[str], label: str) -> Counted:
         values = {name: scan.values[name].take(used) for name in (*spellings, *(let.name for let in lets))}
         written = written_columns(labels, values, spellings, lets, spec.events)
         counts = Counts([*variables, *written], [*counts.columns, *written.values()], counts.weights)
-    blanks = _left_out(scan, counts.variables, labels, scan.kept & ~used, scan.weights)
+    blanks = left_out_counts(scan, counts.variables, labels, scan.kept & ~used, scan.weights)
     found = {name: ValueSet(name, scan.values[name]) for name in labels} if whole is scan else {}
     return Counted(counts, blanks, rows, found)
-
-
-def count_unsettled(scanner: Scanner, variables: Sequence[str]) -> Unsettled:
-    """Count the rows that `where` cannot settle. Those dropped have no probabilities."""
-    _, scan = _scans(scanner, variables, with_unsettled=True)
-    labels = [name for name in variables if name != scanner.names.probability_variable]
-    if (rows := scanner.unsettled(scan)) is None:
-        return Unsettled({}, {})
-    weights = scan.if_kept() if scan.if_kept else scan.weights
-    dropped = _left_out(scan, variables, labels, rows.dropped & (weights.numerators > 0), weights)
-    used = with_target(scanner, scan)
-    # All the rows used are read, so that these have their probabilities in the same unit.
-    kept = (
-        used_counts(scanner, scan, variables, used).take(rows.kept[used]) if (rows.kept & used).any() else {}
-    )
-    return Unsettled(dropped, kept, rows.empty, rows.merged)
 
 
 def with_target(scanner: Scanner, scan: Scan) -> Mask:
@@ -153,7 +137,7 @@ def used_counts(scanner: Scanner, scan: Scan, variables: Sequence[str], used: Ma
     return Counts(variables, [columns[name] for name in variables], scan.weights.take(rows))
 
 
-def _left_out(
+def left_out_counts(
     scan: Scan, variables: Sequence[str], labels: Sequence[str], rows: Mask, weights: Weights
 ) -> Counts:
     """Return some rows that are not used. Any variable but the `labels` is missing in them."""
@@ -162,7 +146,7 @@ def _left_out(
     return Counts(variables, columns, weights.take(rows))
 
 
-def _scans(scanner: Scanner, variables: Sequence[str], with_unsettled: bool = False) -> tuple[Scan, Scan]:
+def scans_of(scanner: Scanner, variables: Sequence[str], with_unsettled: bool = False) -> tuple[Scan, Scan]:
     """Return a scan of all rows, and one with the variables. They differ only if one takes too many cells."""
     wanted = scanned_names(scanner, variables)
     try:

@@ -1,7 +1,7 @@
 """Which column or `let` each name stands for."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from copy import copy
 
@@ -29,6 +29,9 @@ class Names:
         self._alike: dict[str, list[int]] = {}
         for place, name in enumerate(header):
             self._alike.setdefault(folded(name), []).append(place)
+        self.memberships: Set[str] = {line.variable for line in spec.memberships}
+        for name in self.memberships:  # It stands for its probabilities, and not for a column of that name.
+            self._alike.pop(folded(name), None)
         for let in spec.lets:
             self._add(let)
         for let in spec.lets:
@@ -44,6 +47,8 @@ class Names:
             self.bind(filter(None, [spec.unit, spec.by]), "unit")
         for line in spec.probabilities:
             self._bind_column(line.column, line)
+        for group in spec.memberships:
+            self._bind_column(group.column, group)
         if spec.target is not None:
             self.bind([spec.target], "target")
         self.bind(spec.ranges, "values")
@@ -157,6 +162,11 @@ class Names:
             spellings = name_listing(self.header[place] for place in alike)
             message = f"`{name}` could be any of the columns {spellings}"
             raise TndpqError("ambiguous-column", message, "write it exactly as the header does", about=about)
+        if name in self.memberships:
+            message = f"`{name}` is known only by probability, so no row has a value of it"
+            raise TndpqError(
+                "unknown-column", message, "it can only be protected, in whole groups", about=about
+            )
         if not columns:
             advice = suggest(name, [other for other in self.variables if other != name], "columns")
             message = f"{self._label} has no column `{name}`"

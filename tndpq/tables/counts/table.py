@@ -31,6 +31,7 @@ from tndpq.text import name_listing
 
 if TYPE_CHECKING:
     from tndpq.kernel.table.adjustment import Sample
+    from tndpq.kernel.table.membership import MembershipCounts
     from tndpq.tables.counts.dependence import Dependence
     from tndpq.tables.counts.units import UnitScanner
 
@@ -46,6 +47,7 @@ class CountedTable:
         self.path: Path | None = scanner.source.path if scanner else None
         self.variables = names.variables
         self.probability_variable = names.probability_variable
+        self.memberships = names.memberships
         self.probability_values: tuple[Value, ...] = ()
         if spec.probabilities:
             from tndpq.tables.counts.probabilities import probability_values
@@ -98,6 +100,8 @@ class CountedTable:
         audited = "escape" in self.spec.options and (self.spec.weight or "").rstrip("_") == "n"
         if self.scanner is None or self.spec.exact or audited:
             return []
+        standing_in = {line.variable: line.column for line in self.spec.memberships}
+        groups = [standing_in.get(name, name) for name in groups]
         return self._dependence.dependence_warnings(groups, about, held)
 
     @cached_property
@@ -276,14 +280,22 @@ class CountedTable:
         wanted = list(map(plain_name, variables))
         order = next((order for order in self._unsettled if set(wanted).issubset(order)), None)
         if order is None:  # One pass serves every question, if it takes all that was counted together.
+            from tndpq.tables.counts.unsettled_counts import count_unsettled
+
             self.use(wanted)
             widest = max((order for order in self._passes if set(wanted).issubset(order)), key=len)
             order = tuple(dict.fromkeys(map(plain_name, widest)))
             with working(f"counting {self.name}"):
-                self._unsettled[order] = counting.count_unsettled(self.scanner, order)
+                self._unsettled[order] = count_unsettled(self.scanner, order)
         unsettled = self._unsettled[order]
         dropped, kept = (Counts.of(order, cells).over(wanted) for cells in unsettled[:2])
         return unsettled._replace(dropped=dropped, kept=kept)
+
+    def membership(self, variable: str, variables: Sequence[str], unsettled: bool) -> "MembershipCounts":
+        from tndpq.tables.counts.membership import membership_counts
+
+        lines = [line for line in self.spec.memberships if line.variable == variable]
+        return membership_counts(self, lines, variables, unsettled)
 
     def as_written(self, variable: str) -> str | None:
         if not self._names.has(variable):
@@ -308,7 +320,7 @@ class CountedTable:
     def spec_variables(self) -> list[str]:
         """Those that the spec itself names, which every pass counts."""
         own = (self.spec.target, *self.spec.ranges, self.probability_variable)
-        return [name for name in own if name is not None]
+        return [*(name for name in own if name is not None), *(line.column for line in self.spec.memberships)]
 
     def _pass_with(self, names: Sequence[str]) -> Counted | None:
         return next((counted for order, counted in self._passes.items() if set(names).issubset(order)), None)

@@ -15,12 +15,22 @@ from tndpq.tables.counts.counts import Weights, simplified
 from tndpq.tables.counts.dictionaries import value_of
 from tndpq.tables.read import cells
 
+FEWEST_PROBABILITIES = 8
+"""A column with so many different fractions, and no number above 1, is taken for probabilities."""
+MEMBERSHIP_ADVICE = (
+    "if they are probabilities of belonging to a group, give "
+    "--protected VARIABLE --membership 'VARIABLE: GROUP = {column}'"
+)
+
 
 def read_weights(name: str, column: Column, spec: TableSpec) -> Weights:
     """Return the weights that a column's rows have."""
     listed, numbers = column.values.listed, column.values.numbers
     if "escape" not in spec.options and (text := cells.first_text(listed)):
         _weight(name, spec, text)
+    if not spec.exact and len(column.values) >= FEWEST_PROBABILITIES and column.values.floats().max() <= 1:
+        message = f"the weight column `{name}` holds fractions, but a sample's weights are whole numbers"
+        raise TndpqError("weight", message, MEMBERSHIP_ADVICE.format(column=name), about=("weight", name))
     weights = Weights.of([_weight(name, spec, value) for value in listed])
     faulty = numbers < 0 if spec.exact else (numbers < 0) | (numbers % 1 != 0)
     if faulty.any():

@@ -45,6 +45,7 @@ def write_counts(
     empty in those dropped, and spelt another way in those kept. The rows that `unit` drew in slices have a
     weight column of their own.
     """
+    variables = [name for name in variables if name not in table.memberships]
     table.use(asked := list(dict.fromkeys([*variables, *table.spec_variables])))
     lets, variables = _kept_definitions(table, asked)
     controls = [name for name in controls if name not in {*asked, *variables}]
@@ -102,6 +103,7 @@ def write_counts(
         slice_weight=weights[1] if sliced else None,
         wheres=tuple(Where(Comparison(name, "=", Value(_KEPT))) for name in marked),
         probabilities=lines,
+        memberships=spec.memberships,
         ranges=dict(spec.ranges),
         distinct=tuple(name for name in spec.distinct if name in taken),
     )

@@ -10,7 +10,7 @@ from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.tables.notes import CountedTotals, Note, Remark, SkippedTotals
 from tndpq.tables.options import Options
-from tndpq.tables.read import totals
+from tndpq.tables.read import totals, totals_sums
 from tndpq.tables.read.cells import BLANK
 from tndpq.tables.read.layout import Record, fields_of, filled, folded_name, most_of
 from tndpq.text import counted
@@ -87,7 +87,7 @@ def is_repeat(cells: Sequence[str], header: Sequence[str]) -> bool:
 def _adds_up(last: Record, copy: Path) -> bool:
     csv.field_size_limit(max(csv.field_size_limit(), 6 * limits.ROW_BYTES))
     with copy.open(encoding="utf-8", newline="") as file:
-        return totals.adds_up(last.cells, csv.reader(file))
+        return totals_sums.adds_up(last.cells, csv.reader(file))
 
 
 def _other_header(record: Record, label: str) -> TndpqError:

@@ -23,6 +23,9 @@ def reservations_of_pass(
     yield from data.table.reservations
     about = theory.about(verdict) if isinstance(verdict, FairnessClaim) else verdict.new
     scope = Scope(verdict.protected, (about,), verdict.given, verdict.among)
+    if theorem.rests("calibrated") and isinstance(verdict, Fairness | ByRatio):
+        yield from _of_membership(theorem, verdict, data, scope, theory)
+        return
     if not data.answers(scope.among, EVERYONE) or any(map(data.lacks, (*verdict.variables, about))):
         return
     yield from incomplete_rows(theorem, scope, theory, data)
@@ -44,6 +47,21 @@ def reservations_of_pass(
         from tndpq.kernel.table.guards.joint import reservations_of_change
 
         yield from reservations_of_change(verdict, data, theory.alpha)
+
+
+def _of_membership(
+    theorem: Theorem, verdict: Fairness | ByRatio, data: Data, scope: Scope, theory: Theory
+) -> Iterator[Reservation]:
+    from tndpq.kernel.table.guards.membership import rows_left_out
+
+    yield from rows_left_out(theorem, verdict, data, theory)
+    (about,) = scope.about
+    if is_constant(data, about):
+        yield reserved.ConstantTarget(about)
+    elif isinstance(verdict, ByRatio) and not _occurs(data, about, favoured(verdict, data, about)):
+        yield reserved.NobodyFavoured(about, verdict.favourable)
+    elif given := _settling(data, scope._replace(groups=()), theory, assumed=False):
+        yield reserved.TargetGiven(about, given)
 
 
 def _single_groups(data: Data, scope: Scope) -> Iterator[Reservation]:
@@ -78,7 +96,7 @@ def _settling(data: Data, scope: Scope, theory: Theory, assumed: bool) -> str | 
     if sharing is None:
         return None
     strata = data.strata(scope)
-    for key in strata.compared:
+    for key in strata.compared if scope.groups else strata.keys:
         if len({outcome for group in strata.groups(key) for outcome in strata.outcomes(key, group)}) > 1:
             return None
     return sharing

@@ -1,0 +1,87 @@
+"""Unfair classifiers that `--membership` must not pass."""
+
+import pandas as pd
+import pytest
+
+import tndpq
+from benchmarks import membership as simulation
+
+ASKED = simulation.ASKED | {"ratio": 0.8}
+EVEN = [(p, approved, 3000, "x") for p in (0.01, 0.99) for approved in ("yes", "no")]
+
+
+def verdict(rows, **keywords):
+    frame = pd.DataFrame(rows, columns=["p", "approved", "n", "job"])
+    return tndpq.verify(frame, **ASKED | {"weight": "n", "independent": True} | keywords).verdict
+
+
+@pytest.mark.parametrize("case", simulation.UNFAIR)
+def test_a_vague_probability_passes_nothing(case):
+    rows = simulation.sample(0, simulation.UNFAIR[case], 10_000).drop(columns="member")
+    assert tndpq.verify(rows, **ASKED).verdict != "fair"
+
+
+def test_the_doubtful_rows_may_all_mislead():
+    rows = simulation.sample(0, simulation.least_favourable, sharp=0.04).drop(columns="member")
+    assert tndpq.verify(rows, **ASKED).verdict == "undecided"
+
+
+def test_the_even_table_passes():
+    assert verdict(EVEN) == verdict(EVEN, where="job = x") == "fair"
+
+
+@pytest.mark.parametrize(
+    ("more", "keywords"),
+    [
+        ([(0.99, None, 4000, "x")], {}),
+        ([(None, "no", 4000, "x")], {}),
+        ([(0.99, "no", 4000, None)], {"where": "job = x"}),
+        ([(None, "no", 4000, None)], {"where": "job = x"}),
+        ([(0.99, "no", 4000, "x"), (0.99, "yes", 4000, "X")], {"where": "job = x"}),
+        ([(0.99, "no", 6000, "x"), (0.99, "yes", 6000, "X"), (0.01, "no", 9, "X")], {"given": "job"}),
+        ([(0.01, "yes", 500, "y")], {"given": "job"}),
+        (
+            [],
+            {
+                "let": "same = approved = yes",
+                "given": "same",
+                "ratio": None,
+                "favourable": None,
+                "tolerance": 0.1,
+            },
+        ),
+    ],
+    ids=[
+        *("no target", "no probability", "unplaced", "unplaced and unknown", "kept by a spelling"),
+        *("strata merged", "a group absent", "the target given"),
+    ],
+)
+def test_rows_that_could_hide_a_gap(more, keywords):
+    assert verdict(EVEN + more, **keywords, allow_untested=True) != "fair"
+
+
+def test_nobody_is_approved():
+    assert (
+        verdict([row for row in EVEN if row[1] == "no"], ratio=None, favourable=None, tolerance=0.1) != "fair"
+    )
+
+
+def test_a_few_people_are_not_calibrated_exactly():
+    assert verdict([(p, approved, 10, job) for p, approved, _, job in EVEN], exact=True) == "undecided"
+
+
+def test_outcomes_that_one_group_lacks():
+    rows = [(p, a, n, repaid) for p, a, n, _ in EVEN for repaid in ("yes", "no")]
+    asked = {"target": "approved", "protected": "race", "membership": "race: black = p", "outcome": "repaid"}
+    asked |= {"weight": "n", "independent": True, "tolerance": 0.1, "require": "separation"}
+    for more, expected in (([], "holds"), ([(0.99, "no", 5000, None)], "undecided")):
+        frame = pd.DataFrame(rows + more, columns=["p", "approved", "n", "repaid"])
+        assert tndpq.metrics(frame, **asked, allow_untested=True).verdict == expected
+
+
+def test_people_who_have_many_rows():
+    once = [(f"{p}{a}{n}", p, a) for p, a, _, _ in EVEN for n in range(1500)]
+    again = [(person, p, a) for person, p, a in once if (p, a) == (0.99, "no")] * 3
+    frame = pd.DataFrame(once + again, columns=["person_id", "p", "approved"])
+    assert tndpq.verify(frame[: len(once)], **ASKED, unit="person_id").verdict == "fair"
+    assert {tndpq.verify(frame, **ASKED, unit=unit).verdict for unit in ("person_id", None)} == {"undecided"}

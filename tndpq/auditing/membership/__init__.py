@@ -1,0 +1,1 @@
+"""Audits of groups that are known only by probability."""
