@@ -71,6 +71,7 @@ simulate: .venv/ready
 	.venv/bin/python -m benchmarks.slices
 	.venv/bin/python -m benchmarks.membership
 	.venv/bin/python -m benchmarks.adjusting
+	.venv/bin/python -m benchmarks.probing
 
 fuzz: .venv/ready
 	.venv/bin/python -m tests.fuzz 600

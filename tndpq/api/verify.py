@@ -23,6 +23,7 @@ from tndpq.auditing.verify import Audit, audit_table
 from tndpq.checker.graph_sources import graph_files
 from tndpq.errors import TndpqError
 from tndpq.json_fields import IF_SET
+from tndpq.models.asking.query_limit import limited_queries
 from tndpq.prover.decider import Verdict
 from tndpq.report.document import Detail, Document
 from tndpq.report.verify.document import verify_document
@@ -157,9 +158,10 @@ def verify(data: Any = None, **keywords: Any) -> VerifyResult:
     outputs = call.read(Outputs, sources=[data, *graph_files(given.get("graph")), request.model])
 
     flags = call.flags(Request, TableOptions)
-    if request.model is not None and not of_decisions:
-        return VerifyResult(_verify_model(data, options, request, flags, outputs))
-    audit, remarks = _audit_rows(data, options, request)
+    with limited_queries(request.max_queries):
+        if request.model is not None and not of_decisions:
+            return VerifyResult(_verify_model(data, options, request, flags, outputs))
+        audit, remarks = _audit_rows(data, options, request)
     result = audit.result(basis(audit.auditor, "verify", flags, outputs.certificate))
     proof = partial(certificate_files, audit.auditor, remarks=remarks, undecided=audit.open_questions())
     outputs.write(lambda detail: verify_document(result, detail, pictures(audit)), proof)

@@ -111,6 +111,15 @@ def _points(argument: Argument) -> Fraction:
 
 
 _POINTS = replace(TOLERANCE, read=_points)
+
+
+def _queries(argument: Argument) -> int:
+    if not (text := str(argument.given).replace(",", "").replace("_", "")).isdecimal() or not int(text[:18]):
+        raise TndpqError("usage", f"--max-queries takes a whole number from 1 up, not `{argument.given}`")
+    return int(text[:18])
+
+
+_QUERIES = Form(int | str | None, _queries)
 _EFFORT, _GAP = Form(int | str | None, _effort), replace(TOLERANCE, read=_gap)
 _MEASURES = ("on_average", "ratio", "search")
 OF_GROUPS = (*_MEASURES, "adjust", "by", "codes", "every_subset", "favourable")
@@ -120,7 +129,7 @@ _NEEDS = {
     "on_average": "tolerance",
     "ratio": "favourable",
     "favourable": "ratio",
-    **dict.fromkeys(("twins_only", "everywhere", "effort", "points"), "model"),
+    **dict.fromkeys(("twins_only", "everywhere", "effort", "points", "max_queries"), "model"),
 }
 _EXCLUDES = {
     "counterfactual": (*_MEASURES, "adjust", "by", "every_subset", "given", "tolerance", "twins_only"),
@@ -179,6 +188,9 @@ class Request(ControlledRequest):
     effort: Annotated[
         int, Flag(_EFFORT, "N", f"How many boxes its search may split.  [default: {limits.EFFORT}]")
     ] = limits.EFFORT
+    max_queries: Annotated[int | None, Flag(_QUERIES, "N", "Ask the model about at most so many rows.")] = (
+        None
+    )
 
     # The rest are no flags: they come from the table's options, or are learnt as the audit goes.
     alpha: Fraction = Fraction(1, 20)

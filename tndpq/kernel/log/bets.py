@@ -7,8 +7,8 @@ most α, and the same holds of a mean of such wealths. With x - b in place of b 
 Floating point only says which rounds to look at. Each verdict is worked out in integers, rounding down.
 """
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache, lru_cache
 from itertools import combinations, permutations, product
@@ -21,6 +21,8 @@ SCORES = tuple(Fraction(halves, 2) for halves in range(-2, 3))
 _BITS = 128
 _SLACK = 1e-6
 """Far more than floating point can be out by in the logarithm of a wealth."""
+_NEGLIGIBLE = -700.0
+"""A lower logarithm would underflow."""
 
 Outcomes = tuple[int | None, ...]
 """The outcome of each call of a round, by place. A call that failed has None."""
@@ -71,6 +73,7 @@ class Wager:
         scale = -min(gains) if STAKES[-1] * min(gains) <= -1 else 1  # Every factor must stay positive.
         self.factors = [[1 + stake * gain / scale for gain in gains] for stake in STAKES]
         self.logs = [[log(factor) for factor in factors] for factors in self.factors]
+        self.growths = [*map(max, self.logs)]
 
 
 _wager = cache(Wager)
@@ -78,17 +81,20 @@ _Position = tuple[Wager, list[int]]
 """A wager, and how many rounds had each score."""
 
 
-def _rounds_needed(positions: Iterable[_Position], alpha: Fraction) -> int:
+def _rounds_needed(positions: Sequence[_Position], alpha: Fraction) -> int:
     """Return 0 if the mean wealth has reached 1/α, and otherwise how many more rounds that takes at least."""
-    positions, goal = list(positions), -log(alpha) - _SLACK
-    wealths = [(sum(map(mul, logs, counts)), max(logs)) for wager, counts in positions for logs in wager.logs]
-    top, fastest = max(wealths)[0], max(growth for _, growth in wealths)
-    mean = top + log(sum(exp(wealth - top) for wealth, _ in wealths) / len(wealths))
-    if mean < goal:  # A mean reaches the goal no sooner than one of its parts does.
-        soonest = min((goal - wealth) / growth for wealth, growth in wealths if growth > 0)
-        return max(1, int(soonest), int((goal - mean) / fastest))
+    bets = len(positions) * len(STAKES)
+    goal, shares = log(bets / alpha) - _SLACK, defaultdict[float, float](float)
+    for wager, counts in positions:  # The bets' shares of the goal, by the most that a round adds to them.
+        for logs, growth in zip(wager.logs, wager.growths, strict=True):
+            shares[growth] += exp(max(sum(map(mul, logs, counts)) - goal, _NEGLIGIBLE))
+    if sum(shares.values()) < 1:
+        rounds, parts = 1, [(log(share), growth) for growth, share in shares.items()]
+        while sum(exp(min(share + 2 * rounds * growth, 0)) for share, growth in parts) < 1:
+            rounds *= 2
+        return rounds
     total = sum(product_below(factors, counts) for wager, counts in positions for factors in wager.factors)
-    return int(total * alpha < len(wealths) << _BITS)
+    return int(total * alpha < bets << _BITS)
 
 
 class Bets:

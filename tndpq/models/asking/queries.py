@@ -215,7 +215,7 @@ def _measured_noise(model: Model, twins: Twins, whole: Reply) -> Fraction:
                 "model",
                 "the model is not deterministic: asked twice about the same row, it gave two answers",
                 "an answer must depend on its own row alone, not on chance, order or the rest of the batch; "
-                "for a randomised model, return its probabilities",
+                "for a random model, return its probabilities, or audit it with `tndpq probe`",
                 notes=(f"the row is {_described(twins, codes, moved.argmax())}",),
             )
     # A sample shows less than the worst, so the allowance is some times what was seen.

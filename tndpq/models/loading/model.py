@@ -9,6 +9,7 @@ import numpy as np
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
+from tndpq.models.asking.query_limit import count_queries
 from tndpq.text import counted
 
 DOUBLE_NOISE, SINGLE_NOISE = Fraction(1, 10**9), Fraction(1, 10**6)
@@ -69,6 +70,7 @@ class Model:
 
     def ask(self, frame: Any) -> Reply:
         """Return the reply for a frame of its inputs. Nothing is checked, and it may raise anything."""
+        count_queries(len(frame))
         reply = self.predict(frame, self.wants_labels)
         if not self.class_names:
             return reply

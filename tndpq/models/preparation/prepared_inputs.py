@@ -6,11 +6,13 @@ model that ignores what it does not know, the wrong choice looks fair.
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from math import prod
 from typing import Any, cast
 
 import pandas
 
 from tndpq.errors import TndpqError
+from tndpq.models.asking.query_limit import announce_queries
 from tndpq.models.asking.twins import Twins, twins_of
 from tndpq.models.loading.model import Model
 from tndpq.models.preparation.cells import Column, is_nan, spelling, value_of
@@ -77,6 +79,9 @@ def prepare_inputs(data: Any, model: Model, spec: TableSpec, request: ColumnRole
         if not rows.columns.keys() >= set(roles.held):
             rows = read_rows(data, source, roles, model)
     _require_placed(model, rows, roles.inputs)
+    if model.kind == "function":
+        asked = twins_of(rows, roles)
+        announce_queries(asked.queries, prod(asked.asked), len(roles.inputs), len(roles.protected))
     vocabulary = vocabulary_of(model, roles.inputs, rows.headings)
     twins = twins_of(_as_the_model_reads(model, rows, roles, vocabulary), roles)
     return PreparedInputs(model, source, twins, vocabulary, data)
