@@ -87,6 +87,10 @@ MODEL_SCORES = 50_000_000
 """Queries of a model, times the numbers in each answer."""
 DRIVER_INPUTS = 300
 """Inputs of a model among which a gap is split."""
+CHEAP_NODES, CHEAP_WORK = 20_000, 20_000_000
+"""Once rows show a model unfair: the most nodes that are read, and the most nodes times splits."""
+SAMPLED_ANSWERS = 200_000
+"""What a model is asked about twins, where those of all the rows would be more than `CELLS`."""
 EFFORT = 20_000
 SPLITS = 1_000_000
 """Boxes that the search of a model splits unless it is told, and the most in any tree of splits."""

@@ -186,8 +186,9 @@ class Request(ControlledRequest):
         Fraction | None, Flag(_POINTS, "N", "Read its answers and --tolerance in points: N double the odds.")
     ] = None
     effort: Annotated[
-        int, Flag(_EFFORT, "N", f"How many boxes its search may split.  [default: {limits.EFFORT}]")
-    ] = limits.EFFORT
+        int | None,
+        Flag(_EFFORT, "N", f"Boxes its search may split.  [default: {limits.EFFORT}, or few once unfair]"),
+    ] = None
     max_queries: Annotated[int | None, Flag(_QUERIES, "N", "Ask the model about at most so many rows.")] = (
         None
     )

@@ -313,6 +313,8 @@ class AskedModel:
     coded: Labels = field(default_factory=dict)
     """The inputs that move with a protected variable, each with that variable."""
     unknown: dict[str, list[str]] = field(default_factory=dict)
+    bound_skipped: bool = False
+    """Whether a large model was left unread, since the rows show it unfair."""
 
 
 @dataclass(frozen=True)

@@ -114,6 +114,7 @@ def _summary(evidence: Evidence) -> AskedModel:
         proved=evidence.proved,
         narrowing=searched.narrowing if searched else (),
         opaque=evidence.opaque,
+        bound_skipped=not (searched or evidence.opaque),
         unknown={unseen.input: [*map(str, unseen.cells)] for unseen in evidence.categories.unseen},
     )
     if not queried:
@@ -130,7 +131,7 @@ def _summary(evidence: Evidence) -> AskedModel:
         float(answers.noise),
         distinct_rows=twins.real,
         combinations=answers.scores.shape[1],
-        queries=queried.prepared.twins.queries,
+        queries=(twins if twins.sampled else queried.prepared.twins).queries,
         twin_values=searched.twin_values if searched and evidence.proved else values,
         new_inputs=twins.strata - twins.real,
         tried=() if evidence.proved else tried_ranges(twins),
@@ -161,7 +162,10 @@ def _input_caveats(evidence: Evidence, model: AskedModel, findings: Sequence[Fin
 
 def _notes(queried: QueriedModel) -> Iterator[str]:
     twins = queried.twins
-    if slips := int((~twins.as_given).sum()):
+    if twins.sampled:
+        some = counted(len(twins.stratum_of), "row")
+        yield f"the rows have too many twins to ask about, so their figures are of {some}, drawn at random"
+    if slips := int((~queried.prepared.twins.as_given).sum()):
         yield f"in {counted(slips, 'row')} a coded input lacks its group's usual cell, which all twins get"
     for name in twins.roles.protected:
         if (few := len(twins.columns[name])) < (many := len(twins.rows.columns[name])):

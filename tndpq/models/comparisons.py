@@ -226,7 +226,7 @@ def has_label(answers: Answers, label: Value) -> Any:
 
 def group_rates(queried: QueriedModel, part: Sequence[str]) -> list[LabelRate]:
     """Return each group's mean number, or its share of the favoured label or else of the most uneven."""
-    rows, answers = queried.twins.rows, queried.by_row
+    rows, answers = queried.prepared.twins.rows, queried.by_row
     group_of = joint_codes([rows.codes[name] for name in part], len(rows.weights))
     sizes = np.bincount(group_of, rows.sizes)
 

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas
 
-from tndpq import limits
 from tndpq.auditing.request import Request
 from tndpq.auditing.verify import Audit, audit_table
 from tndpq.errors import TndpqError
@@ -112,7 +111,7 @@ def audit_counterfactually(
 
     Twins would not do: they keep the proxies that another group would have changed.
     """
-    if data is None or request.everywhere or request.effort != limits.EFFORT:
+    if data is None or request.everywhere or request.effort is not None:
         message = "--counterfactual is about the people of a table, and makes no search of the model"
         raise TndpqError("usage", message, "give a table, and leave out --everywhere and --effort")
     target = request.target

@@ -24,6 +24,7 @@ from tndpq.models.preparation.categories import (
 )
 from tndpq.models.preparation.cells import FEW_VALUES, is_number, value_of
 from tndpq.models.translations import Untranslatable
+from tndpq.models.translations.translation import NotCheap
 from tndpq.table_spec import TableSpec
 
 
@@ -62,10 +63,12 @@ def gather_evidence(
     """Translate and search the model. Where that settles too little, query it further."""
     if queried:
         _require_fitting_tolerance(request, numbers=queried.answers.kind == "numbers")
+    searched, opaque = None, None
     try:
-        searched, opaque = verify_globally(model, queried, spec, request), None
+        with suppress(NotCheap):
+            searched = verify_globally(model, queried, spec, request)
     except Untranslatable as problem:
-        searched, opaque = None, problem.reason
+        opaque = problem.reason
     if searched and not queried:
         _require_fitting_tolerance(request, numbers=searched.plain.classes is None)
     if searched and (not queried or _settles(searched, queried)):
@@ -79,6 +82,8 @@ def gather_evidence(
             "--tolerance can bound this model's numbers only if they can be read from it, and they cannot"
         )
         raise TndpqError("usage", message, "leave it out, or audit a function that returns the decision")
+    if queried.twins.sampled and not queried.all_differ:  # Only every row's twins could show `fair`.
+        queried.prepared.twins.require_few()
     categories = _categories(queried, searched)
     if not queried.all_differ:
         queried = _with_absent_groups(queried, categories)
@@ -107,7 +112,8 @@ def _settles(searched: GlobalVerification, queried: QueriedModel) -> bool:
     differing = (part for part, comparison in queried.comparisons.items() if comparison.pairs)
     if not request.tolerance and any(searched.decisions[part].verdict == "undecided" for part in differing):
         return False  # A row shows a gap that no step on the plain model can state, as at the empty text.
-    if searched.translation.gives_answers and (request.everywhere or not request.tolerance):
+    beyond_rows = request.everywhere or not request.tolerance or queried.twins.sampled
+    if searched.translation.gives_answers and beyond_rows:
         return True
     return all(search.by_row or search.bounded for search in searched.searches.values())
 

@@ -117,7 +117,7 @@ def audit_groups(
     queried: QueriedModel, categories: KnownCategories, spec: TableSpec, request: Request
 ) -> GroupAudit | Diagnostic:
     """Return the audit, or why there is none. The first way to compare speaks, unless another is unfair."""
-    prepared, unknown = queried.prepared, _unknown_values(queried.twins.rows, categories)
+    prepared, unknown = queried.prepared, _unknown_values(queried.prepared.twins.rows, categories)
     request = replace(request, target=_target_name(prepared, spec, request.target))
     outcomes, groupings = list(_outcomes(queried, request, spec.exact)), _groupings(prepared, request)
     request = replace(request, audits=len(outcomes) * len(groupings))  # All of them share α.
@@ -251,7 +251,7 @@ def _outcomes(queried: QueriedModel, request: Request, exact: bool) -> Iterator[
             else _Outcome({target: _numbers(queried, exact)}, tolerance)
         )
         return
-    counts = np.bincount(answers.labels, queried.twins.rows.sizes)
+    counts = np.bincount(answers.labels, queried.prepared.twins.rows.sizes)
     probabilities = answers.kind == "probabilities"
     rare = counts.sum() - counts.max()
     constant = rare < min(_RARE_ROWS, _RARE_SHARE * counts.sum())

@@ -107,10 +107,13 @@ def query_twins(
         return None
     roles = ColumnRoles(request.target, request.protected, request.given, request.inputs)
     prepared = prepare_inputs(data, model, spec, roles)
-    answers = ask_twins(model, prepared.twins)
-    by_row = row_answers(model, prepared.twins, answers)
+    # A model that can be read needs no answer for each twin. Whether this one can is not known yet.
+    sampled = prepared.twins.too_many and model.kind != "function"
+    twins = prepared.twins.of_some_rows() if sampled else prepared.twins
+    answers = ask_twins(model, twins)
+    by_row = row_answers(model, prepared.twins, answers, sampled)
     require_named_classes(prepared, request.target, by_row, ClassUse(favourable=favourable))
-    return QueriedModel(prepared, request, prepared.twins, answers, by_row)
+    return QueriedModel(prepared, request, twins, answers, by_row)
 
 
 def _require_no_table_flag(spec: TableSpec, request: Request) -> None:

@@ -38,25 +38,36 @@ _UNANSWERED = "the model returned NaN, an infinity or nothing for some rows"
 
 def ask_twins(model: Model, twins: Twins) -> Answers:
     """Return the answers for every stratum in every protected group, with the noise that repeats show."""
+    twins.require_few()
     reply = in_batches(twins.queries, lambda queries: _ask_about(model, twins, twins.codes(queries)))
     return answers_of(twins, replace(reply, noise=_measured_noise(model, twins, reply)))
 
 
-def row_answers(model: Model, twins: Twins, answers: Answers) -> Answers:
-    """Return the answers by row. Only the rows that are not their own twin are asked about again."""
-    stratum_of, slips = twins.stratum_of.copy(), np.flatnonzero(~twins.as_given)
+def row_answers(model: Model, twins: Twins, answers: Answers, sampled: bool = False) -> Answers:
+    """Return the answers by row. Only the rows that are not their own twin are asked about again.
+
+    If the `answers` are for the twins of a `sampled` few, every row is.
+    """
+    asked = np.ones(len(twins.stratum_of), bool) if sampled else ~twins.as_given
+    slips, reply = np.flatnonzero(asked), answers.reply
 
     def ask_slips(places: Any) -> Reply:
         codes = {name: codes[slips[places]] for name, codes in twins.rows.codes.items()}
         return _ask_about(model, twins, codes)
 
     if len(slips):
-        # Each is a further stratum with one answer for all groups, so that labels are coded as for twins.
-        own = in_batches(len(slips), ask_slips)[np.arange(len(slips)).repeat(prod(twins.asked))]
-        answers = answers_of(twins, joined([answers.reply, own]))
-        stratum_of[slips] = twins.strata + np.arange(len(slips))
-    by_row = answers.mapped(lambda array: array[stratum_of, twins.group_of])
-    return replace(by_row, reply=answers.reply[np.arange(0)])  # The twins' reply is large, and not by row.
+        groups = (
+            codes % size
+            for codes, size in zip(twins.group_codes(twins.group_of).values(), twins.asked, strict=True)
+        )
+        query_of = np.ravel_multi_index((twins.stratum_of, *groups), (twins.strata, *twins.asked))
+        query_of[slips] = len(reply.output) + np.arange(len(slips))
+        # Beside the twins' reply, so that labels are coded as for twins.
+        whole = joined([reply, in_batches(len(slips), ask_slips)])
+        by_row = exact_answers(whole, len(whole.output)).mapped(lambda array: array[query_of, 0])
+    else:
+        by_row = answers.mapped(lambda array: array[twins.stratum_of, twins.group_of])
+    return replace(by_row, reply=reply[np.arange(0)])  # The twins' reply is large, and not by row.
 
 
 def ask_new_strata(model: Model, twins: Twins, before: Reply) -> tuple[Reply, Any]:

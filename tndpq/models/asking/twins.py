@@ -35,6 +35,8 @@ class Twins:
     follows: Mapping[str, Any]
     real: int
     stratum_of: Any
+    sampled: bool = False
+    """Whether its `rows` are only some of those used."""
 
     @property
     def strata(self) -> int:
@@ -69,6 +71,30 @@ class Twins:
         for name, by in self.roles.coded.items():
             usual &= self.follows[name][codes[by]] == codes[name]
         return usual
+
+    @property
+    def too_many(self) -> bool:
+        return self.real * prod(self.sizes) > limits.CELLS
+
+    def require_few(self) -> None:
+        if self.too_many:
+            raise TndpqError(
+                "limit",
+                f"{self.real:,} distinct rows in {prod(self.sizes):,} combinations of the "
+                f"protected values make more than the limit of {limits.CELLS:,} answers",
+                "keep fewer rows with --where, protect fewer variables at a time, or list in --inputs only "
+                "the columns that the model reads",
+            )
+
+    def of_some_rows(self) -> "Twins":
+        """Return the twins of as many rows as are quick to ask about, the same on every run."""
+        size = min(max(limits.SAMPLED_ANSWERS // prod(self.sizes), 1), len(self.stratum_of))
+        rows = np.sort(np.random.default_rng(0).choice(len(self.stratum_of), size, replace=False))
+        strata, stratum_of = np.unique(self.stratum_of[rows], return_inverse=True)
+        held = {name: codes[strata] for name, codes in self.held.items()}
+        return replace(
+            self, rows=self.rows.some(rows), held=held, real=len(strata), stratum_of=stratum_of, sampled=True
+        )
 
     def extended(self, columns: Mapping[str, Column], new: Codes | None = None) -> "Twins":
         """Return the twins with these longer columns, and with any `new` strata after the present ones."""
@@ -124,14 +150,6 @@ def twins_of(rows: Rows, roles: Roles) -> Twins:
         sizes = [min(size, _FEW_TWINS) for size in sizes]
         for name, size in zip(roles.protected, sizes, strict=True):
             columns[name] = Column(taken(columns[name].cells, np.arange(size)), columns[name].merged[:size])
-    if len(firsts) * prod(sizes) > limits.CELLS:
-        raise TndpqError(
-            "limit",
-            f"{len(firsts):,} distinct rows in {prod(sizes):,} combinations of the "
-            f"protected values make more than the limit of {limits.CELLS:,} answers",
-            "keep fewer rows with --where, protect fewer variables at a time, or list in --inputs only "
-            "the columns that the model reads",
-        )
     held = {name: rows.codes[name][firsts] for name in roles.held}
     follows = {name: rows.usual_codes(name, by) for name, by in roles.coded.items()}
     return Twins(rows, roles, columns, held, follows, len(firsts), stratum_of)

@@ -6,6 +6,7 @@ from decimal import ROUND_CEILING, Context
 from fractions import Fraction
 from typing import cast
 
+from tndpq import limits
 from tndpq.auditing.auditor import Auditor
 from tndpq.auditing.request import Request
 from tndpq.auditing.subsets import subsets
@@ -39,6 +40,10 @@ from tndpq.table_spec import TableSpec
 from tndpq.text import capitalised
 
 _ROUNDED_UP = Context(4, ROUND_CEILING)
+_SAMPLED = prose(
+    "The rows have too many twins to try them all, and the tolerance is not proved for every input. Ask ",
+    *(option("--everywhere"), ", or keep fewer rows with ", option("--where"), "."),
+)
 _COMPARED = 20_000
 """Rows and twins on which a translation is held against the model."""
 
@@ -120,7 +125,8 @@ def verify_globally(
     """Return the proof, with a search for each subset. Raise `Untranslatable` if the model is opaque."""
     twins = queried.twins if queried else None
     lines = list(_table_lines(twins)) if twins else without_table.named_lines(model, spec, request)
-    translation = translate(model, input_names(lines), _texts(model, twins, spec))
+    decided = queried is not None and request.effort is None and not request.everywhere and queried.all_differ
+    translation = translate(model, input_names(lines), _texts(model, twins, spec), cheaply=decided)
     if twins and twins.roles.derived:
         name = twins.roles.derived[0].name
         raise Untranslatable("its input `{name}` is a `let` of a protected variable", name=name)
@@ -137,7 +143,9 @@ def verify_globally(
     noise = translation.noise * _size(translation.plain) if translation.gives_answers else Fraction(0)
     for part in filter(None, subsets(request.protected)):
         row = _row_witness(proof, queried, part) if queried and translation.gives_answers else None
-        search = proof.searches[part] = _search(proof, part, tolerance, noise, request.effort, row)
+        effort = _effort(request, translation.plain, bool(queried and queried.comparisons[part].pairs))
+        on_rows = bool(queried and queried.twins.sampled and request.tolerance and not request.everywhere)
+        search = proof.searches[part] = _search(proof, part, tolerance, noise, effort, row, on_rows)
         if row and search.bounded:
             raise Untranslatable("the table has rows beyond the inputs that its translation covers")
         if search.witness:
@@ -153,6 +161,14 @@ def _texts(model: Model, twins: Twins | None, spec: TableSpec) -> set[str]:
     cells = (cell for column in (twins.columns.values() if twins else ()) for cell in column.items)
     listed = (value.written for values in spec.ranges.values() for value in values)
     return {*listed, *(str(cell) for cell in cells if isinstance(cell, str | int))}
+
+
+def _effort(request: Request, plain: PlainModel, shown_unfair: bool) -> int:
+    """Return how many boxes to split. Each takes time in proportion to the model's size."""
+    if request.effort is not None:
+        return request.effort
+    nodes = sum(len(tree) for part in (plain, *plain.folds) for tree in part.trees)
+    return min(limits.EFFORT, limits.CHEAP_WORK // (nodes + 1)) if shown_unfair else limits.EFFORT
 
 
 def _table_lines(twins: Twins) -> Iterator[Handed]:
@@ -215,8 +231,12 @@ def _search(
     noise: Fraction,
     effort: int,
     row: tuple[Point, Point] | None,
+    on_rows: bool,
 ) -> GapSearch:
-    """Search and decide. A `row` and its twin make a better witness than any other pair, so they go first."""
+    """Search and decide. A `row` and its twin make a better witness than any other pair, so they go first.
+
+    If the question is `on_rows`, no other pair is a witness.
+    """
     auditor, source = proof.auditor, proof.source
     question = question_for(source, part, tolerance)
     try:
@@ -237,9 +257,12 @@ def _search(
     decision = decide(ModelLead(row, None))
     if not (by_row := decision.verdict == "unfair"):
         twins = bounds.witness.points if bounds.witness and bounds.low > question.tolerance else None
+        twins = None if on_rows else twins
         decision = decide(ModelLead(twins, bounds.splits if bounds.within(question.tolerance) else None))
     high = bounds.high if GapSearch(decision).bounded or _state_bound(auditor, source, part, bounds) else None
-    advice = [] if decision.theorem or decision.reserved else [_advice(bounds, effort)]
+    advice = (
+        [] if decision.theorem or decision.reserved else [_SAMPLED if on_rows else _advice(bounds, effort)]
+    )
     return GapSearch(decision, bounds, high, by_row, advice)
 
 

@@ -1,6 +1,7 @@
 """Reading a skops file, with no type that could run its author's code."""
 
 import io
+import json
 import re
 import zipfile
 from collections.abc import Sequence
@@ -12,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from tndpq.errors import TndpqError, missing_extra
-from tndpq.models.loading import xgboost
+from tndpq.models.loading import lightgbm, xgboost
 from tndpq.models.loading.model import reason
 from tndpq.models.loading.structure import is_sklearn, parts
 from tndpq.models.loading.trees import DamagedModel, require, require_tree
@@ -22,12 +23,15 @@ _PARTIAL = "functools.partial"
 # Common in fitted pipelines, and mere holders of settings. Trees and partials are checked below.
 _ALSO_TRUSTED = (
     _PARTIAL,
+    "collections.OrderedDict",
     "numpy.dtype",
     "sklearn._loss.loss.HalfTweedieLossIdentity",
     "sklearn.calibration._CalibratedClassifier",
     "sklearn.calibration._SigmoidCalibration",
+    "sklearn.compose._column_transformer._RemainderColsList",
     "sklearn.compose._column_transformer.make_column_selector",
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    "sklearn.metrics._scorer._CurveScorer",
     "sklearn.metrics._scorer._MultimetricScorer",
     "sklearn.metrics._scorer._PassthroughScorer",
     "sklearn.metrics._scorer._Scorer",
@@ -42,6 +46,11 @@ _FROM_FITTING = re.compile(
     r"|sklearn\.metrics\._(classification|ranking|regression)\.[a-z]\w*_(score|error|loss|deviance|corrcoef)"
     r"|sklearn\.feature_selection\._(univariate_selection|mutual_info)\.(chi2|\w+_classif|\w+_regression)"
 )
+# Their estimators hold settings and a Booster, whose state is the text of the library's own file.
+_BOOSTERS = re.compile(
+    r"(xgboost\.core|lightgbm\.basic)\.Booster"
+    r"|(xgboost\.sklearn\.XGB(RF)?|lightgbm\.sklearn\.LGBM)(Classifier|Regressor|Ranker)"
+)
 
 
 def load_skops(path: Path, content: bytes, trust: Sequence[str]) -> Any:
@@ -51,13 +60,12 @@ def load_skops(path: Path, content: bytes, trust: Sequence[str]) -> Any:
     except ImportError:
         raise missing_extra("models", "reading a skops file") from None
     try:
-        archive = zipfile.ZipFile(io.BytesIO(content))
-        for name in archive.namelist():
-            if name.endswith(".bin") and xgboost.recognises(member := archive.read(name)):
-                xgboost.require_no_newer(path, member)
+        content = _with_checked_boosters(path, content)
         unusual = skops.io.get_untrusted_types(data=content)
         untrusted = [name for name in unusual if name not in (*_ALSO_TRUSTED, *trust)]
-        untrusted = [name for name in untrusted if not _FROM_FITTING.fullmatch(name)]
+        untrusted = [
+            name for name in untrusted if not (_FROM_FITTING.fullmatch(name) or _BOOSTERS.fullmatch(name))
+        ]
         loaded = None if untrusted else skops.io.loads(content, trusted=unusual)
         for part in parts(loaded):
             _require_sound(part)
@@ -76,6 +84,42 @@ def load_skops(path: Path, content: bytes, trust: Sequence[str]) -> Any:
         advice = "export the model to ONNX; or, if you trust the file's author, add --trust "
         raise TndpqError("model", message, advice + ",".join(untrusted))
     return loaded
+
+
+def _with_checked_boosters(path: Path, content: bytes) -> bytes:
+    """Return the file, in which each Booster's state has been checked as its library's own file would be."""
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    found = list[Any]()
+
+    def note(node: Any) -> Any:
+        if _BOOSTERS.fullmatch(f"{node.get('__module__')}.{node.get('__class__')}"):
+            found.append(node)
+        return node
+
+    schema = json.loads(archive.read("schema.json"), object_hook=note)
+    for node in found:
+        # Any other loader would call the class, and a Booster's arguments can name a file or a host.
+        require(node["__loader__"] == "ObjectNode", "a booster that is not stored as its state")
+        if node["__class__"] != "Booster":
+            continue
+        state, in_xgboost = node["content"], node["__module__"] == "xgboost.core"
+        held = state["content"].get("_handle") if not in_xgboost else None
+        held = held or state["content"]["handle"]
+        loaders = state["__loader__"], held["__loader__"]
+        expected = "DictNode", "BytearrayNode" if in_xgboost else "JsonNode"
+        require(loaders == expected, "a booster that is not stored as its state")
+        for part in (state, held):  # By its id, another part of the file could stand in for it.
+            part["__id__"] = -id(part)
+        if in_xgboost:
+            xgboost.checked(path, archive.read(held["file"]))
+        else:
+            held["content"] = json.dumps(lightgbm.checked(path, json.loads(held["content"]).encode()))
+    if not found:
+        return content
+    with zipfile.ZipFile(copy := io.BytesIO(), "w") as checked:
+        for name in dict.fromkeys(archive.namelist()):
+            checked.writestr(name, json.dumps(schema) if name == "schema.json" else archive.read(name))
+    return copy.getvalue()
 
 
 def _checks_an_array(call: partial[Any]) -> bool:

@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
 from math import isnan, nan
@@ -14,7 +14,7 @@ import numpy as np
 import pandas
 
 from tndpq.errors import TndpqError
-from tndpq.models.loading.parsed_booster import ParsedBooster, category_places
+from tndpq.models.loading.parsed_booster import ParsedBooster, category_places, with_categories
 from tndpq.models.loading.trees import Tree, require, require_tree
 from tndpq.models.loading.ubjson import read_ubjson
 from tndpq.prose import prose, quoted
@@ -22,6 +22,8 @@ from tndpq.prose import prose, quoted
 TITLE, PACKAGE = "XGBoost", "xgboost-cpu (or xgboost)"
 _ESTIMATORS = {"classifier": "XGBClassifier", "regressor": "XGBRegressor", "ranker": "XGBRanker"}
 _PRUNED = 0x7FFFFFFF
+_INTEGERS = dict(enumerate(("int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"), 9))
+"""The types of a list of categories, by the numbers that stand for them in a file."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,10 @@ class ParsedXgboost(ParsedBooster):
     """Those of a linear booster."""
     feature_types: Sequence[str]
     """Empty unless it knows its columns' types, as from a frame. A category's is `c`."""
+    category_types: Mapping[int, str]
+    """By column, the type of integer that its categories must have."""
+    takes_codes: bool
+    """Whether it is known to have been fitted on its categories' codes, though its columns have names."""
     estimator_type: str | None
     """The kind of scikit-learn estimator that saved it, if one did."""
     missing: float | None
@@ -47,7 +53,12 @@ class ParsedXgboost(ParsedBooster):
 
     def typed(self, frame: Any) -> Any:
         needed = {place for place, kind in enumerate(self.feature_types) if kind == "c"}
-        return frame if self.lost and needed.issubset(category_places(frame)) else super().typed(frame)
+        if (self.lost or self.takes_codes) and needed.issubset(category_places(frame)):
+            return frame
+        integers: dict[int, Any] = {
+            place: np.array(self.categories[place], kind) for place, kind in self.category_types.items()
+        }
+        return None if self.lost else with_categories(frame, {**self.categories, **integers})
 
     def predict(self, booster: Any, rows: Any) -> Any:
         import xgboost
@@ -80,11 +91,18 @@ def load(module: Any, content: bytes) -> Any:
 
 def parsed(estimator: Any) -> ParsedXgboost:
     booster = estimator.get_booster() if hasattr(estimator, "get_booster") else estimator
-    return _parse(bytes(booster.save_raw("ubj")))
+    found = _parse(bytes(booster.save_raw("ubj")))
+    # An estimator that was told its columns' types needed no categories. Loading a file sets both of these.
+    told = booster is not estimator and estimator.feature_types and estimator.booster is None
+    if found.lost and not found.categories and (told or booster.attr("categories") == "codes"):
+        return replace(found, lost=None, takes_codes=True)
+    return found
 
 
 def _document(content: bytes) -> Any:
-    return read_ubjson(content) if content[1:2] in b"LliIU" else json.loads(content)
+    """Return the model's document, which in a Booster's state stands beside its settings."""
+    document = read_ubjson(content) if content[1:2] in b"LliIU" else json.loads(content)
+    return document.get("Model", document)
 
 
 def require_no_newer(path: Path, content: bytes) -> None:
@@ -92,8 +110,7 @@ def require_no_newer(path: Path, content: bytes) -> None:
     try:
         import xgboost
 
-        document = _document(content)
-        saved = tuple(map(int, document.get("Model", document)["version"]))
+        saved = tuple(map(int, _document(content)["version"]))
     except Exception:  # Loading it says what is wrong.
         return
     if saved > tuple(map(int, re.findall("[0-9]+", xgboost.__version__)[:3])):
@@ -123,7 +140,8 @@ def _parse(content: bytes) -> ParsedXgboost:
     names, attributes = tuple(learner.get("feature_names", ())), learner.get("attributes", {})
     require(len(set(names)) == len(names) in (0, width), "names that do not match its columns")
     kinds, objective = list(learner.get("feature_types", ())), learner["objective"]["name"]
-    categories, lost = _categories(model.get("cats", {}).get("enc", []), kinds, names)
+    stored = model.get("cats", {}).get("enc", [])
+    categories, lost = _categories(stored, kinds, names)
     saver = json.loads(attributes.get("scikit_learn", "{}"))  # Before 2.0, it held the estimator's settings.
     missing = attributes.get("missing", saver.get("missing"))
     binary = [0, 1] if objective == "binary:logistic" and targets == 1 else []
@@ -145,6 +163,12 @@ def _parse(content: bytes) -> ParsedXgboost:
         best_iteration=int(attributes["best_iteration"]) if "best_iteration" in attributes else None,
         weights=weights,
         feature_types=kinds,
+        category_types={
+            place: _INTEGERS[stored[place]["type"]]
+            for place in categories
+            if stored[place].get("type") in _INTEGERS
+        },
+        takes_codes=False,
         estimator_type=saver.get("_estimator_type"),
         missing=None if missing is None else float(missing),
     )
@@ -203,7 +227,7 @@ def _categories(
                     "it does not record the categories of ", name, ", as XGBoost does from version 3.1"
                 )
         elif "offsets" not in stored[place]:
-            categories[place] = values.tolist()
+            categories[place] = values.astype(_INTEGERS.get(stored[place].get("type"), "int64")).tolist()
         elif (text := values.astype(np.uint8).tobytes()).isascii():
             categories[place] = [
                 text[start:end].decode() for start, end in pairwise(stored[place]["offsets"])

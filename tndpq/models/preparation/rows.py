@@ -69,6 +69,17 @@ class Rows:
     def share(self, marked: Any) -> float:
         return 1.0 if marked.all() else float(self.sizes[marked].sum() / self.sizes.sum())
 
+    def some(self, rows: Any) -> "Rows":
+        """Return the rows at these places. The columns keep all their values."""
+        return replace(
+            self,
+            codes={name: codes[rows] for name, codes in self.codes.items()},
+            values={name: column.take(rows) for name, column in self.values.items()},
+            texts={},
+            weights=self.weights.take(rows),
+            places=self.places[rows],
+        )
+
     def commonest(self, name: str) -> list[Any]:
         """Return a column's distinct cells that are not empty, the commonest first."""
         column, order = self.columns[name], np.argsort(-np.bincount(self.codes[name]), kind="stable")

@@ -106,11 +106,18 @@ class Translation:
                 self.check.on_points(witnesses)
 
 
-def translate(model: Model, names: Sequence[str] | None = None, texts: Collection[str] = ()) -> Translation:
+class NotCheap(Exception):
+    """The model has more nodes than its translation was thought worth."""
+
+
+def translate(
+    model: Model, names: Sequence[str] | None = None, texts: Collection[str] = (), cheaply: bool = False
+) -> Translation:
     """Return the translation that a proof can be about, or raise `Untranslatable`.
 
     `names` are for the model's inputs, in its order. The default is its own names, or else x0, x1, and so on.
     `texts` may be among its categories, of which CatBoost keeps only hashes.
+    If it is to be done `cheaply`, a large model raises `NotCheap`.
     """
     if model.points:
         doubling, logistic = model.points
@@ -120,6 +127,10 @@ def translate(model: Model, names: Sequence[str] | None = None, texts: Collectio
         return _renamed(model, model.fitted, names or list(model.fitted.named))
     with _failures_as_untranslatable():
         parsed, codings = read(model, names, texts)
+    scores = (score for part in (parsed, *parsed.folds) for score in part.scores)
+    if cheaply and sum(len(tree.left) for score in scores for tree in score.trees) > limits.CHEAP_NODES:
+        raise NotCheap
+    with _failures_as_untranslatable():
         if len(parsed.scores) > 1 and any(score.weights for score in parsed.scores):
             raise Untranslatable("it is linear with more than two classes")
         plains = tuple(_folded(parsed, codings, accepted_inputs(model, parsed, codings)))

@@ -14,7 +14,7 @@ from tndpq.auditing.results import (
     Verification,
 )
 from tndpq.numerals import amount, at_most, fixed, percent, power_of_ten, significant
-from tndpq.prose import prose, quoted
+from tndpq.prose import option, prose, quoted
 from tndpq.text import counted, group_words, listing
 
 _RANGES, _VALUES = 20, 3
@@ -135,6 +135,12 @@ def _query_sentences(model: AskedModel, result: Verification) -> Iterator[str]:
     )
     if model.opaque:
         yield prose("The model is opaque, because ", model.opaque, ".")
+    elif model.bound_skipped:
+        yield prose(
+            "The rows decide this, so no bound over every input was sought; ",
+            option("--effort"),
+            " asks for one.",
+        )
     covered = "the rows tried and the new inputs" if new and not result.tolerance else "the rows tried"
     yield prose(
         quoted("fair"), f" covers {covered}, and no others. ", _noise_sentence(model, result.tolerance)
