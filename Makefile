@@ -62,6 +62,7 @@ bench: .venv/ready .venv-bench/ready .venv-peers/ready compiled
 
 bench-models: .venv-models/ready compiled
 	.venv-models/bin/python -m benchmarks.everywhere
+	.venv-models/bin/python -m benchmarks.large_models
 	.venv-models/bin/python -m benchmarks.breadth
 
 simulate: .venv/ready

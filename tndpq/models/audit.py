@@ -1,6 +1,6 @@
 """The audit of twins: a finding for each set of protected variables, and what is said beside them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -31,7 +31,7 @@ _GIVES_AWAY = 0.95
 
 def audit_twins(evidence: Evidence, exact: bool) -> Audit:
     """`exact` says whether the table, if there is one, is the whole population."""
-    request, queried, proof = evidence.request, evidence.queried, evidence.proof
+    request, queried, proof = evidence.request, evidence.people, evidence.proof
     guards, findings = Guards(evidence), list[Finding]()
     for part in proof.decisions:
         findings.append(twin_finding(evidence, guards, part, findings))
@@ -40,8 +40,7 @@ def audit_twins(evidence: Evidence, exact: bool) -> Audit:
     model = _summary(evidence)
     caveats = [*gap_caveats(findings, request, model), *_input_caveats(evidence, model, findings)]
     if not queried:
-        assert evidence.searched
-        inputs = evidence.searched.plain.named
+        inputs = _inputs(evidence)
         notes = list(invisible([*request.variables, *inputs]))
         request = replace(request, given=tuple(name for name in inputs if name not in request.protected))
         return Audit(request, proof.auditor, findings, notes, model=model, asides=caveats)
@@ -70,6 +69,12 @@ def audit_twins(evidence: Evidence, exact: bool) -> Audit:
         if proxy.association >= _GIVES_AWAY and (proxy.protected,) in passed and proxy.input in roles.held
     ]
     return Audit(request, proof.auditor, findings, notes, review, model, prepared.source, asides=caveats)
+
+
+def _inputs(evidence: Evidence) -> Collection[str]:
+    if evidence.queried:
+        return evidence.queried.twins.roles.inputs
+    return evidence.searched.plain.named if evidence.searched else ()
 
 
 def _review(
@@ -124,16 +129,17 @@ def _summary(evidence: Evidence) -> AskedModel:
         kind, noise = "probabilities" if searched.plain.classes else numbers, searched.translation.noise
         return summary(kind, float(noise), 0, 0, 0, twin_values=searched.twin_values, coded=coded)
     twins, roles, answers = queried.twins, queried.twins.roles, queried.answers
+    real = 0 if evidence.generated else twins.real
     wider = (name for name in roles.protected if len(twins.columns[name]) > len(twins.rows.columns[name]))
     values = {name: [*map(str, twins.columns[name].names)] for name in wider}
     return summary(
         answers.kind,
         float(answers.noise),
-        distinct_rows=twins.real,
+        distinct_rows=real,
         combinations=answers.scores.shape[1],
         queries=(twins if twins.sampled else queried.prepared.twins).queries,
         twin_values=searched.twin_values if searched and evidence.proved else values,
-        new_inputs=twins.strata - twins.real,
+        new_inputs=twins.strata - real,
         tried=() if evidence.proved else tried_ranges(twins),
         coded={name: by for name, by in roles.coded.items() if name in roles.read},
     )
@@ -146,7 +152,7 @@ def _input_caveats(evidence: Evidence, model: AskedModel, findings: Sequence[Fin
         template = "{columns} {verb} {name}, so twins differ in that too, unless {flag} lists it."
         verb = "code" if columns[1:] else "codes"
         yield filled(template, columns=name_listing(columns, 4), verb=verb, name=name, flag=option("--given"))
-    inputs = evidence.searched.plain.named if evidence.searched else ()
+    inputs = _inputs(evidence)
     if not evidence.queried and (
         unread := [name for name in evidence.request.protected if name not in inputs]
     ):

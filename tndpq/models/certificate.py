@@ -77,7 +77,9 @@ def model_certificate(
     table, inputs = queried.prepared.source, list(_handed_lines(queried.twins, proof.strata))
     whose = "every distinct row" if proof.complete else "only the inputs that the findings show"
     remarks = [
-        f"Individuals: {table.name}{f', sha256 {table.sha256}' if table.sha256 else ''}.",
+        "The inputs are generated, and are nobody's."
+        if evidence.generated
+        else f"Individuals: {table.name}{f', sha256 {table.sha256}' if table.sha256 else ''}.",
         f"The counts hold {whose}, once for each combination of the protected values.",
         "The theorems follow from these answers. `tndpq check --model` confirms that the model gives them.",
         *remarks,

@@ -42,6 +42,13 @@ class Evidence:
     proof: GlobalVerification | AnswerTable
     categories: KnownCategories
     opaque: str | None = None
+    generated: bool = False
+    """Whether there is no table, and the rows that were queried are nobody's."""
+
+    @property
+    def people(self) -> QueriedModel | None:
+        """The answers for a table's rows, if there is a table."""
+        return None if self.generated else self.queried
 
     @property
     def proved(self) -> bool:
@@ -76,7 +83,7 @@ def gather_evidence(
         return Evidence(model, request, queried, searched, searched, categories)
     if not queried:
         message = f"the model is opaque, because {opaque}; it can only be tried on rows"
-        raise TndpqError("usage", message, "give a table")
+        raise TndpqError("usage", message, "give a table", about="opaque")
     if request.tolerance and queried.answers.kind == "numbers":
         message = (
             "--tolerance can bound this model's numbers only if they can be read from it, and they cannot"

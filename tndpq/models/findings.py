@@ -35,15 +35,19 @@ def twin_finding(evidence: Evidence, guards: Guards, part: Names, earlier: Seque
     search = searched.searches[part] if searched and evidence.proved else None
     cells, (everywhere, worst) = _witnesses(evidence, part), _widest_gap(evidence, part)
 
+    if evidence.generated:
+        cells, worst = [*map(_of_nobody, cells)], worst and _of_nobody(worst)
+
     decision, reservations = evidence.proof.decisions[part], list(guards.of_fair(part, worst))
     if decision.verdict == "unfair" and not cells:
         reservations.append(reservation(ONLY_SCORES))
     decision = auditor.reserve(decision, reservations)
 
-    regions = fitted_regions(comparison, evidence.request.tolerance) if comparison else []
+    of_people = comparison if evidence.people else None
+    regions = fitted_regions(of_people, evidence.request.tolerance) if of_people else []
     if not regions and searched and searched.translation.gives_answers:
         regions = regions_around(searched, part, queried.twins.rows if queried else None)
-    individuals = comparison.individuals if comparison else None
+    individuals = of_people.individuals if of_people else None
     others = [name for name in searched.plain.named if name not in part] if searched else []
     several = comparison is not None and any(len(comparison.twins.columns[name]) > 1 for name in part)
     return make_finding(
@@ -64,7 +68,7 @@ def twin_finding(evidence: Evidence, guards: Guards, part: Names, earlier: Seque
         everywhere=everywhere,
         worst=worst,
         where=regions,
-        groups=group_rates(queried, part) if queried else None,
+        groups=group_rates(evidence.people, part) if evidence.people else None,
     )
 
 
@@ -149,6 +153,11 @@ def _queried_pair(comparison: TwinComparison, pair: Pair, of_labels: bool, prove
     stratum = {name: str(known[name]) for name in question.given}
     row = None if pair.row is None else int(twins.rows.places[pair.row]) + 1
     return TwinPair(stratum, str(value), higher, lower, _gap(higher, lower), proved, row)
+
+
+def _of_nobody(pair: TwinPair) -> TwinPair:
+    higher, lower = (replace(side, real=False) for side in (pair.higher, pair.lower))
+    return replace(pair, higher=higher, lower=lower, row=None)
 
 
 def _found_pair(searched: GlobalVerification, part: Names, pair: WorstPair, proved: bool) -> TwinPair:

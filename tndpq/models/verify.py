@@ -10,7 +10,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from tndpq.auditing.basis import exact_basis
 from tndpq.auditing.pictures import Pictures, pictures
@@ -24,6 +24,8 @@ from tndpq.models.asking.queries import ask_twins, row_answers
 from tndpq.models.audit import audit_twins
 from tndpq.models.certificate import Files, model_certificate
 from tndpq.models.comparisons import QueriedModel
+from tndpq.models.everywhere.generated_rows import at_class_boundaries, widest_twins
+from tndpq.models.everywhere.global_verification import GlobalVerification
 from tndpq.models.evidence import Evidence, gather_evidence
 from tndpq.models.groups import GroupAudit, audit_groups
 from tndpq.models.loading.load import GivenModel, load_model
@@ -55,7 +57,7 @@ class ModelAudit:
 
     def of_twins(self, flags: Sequence[str] | None, certificate: Path | None) -> Verification:
         """Return the result of twins, with nothing said of whole groups."""
-        rows = self.evidence.queried.twins.rows.account if self.evidence.queried else None
+        rows = self.evidence.people.twins.rows.account if self.evidence.people else None
         return self.twins.result(
             exact_basis("verify", self.twins.individuals, rows, self.spec, flags, certificate)
         )
@@ -87,16 +89,48 @@ def audit_model(
     # Twins take every row as it is, and their answers are exact.
     twin_spec = replace(spec, ranges=ranges, unit=None, looks=1, waived=frozenset())
 
-    # The first answers get no name here, so that they are freed once further ones replace them.
-    evidence = gather_evidence(
-        model, query_twins(data, model, twin_spec, twin_request, request.favourable), twin_spec, twin_request
-    )
+    if data is None:
+        evidence = _without_table(model, twin_spec, twin_request)
+    else:  # The first answers get no name here, so that they are freed once further ones replace them.
+        evidence = gather_evidence(
+            model,
+            query_twins(data, model, twin_spec, twin_request, request.favourable),
+            twin_spec,
+            twin_request,
+        )
     twins, groups = audit_twins(evidence, spec.exact), None
-    if evidence.queried and "groups" not in request.waived:
-        groups = audit_groups(evidence.queried, evidence.categories, spec, request.of_groups())
+    if evidence.people and "groups" not in request.waived:
+        groups = audit_groups(evidence.people, evidence.categories, spec, request.of_groups())
     elif alpha_given:
         twins.notes.append(prose("a model's answers are exact, so ", option("--alpha"), " plays no part"))
     return ModelAudit(evidence, twin_spec, twins, groups)
+
+
+def _without_table(model: Model, spec: TableSpec, request: Request) -> Evidence:
+    """Return the proof about every input or, where only its answers can show `unfair`, the answers."""
+    try:
+        evidence = gather_evidence(model, None, spec, request)
+    except TndpqError as problem:
+        if problem.about != "opaque" or (rows := at_class_boundaries(model, spec, request)) is None:
+            raise
+        return _on_generated_rows(rows, model, spec, request)
+    searched = cast(GlobalVerification, evidence.searched)
+    if (
+        len(searched.translation.plains) > 1
+        and request.tolerance
+        and (rows := widest_twins([searched])) is not None
+    ):
+        answered = _on_generated_rows(rows, model, spec, request)
+        if any(decision.verdict == "unfair" for decision in answered.proof.decisions.values()):
+            return answered
+    return evidence
+
+
+def _on_generated_rows(rows: Any, model: Model, spec: TableSpec, request: Request) -> Evidence:
+    """Return the model's answers for these rows and others like them. No `fair` can rest on those."""
+    request = replace(request, effort=0)
+    evidence = gather_evidence(model, query_twins(rows, model, spec, request, None), spec, request)
+    return replace(evidence, generated=True)
 
 
 def query_twins(

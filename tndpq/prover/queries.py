@@ -7,8 +7,8 @@ from itertools import chain, combinations, islice
 from tndpq.kernel import judgments as j
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.step import Theorem
-from tndpq.prover.effects.steps import effects
-from tndpq.prover.facts import Share
+from tndpq.prover.effects.steps import effects, identified
+from tndpq.prover.facts import OutOfEffort, Share
 from tndpq.prover.search import Search, fits
 from tndpq.prover.shares import shares
 
@@ -27,9 +27,14 @@ def _needed(search: Search, query: Share) -> Iterator[Theorem]:
     """Yield the theorems for a premise, or note that it is lacking."""
     derived = False
     causal = effects(search, query) if isinstance(query, j.Sequent) else ()
-    for theorem in chain(shares(search, query), causal):
-        derived = True
-        yield theorem
+    try:
+        for theorem in chain(shares(search, query), causal):
+            derived = True
+            yield theorem
+    except OutOfEffort:  # Identification needs no search, and has an allowance of its own.
+        if isinstance(query, j.Sequent) and query.imposed and not derived:
+            yield from identified(search, query)
+        raise
     if not derived:
         search.lacking.append(query)
 

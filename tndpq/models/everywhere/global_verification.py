@@ -127,6 +127,18 @@ def verify_globally(
     lines = list(_table_lines(twins)) if twins else without_table.named_lines(model, spec, request)
     decided = queried is not None and request.effort is None and not request.everywhere and queried.all_differ
     translation = translate(model, input_names(lines), _texts(model, twins, spec), cheaply=decided)
+    return search_translation(translation, lines, queried, spec, request)
+
+
+def search_translation(
+    translation: Translation,
+    lines: Sequence[Handed],
+    queried: QueriedModel | None,
+    spec: TableSpec,
+    request: Request,
+) -> GlobalVerification:
+    """Return the proof about this translation, whose inputs the `lines` name."""
+    model, twins = translation.model, queried.twins if queried else None
     if twins and twins.roles.derived:
         name = twins.roles.derived[0].name
         raise Untranslatable("its input `{name}` is a `let` of a protected variable", name=name)

@@ -1,10 +1,11 @@
 """`translate`: read a model, fold it onto its raw inputs, and compare the result with the model itself."""
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
+from itertools import combinations, islice
 from typing import Any, Literal
 from warnings import catch_warnings
 
@@ -34,13 +35,15 @@ from tndpq.models.translations.binning import with_bins_as_trees
 from tndpq.models.translations.coding import Coding, decimal, decoded_frame, encoded_points, plain_codings
 from tndpq.models.translations.comparing import AnswerCheck, accepted_inputs
 from tndpq.models.translations.folding import TreeFolder, fold_weights, too_large
-from tndpq.models.translations.parsed_estimator import ParsedEstimator
+from tndpq.models.translations.parsed_estimator import LOGISTIC, ParsedEstimator, Score
 from tndpq.models.translations.readers.registry import read
 from tndpq.models.translations.scoring import Scorer
 from tndpq.models.translations.transforms import Untranslatable
 from tndpq.text import unused
 
 _LOG_TWO = 0.6931471805599453
+
+_CLASS_PAIRS = 200
 
 
 @dataclass(frozen=True)
@@ -137,6 +140,23 @@ def translate(
         check = AnswerCheck(model, parsed, Scorer(plains, codings))
         check.on_probes()
     return Translation(model, plains, codings, parsed.link.gives, check.noise, check)
+
+
+def class_boundaries(model: Model, names: Sequence[str]) -> Iterator[Translation]:
+    """Yield, for pairs of a linear model's classes, the chance of the second if only those two were left.
+
+    They are not the model, and prove nothing. They show where its answers are sensitive.
+    """
+    with suppress(Untranslatable), _failures_as_untranslatable():
+        parsed, codings = read(model, names, ())
+        if len(parsed.scores) < 3 or any(score.trees for score in parsed.scores):
+            return
+        inputs = accepted_inputs(model, parsed, codings)
+        for one, other in islice(combinations(parsed.scores, 2), _CLASS_PAIRS):
+            weights = [second - first for first, second in zip(one.weights, other.weights, strict=True)]
+            scores = [Score(other.base - one.base, (), weights)]
+            pair = replace(parsed, scores=scores, link=LOGISTIC, classes=parsed.classes[:2])
+            yield Translation(model, tuple(_folded(pair, codings, inputs)), codings, "probability")
 
 
 @contextmanager

@@ -49,8 +49,8 @@ def effects(search: Search, query: Sequent) -> Iterator[Theorem]:
     solver = _Solver(search)
     yield from solver.from_earlier(query)
     for depth in range(DEPTH + 1) if query.imposed else ():
-        if depth == _ADJUSTING + 1 and (identified := by_identification(search, query, solver.observed)):
-            yield identified
+        if depth == _ADJUSTING + 1 and (theorem := by_identification(search, query, solver.observed)):
+            yield theorem
             if not search.theory.source.sampled:
                 return
         first = list(islice(solver.along_routes(query, depth), 1))
@@ -59,6 +59,12 @@ def effects(search: Search, query: Sequent) -> Iterator[Theorem]:
             yield from islice(solver.along_routes(query, depth), 1, _ESTIMATES)
         if first:
             return
+
+
+def identified(search: Search, query: Sequent) -> Iterator[Theorem]:
+    """Yield the theorem that identification gives, with no search before it."""
+    if not _unanswerable(search, query):
+        yield from filter(None, [by_identification(search, query, _Solver(search).observed)])
 
 
 class _Solver:
