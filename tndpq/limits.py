@@ -103,6 +103,9 @@ MODEL_DIGITS = 1_100
 MODEL_FOLDS = 100
 MODEL_KNOTS = 5_000
 """The folds that a plain model averages, and the points of one isotonic calibration."""
+NETWORK_WEIGHTS, NETWORK_LAYERS, NETWORK_WIDTH = 2_000_000, 100, 2_048
+PROVED_UNITS = 1_000
+"""A network that is read, a layer of one in ONNX, and the hidden units of one whose gap is bounded."""
 CONTROLS = 60
 CONTROL_LEVELS = 1_000
 """The controls of one adjusted test, given variables too, and the categories that they have together."""

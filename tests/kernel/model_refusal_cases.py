@@ -27,6 +27,31 @@ TABLES = {
             ],
         }
     ),
+    # relu(x + s) - relu(x), which is s for x from 0 up.
+    "net.json": json.dumps(
+        _HEAD
+        | {
+            "inputs": [{"name": "x", "missing": False}, {"name": "s", "missing": False}],
+            "terms": [{"input": "x", "coefficient": 1}, {"input": "s", "coefficient": 1}],
+            "network": [
+                {"weights": [[1, 1], [1, 0]], "biases": [0, 0]},
+                {"weights": [[1, -1]], "biases": [0]},
+            ],
+        }
+    ),
+    "wide.json": json.dumps(
+        _HEAD
+        | {
+            "inputs": [{"name": "s", "missing": False}],
+            "terms": [{"input": "s", "coefficient": 1}],
+            "network": [
+                {"weights": [[1]] * 200, "biases": [0] * 200},
+                {"weights": [[1] * 200] * 200, "biases": [0] * 200},
+                {"weights": [[1] * 200], "biases": [0]},
+            ],
+        }
+    ),
+    "many.splits": "layer:0 " + "layer:1 " * 1_000 + ".",
     "vast.json": json.dumps(
         _HEAD
         | {
@@ -39,6 +64,7 @@ TABLES = {
 LENDER = 'model "lender.json"\nprotected sex\ntarget loan\n'
 PRICE = 'model "price.json"\nprotected age\ntarget price\nwhere age >= 0 and age <= 10\n'
 FOLDS = 'model "folds.json"\nprotected sex\ntarget loan\n'
+NET = 'model "net.json"\nprotected s\ntarget y\nvalues s = 0, 1\n'
 AT = "1. age: 55, degree: none, sex: m |~ loan: yes"
 FAIR = "1. fair sex given age, degree within"
 
@@ -61,6 +87,18 @@ CASES = [
     ("BadSplit", f'{LENDER}{FAIR} 0.1 by splits "0:0-1 .⟨ .¦⟩"'),
     ("WideBox", f'{LENDER}{FAIR} 0.1 by splits "⟨0¦1⟩:0-1 . ."'),
     ("WideBox", f"{PRICE}1. fair age within ⟨30¦29.9⟩ in value by splits"),
+    ("NoRange", f"{NET}where x >= 0⟨ and x <= 5¦⟩\n1. fair s given x within 1 in value by splits"),
+    ("WideBox", f"{NET}values x = 0, 5\n1. fair s given x within ⟨1¦0.99⟩ in value by splits"),
+    (
+        "BadSplit",
+        f'{NET}values x = 0, 5\n1. fair s given x within 1 in value by splits "⟨layer:0 ¦⟩gap:0,0,0,0"',
+    ),
+    ("BadSplit", f'{LENDER}{FAIR} 0.5 by splits "⟨¦layer:0 ⟩."'),
+    (
+        "NetworkTooLarge",
+        'model "wide.json"\nprotected s\ntarget y\nvalues s = 0, 1\n'
+        '1. fair s within 40000 in value by splits⟨¦ from "many.splits"⟩',
+    ),
     ("WideFolds", f"{FOLDS}1. fair sex within ⟨0.2¦0.19⟩ by splits"),
     ("BadSplit", f'{FOLDS}1. fair sex within 0.2 by splits ".⟨ .¦⟩"'),
     ("BadSplit", f'{FOLDS}1. fair sex within 0.2 by splits ". .⟨¦ .⟩"'),

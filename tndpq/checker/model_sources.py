@@ -12,6 +12,7 @@ from tndpq.kernel.model.source import ModelSource, Narrowing
 from tndpq.kernel.model.space import Relation
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.step import Splits
+from tndpq.kernel.values import MISSING
 from tndpq.plain.splits import parse_splits, read_splits, splits_bytes, splits_text
 from tndpq.syntax import statements as s
 from tndpq.table_spec import And, Comparison, Condition, Membership, Not, Or, Where, columns_read, needs_dates
@@ -83,9 +84,19 @@ def narrowings_of(condition: Condition, denied: bool = False) -> Iterator[Narrow
                 yield every[0]._replace(
                     values=tuple(value for narrowing in every for value in narrowing.values)
                 )
+            elif len(by_part) == 2 and (bound := _bound_or_missing(every)):
+                yield bound
             else:
                 message = "with a model, `where` takes only bounds and sets on inputs, joined by `and`"
                 raise TndpqError("declaration", message, "prove each alternative in a file of its own")
+
+
+def _bound_or_missing(alternatives: list[Narrowing]) -> Narrowing | None:
+    """Return `x >= 1 or x = missing`, or the like, as one condition."""
+    for bound, *others in (alternatives, alternatives[::-1]):
+        if not bound.relation.endswith("in") and others == [(bound.variable, "in", (MISSING,))]:
+            return bound._replace(values=(bound.values[0], MISSING))
+    return None
 
 
 def stated_splits(splits: s.SplitsText | s.SplitsFile, folder: Path) -> Splits:

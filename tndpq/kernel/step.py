@@ -16,7 +16,16 @@ from tndpq.kernel.theory import Theory
 J = TypeVar("J", bound=Judgment)
 Division = tuple[int, bool, tuple[tuple[int, int], ...]]
 """An input's place, whether it is the second twin's, and the runs of its pieces that form the first half."""
-Splits = tuple[Division | None, ...]
+
+
+class Hint(NamedTuple):
+    """An entry that only a network's tree of splits has. See `model/network/replay.py`."""
+
+    word: str
+    numbers: tuple[int, ...]
+
+
+Splits = tuple[Division | Hint | None, ...]
 """A division is followed by the tree of its first half, and then of the rest. None is a box left whole."""
 AssumptionKind = Literal[
     "sorry",

@@ -34,9 +34,18 @@ def domain_text(source: "ModelSource") -> str:
 def _condition(variable: str, relation: str, values: tuple[Value, ...]) -> str:
     shown = [printer.name(value.written) if value else "missing" for value in values]
     if relation.endswith("in"):
+        if run := _whole_run(shown[:-1] if shown[-1] == "missing" else shown):
+            shown[2 : run - 1] = ["…"]
         more = f", and {len(shown) - _MOST:,} more" if len(shown) > _MOST else ""
         return f"{printer.name(variable)} {relation} ({', '.join(shown[:_MOST])}{more})"
-    return f"{printer.name(variable)} {relation} {shown[0]}"
+    return f"{printer.name(variable)} {relation} {' or '.join(shown)}"
+
+
+def _whole_run(texts: list[str]) -> int:
+    """Return how many there are, if they are many and count up in whole numbers, and else 0."""
+    if len(texts) <= _MOST or not texts[0].removeprefix("-").isdecimal() or len(texts[0]) > 18:
+        return 0
+    return len(texts) * (texts == [str(int(texts[0]) + step) for step in range(len(texts))])
 
 
 def model_caveats(judgment: BaseJudgment, source: "ModelSource") -> Iterator[str]:

@@ -147,6 +147,7 @@ def _summary(evidence: Evidence) -> AskedModel:
 
 def _input_caveats(evidence: Evidence, model: AskedModel, findings: Sequence[Finding]) -> Iterator[str]:
     """Yield what the headline says of inputs that move with a group, or that twins could not be given."""
+    yield from evidence.model.remarks
     for name in dict.fromkeys(model.coded.values()):
         columns = [column for column, by in model.coded.items() if by == name]
         template = "{columns} {verb} {name}, so twins differ in that too, unless {flag} lists it."

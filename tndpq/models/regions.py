@@ -83,6 +83,7 @@ def regions_around(searched: GlobalVerification, part: Names, rows: Rows | None)
     # Who gets less never turns on an input that only a linear term reads, though how much less may.
     trees = (tree for member in plain.members for tree in member.trees)
     telling = {*part, *(node.input for tree in trees for node in tree if not isinstance(node, Leaf))}
+    telling |= plain.read if plain.network else set()
     for axis, coding in zip(searched.source.space.axes, codings, strict=True):
         # The table's cells come first, and then those of each pair.
         seen = searched.entries.get(axis.name, ())

@@ -25,7 +25,7 @@ _SCORE = ("trees", "terms", "base", "divisor", "calibration")
 
 
 def parse_model(raw: bytes, name: str) -> PlainModel:
-    optional = (*_SCORE, "classes", "cutoff", "folds")
+    optional = (*_SCORE, "classes", "cutoff", "folds", "network")
     top = document(raw, name, FORMAT).fields(("format", "version", "inputs", "link"), optional)
     listed = top["folds"].items(limits.MODEL_FOLDS) if "folds" in top else []
     folds = [fold.fields(["link"], _SCORE) for fold in listed]
@@ -39,7 +39,11 @@ def parse_model(raw: bytes, name: str) -> PlainModel:
     inputs = tuple(map(_input, top["inputs"].items(limits.COLUMNS)))
 
     def model(fields: dict[str, JsonPart], folds: tuple[PlainModel, ...] = ()) -> PlainModel:
-        calibration = None
+        calibration = network = None
+        if "network" in fields:
+            from tndpq.plain.network import parse_network
+
+            network = parse_network(fields["network"])
         if "calibration" in fields:
             from tndpq.plain.calibration import parse_calibration
 
@@ -56,6 +60,7 @@ def parse_model(raw: bytes, name: str) -> PlainModel:
             _number(fields, "cutoff", Fraction(1, 2)),
             calibration,
             folds,
+            network,
         )
 
     try:

@@ -8,10 +8,11 @@ from pathlib import Path
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.files import decode
-from tndpq.kernel.step import Division, Splits
+from tndpq.kernel.step import Division, Hint, Splits
 from tndpq.plain.documents import pinned_bytes
 
 _DIVISION = re.compile(r"([0-9]{1,9})('?):([0-9,-]+)")
+_HINT = re.compile(r"(layer|lemma|relu|gap|line|empty):((?:-?[0-9]{1,40},)*+(?:-?[0-9]{1,40})?)")
 _RUN = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9}))?")
 
 
@@ -19,7 +20,9 @@ def splits_text(splits: Splits, between: str = " ") -> str:
     return between.join("." if division is None else _word(division) for division in splits)
 
 
-def _word(division: Division) -> str:
+def _word(division: Division | Hint) -> str:
+    if isinstance(division, Hint):
+        return f"{division.word}:{','.join(map(str, division.numbers))}"
     place, second, runs = division
     pieces = ",".join(str(low) if low == high else f"{low}-{high}" for low, high in runs)
     return f"{place}':{pieces}" if second else f"{place}:{pieces}"
@@ -37,7 +40,7 @@ def parse_splits(text: str, name: str = "the text") -> Splits:
         raise TndpqError("limit", f"{name} has more than the limit of {limits.SPLITS:,} splits")
     if not words:
         raise TndpqError("model", f"{name} holds no tree of splits")
-    read, splits = lru_cache(2**16)(_division), list[Division | None]()
+    read, splits = lru_cache(2**16)(_division), list[Division | Hint | None]()
     for number, word in enumerate(words, 1):
         splits.append(None if word == "." else read(word))
         if word != "." and splits[-1] is None:
@@ -46,7 +49,9 @@ def parse_splits(text: str, name: str = "the text") -> Splits:
     return tuple(splits)
 
 
-def _division(word: str) -> Division | None:
+def _division(word: str) -> Division | Hint | None:
+    if match := _HINT.fullmatch(word):
+        return Hint(match[1], tuple(map(int, filter(None, match[2].split(",")))))
     if not (match := _DIVISION.fullmatch(word)):
         return None
     parts = match[3].split(",", limits.MODEL_CATEGORIES)

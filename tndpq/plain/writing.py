@@ -38,6 +38,10 @@ def _object(model: PlainModel, head: dict[str, object], *inputs: str) -> str:
         _listed("terms", map(_term, model.terms)),
         _listed("trees", ([_node(node) for node in tree] for tree in model.trees)),
     ]
+    if model.network:
+        from tndpq.plain.network import written_network
+
+        parts.append(written_network(model.network))
     if model.folds:
         folds = ("\n" + _object(fold, {"link": fold.link}) for fold in model.folds)
         parts.append('"folds": [' + ",".join(folds) + "]")

@@ -5,7 +5,10 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from math import lcm
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
+
+if TYPE_CHECKING:
+    from tndpq.kernel.model.network.layers import Network
 
 LEAF_BITS = 2_400
 TERM_BITS = 16_000
@@ -139,7 +142,8 @@ class PlainModel:
 
     With `classes`, the output is the probability of the second, which is the label where the output
     exceeds `cutoff`. Without them the model is a regression. A `calibration` follows the link. A model
-    with `folds` has no score of its own: its output is the mean of theirs.
+    with `folds` has no score of its own: its output is the mean of theirs. In one with a `network` the
+    terms are not added up: they are the network's features, and it gives the score.
     """
 
     inputs: tuple[ModelInput, ...]
@@ -152,6 +156,7 @@ class PlainModel:
     cutoff: Fraction = Fraction(1, 2)
     calibration: Calibration | None = None
     folds: tuple["PlainModel", ...] = ()
+    network: "Network | None" = None
 
     def __post_init__(self) -> None:
         _need(len(self.named) == len(self.inputs), "two inputs have one name")
@@ -173,7 +178,12 @@ class PlainModel:
             self._require_tree(tree, f"tree {number}")
         for term in self.terms:
             self._require_input(term.input, term.table if isinstance(term, CategoryTerm) else None, "a term")
-        _need(len({term.input for term in self.terms}) == len(self.terms), "an input has two terms")
+        if self.network:
+            _need(not (problem := self.network.problem(len(self.terms))), problem or "")
+            alone = not (self.trees or self.base or self.calibration) and self.divisor == 1
+            _need(alone, "a network goes with no tree, base, divisor or calibration")
+        else:
+            _need(len({term.input for term in self.terms}) == len(self.terms), "an input has two terms")
         _need(self.denominator, "the numbers have no short common denominator")
 
     def _require_folds(self) -> None:
@@ -184,6 +194,7 @@ class PlainModel:
                 (fold.inputs, fold.classes, fold.folds) == (self.inputs, self.classes, ()), "a fold differs"
             )
             _need(fold.is_curved, "a fold has neither the logistic link nor a calibration")
+            _need(not fold.network, "a fold is a network")
 
     def _require_input(self, name: str, values: Iterable[str] | None, reader: str) -> None:
         _need(name in self.named, f"{reader} reads `{name}`, which is no input")
@@ -232,6 +243,8 @@ class PlainModel:
         """The inputs that may move the score. A tree with equal leaves, or a level term, reads none."""
         if self.calibration and not self.calibration.widest(self.link == "logistic", None, None, None):
             return frozenset()
+        if self.network:
+            return frozenset(self.terms[place].input for place in self.network.live)
         names = {name for fold in self.folds for name in fold.read}
         for tree in self.trees:
             if len({node.value for node in tree if isinstance(node, Leaf)}) > 1:
@@ -286,6 +299,8 @@ class PlainModel:
         for name, entry in point.items():
             if name in self.named and not self.accepts(name, entry):
                 raise ValueError(f"the model has no answer where `{name}` is {entry!r}")
+        if self.network:
+            return self.network.score([self.adds(term, point[term.input]) for term in self.terms])
         whole, scale = 0, self.denominator
         for tree in self.trees:
             node = tree[0]

@@ -93,6 +93,7 @@ def splits(step: Step, theory: Theory) -> Fairness | ValueFairness:
     from the middle. The step says only where to cut, as `by splits "…"` or `by splits from "FILE"`:
     the kernel works out each box and each bound. Without either, all inputs are one box. A model that
     averages folds takes a tree for each, one after the other, and the mean of their bounds must be within ε.
+    A network's tree also splits on the signs of its units, and its leaves give multipliers for a bound.
 
     Missing values, and values that the model does not list, are among the inputs unless `values` or
     `where` leaves them out. Each variable of A must be left two values. For a regression, write
@@ -107,6 +108,11 @@ def splits(step: Step, theory: Theory) -> Fairness | ValueFairness:
         widest = replay_folds(
             [fold.twins(claim.protected) for fold in model.folds], step.splits, claim.tolerance
         )
+    elif model.plain.network:
+        from tndpq.kernel.model.network.replay import replay_network
+
+        twins = model.twins(claim.protected)
+        widest = replay_network(twins, model.plain.network, step.splits or UNSPLIT, claim.tolerance)
     else:
         widest = replay(model.twins(claim.protected), step.splits or UNSPLIT, claim.tolerance)
     step.rest_on("ground")

@@ -123,18 +123,19 @@ class ModelSource(Source):
                 box[space.place[variable]] = pieces = self._pieces(variable, entries, values.negated)
                 require(pieces and not pieces & ~axis.domain, no.NarrowedAway(variable))
                 numbers |= {variable: entries[0]} if values.single is not None else {}
-        total = sum((self._leaf(tree, box) for tree in self.plain.trees), self.plain.base)
+        total, added = sum((self._leaf(tree, box) for tree in self.plain.trees), self.plain.base), []
         for term in self.plain.terms:
             if term.input in numbers:
-                total += self.plain.adds(term, numbers[term.input])
+                added.append(self.plain.adds(term, numbers[term.input]))
                 continue
             place = space.place[term.input]
             pieces = box.get(place, space.axes[place].domain)
             (end, *others) = {end for piece in pieces_in(pieces) for end in space.reach(term, piece)}
             if others or end is None:
                 raise no.OpenInput(term.input)
-            total += end
-        return bounded(total / self.plain.divisor)
+            added.append(end)
+        network = self.plain.network
+        return bounded(network.score(added) if network else sum(added, total) / self.plain.divisor)
 
     def _pieces(self, variable: str, entries: list[Entry], negated: bool) -> int:
         axis = self.space.axes[self.space.place[variable]]

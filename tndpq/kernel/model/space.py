@@ -33,7 +33,7 @@ _REMEMBERED = 2_000
 
 @dataclass(frozen=True)
 class Restriction:
-    """A condition on one input. A missing input meets it only if it is `in` entries that hold None."""
+    """A condition on one input. A missing input meets it if None is `in` the entries or follows a bound."""
 
     input: str
     relation: Relation
@@ -106,11 +106,11 @@ class Axis:
         if relation in ("in", "not in"):
             named = self.holding(restriction.entries)
             return named if relation == "in" else present & ~named
-        (number,) = restriction.entries
-        if not isinstance(number, Fraction):
+        number, *also = restriction.entries
+        if not isinstance(number, Fraction) or also not in ([], [None]):
             raise no.NoOrder(self.name)
         below = self.below((number, relation in ("<=", ">")))
-        return below if relation in ("<", "<=") else present & ~below
+        return (below if relation in ("<", "<=") else present & ~below) | self.missing * len(also)
 
     def left_of(self, split: NumberSplit | CategorySplit) -> int:
         like_missing = self.missing

@@ -7,7 +7,7 @@ from tndpq.kernel.model import reasons as no
 from tndpq.kernel.model.cells import Box
 from tndpq.kernel.model.twins import TwinSpace
 from tndpq.kernel.refusal import require
-from tndpq.kernel.step import Division, Splits
+from tndpq.kernel.step import Division, Hint, Splits
 
 DEPTH = 2_000
 
@@ -23,7 +23,7 @@ def boxes(twins: TwinSpace, splits: Splits, number: int = 0) -> Iterator[tuple[i
         if (division := splits[number - 1]) is None:
             yield number, box
             continue
-        place, first, rest = _halves(twins, box, division)
+        place, first, rest = halves(twins, box, division)
         require(first and rest and depth < DEPTH, no.BadSplit(number))
         waiting += ({**box, place: rest}, depth + 1), ({**box, place: first}, depth + 1)
 
@@ -47,7 +47,10 @@ def replay(twins: TwinSpace, splits: Splits, tolerance: Fraction) -> Fraction:
     return widest
 
 
-def _halves(twins: TwinSpace, box: Box, division: Division) -> tuple[int, int, int]:
+def halves(twins: TwinSpace, box: Box, division: Division | Hint) -> tuple[int, int, int]:
+    """Return the place that is cut, and the pieces of each half. One is empty if the entry does not fit."""
+    if isinstance(division, Hint):
+        return 0, 0, 0
     place, second, runs = division
     if not 0 <= place < twins.count or (second and place not in twins.protected):
         return place, 0, 0

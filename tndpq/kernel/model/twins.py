@@ -28,7 +28,7 @@ class TwinSpace:
         self.domains = {place: axis.domain for place, axis in enumerate(space.axes)}
         self.domains |= {self.second(place): self.domains[place] for place in sorted(self.protected)}
         self._scale = self.model.denominator
-        for term in self.model.terms:
+        for term in () if self.model.network else self.model.terms:
             for piece in pieces_in(self.domains[space.place[term.input]]):
                 finer = lcm(self._scale, *(end.denominator for end in space.reach(term, piece) if end))
                 # What this scale does not make whole is rounded up.
@@ -75,6 +75,7 @@ class TwinSpace:
     def _term(self, term: LinearTerm, sign: int) -> Iterator[BoxValue]:
         """Yield the first twin's term, or minus the second's."""
         place = self.space.place[term.input]
+        require(not self.model.network, no.ModelTooLarge())  # Its terms do not add up to a score.
         require(self.space.axes[place].size ** 2 >> 8 <= WORK, no.ModelTooLarge())
         for piece in pieces_in(self.domains[place]):
             end = self.space.reach(term, piece)[sign > 0]

@@ -37,15 +37,17 @@ def domain_lines(
     seen: Mapping[str, Sequence[Entry]],
     coded: Collection[str],
     partial: Collection[str],
+    ranged: Collection[str] = (),
 ) -> tuple[list[Range | Where], list[str]]:
     """Return the lines that narrow the inputs, and in words what they leave out.
 
     `seen` has a table's cells, if there is one. The model has dummies for the `coded` variables, which may
     stand for groups that the table lacks. Of a `partial` input it lists only the codes that a split names.
+    The caller itself says which values the `ranged` variables take.
     """
     asked, added, left_out = list(_asked_lines(plain, spec, request.protected)), [], []
     for name in request.protected:
-        if any(isinstance(line, Range) and line.variable == name for line in asked):
+        if name in ranged or any(isinstance(line, Range) and line.variable == name for line in asked):
             continue
         bounded = any(isinstance(line, Where) and name in columns_read(line.condition) for line in asked)
         entries, omitted = list(dict.fromkeys(seen.get(name, ()))), list[str]()

@@ -87,7 +87,7 @@ def _lacks_reference(
         plain = recoded(translation, _with_value(dummies, variable, REFERENCE, None)).plain
     except TndpqError:  # It refuses a row in which they are all 0.
         return False
-    if variable not in plain.named:
+    if variable not in plain.named or plain.network:  # Its weights do not show what training met.
         return False
     return any(_sets_reference_apart(Branches(member, variable), tolerance) for member in plain.members)
 

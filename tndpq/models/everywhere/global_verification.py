@@ -22,6 +22,7 @@ from tndpq.models.comparisons import QueriedModel
 from tndpq.models.everywhere import without_table
 from tndpq.models.everywhere.domain import domain_lines
 from tndpq.models.everywhere.dummies import require_reference, with_absent_groups
+from tndpq.models.everywhere.ranges import network_advice, network_domain_lines
 from tndpq.models.everywhere.recoding import Recoding, input_names, key_of, recoded
 from tndpq.models.everywhere.rounding import in_whole_numbers, require_clear_of_rounding
 from tndpq.models.loading.catboost import is_catboost
@@ -29,6 +30,7 @@ from tndpq.models.loading.model import Model
 from tndpq.models.loading.structure import parts
 from tndpq.models.provenance.input_encoding import handed
 from tndpq.models.translations import Translation, Untranslatable, translate
+from tndpq.models.translations.network import output_size
 from tndpq.prose import Prose, option, prose, quoted
 from tndpq.prover.decision import Decision
 from tndpq.prover.everywhere.deciding import ModelLead, query_at, question_for
@@ -157,7 +159,8 @@ def search_translation(
         row = _row_witness(proof, queried, part) if queried and translation.gives_answers else None
         effort = _effort(request, translation.plain, bool(queried and queried.comparisons[part].pairs))
         on_rows = bool(queried and queried.twins.sampled and request.tolerance and not request.everywhere)
-        search = proof.searches[part] = _search(proof, part, tolerance, noise, effort, row, on_rows)
+        needed = not row and (on_rows or request.everywhere or not tolerance)
+        search = proof.searches[part] = _search(proof, part, tolerance, noise, effort, row, on_rows, needed)
         if row and search.bounded:
             raise Untranslatable("the table has rows beyond the inputs that its translation covers")
         if search.witness:
@@ -175,9 +178,9 @@ def _texts(model: Model, twins: Twins | None, spec: TableSpec) -> set[str]:
     return {*listed, *(str(cell) for cell in cells if isinstance(cell, str | int))}
 
 
-def _effort(request: Request, plain: PlainModel, shown_unfair: bool) -> int:
+def _effort(request: Request, plain: PlainModel, shown_unfair: bool) -> int | None:
     """Return how many boxes to split. Each takes time in proportion to the model's size."""
-    if request.effort is not None:
+    if request.effort is not None or plain.network:  # A network's search counts its own work.
         return request.effort
     nodes = sum(len(tree) for part in (plain, *plain.folds) for tree in part.trees)
     return min(limits.EFFORT, limits.CHEAP_WORK // (nodes + 1)) if shown_unfair else limits.EFFORT
@@ -216,7 +219,8 @@ def _declare(
         for name, column in (twins.columns.items() if twins else ())
         if name in (*plain.named, *request.protected)
     }
-    domain, narrowing = domain_lines(plain, spec, request, entries, coded, translation.partial)
+    narrowed = network_domain_lines if plain.network else domain_lines
+    domain, narrowing = narrowed(plain, spec, request, entries, coded, translation.partial)
     declarations = [*domain, Target(request.target), Protected(request.protected)]
     auditor = Auditor([ModelLine(model.name), *declarations], model=plain)
     proof = GlobalVerification(translation, recoding, lines, entries, declarations, narrowing, auditor)
@@ -241,13 +245,14 @@ def _search(
     part: Names,
     tolerance: Fraction,
     noise: Fraction,
-    effort: int,
+    effort: int | None,
     row: tuple[Point, Point] | None,
     on_rows: bool,
+    needed: bool,
 ) -> GapSearch:
     """Search and decide. A `row` and its twin make a better witness than any other pair, so they go first.
 
-    If the question is `on_rows`, no other pair is a witness.
+    If the question is `on_rows`, no other pair is a witness. A bound is `needed` if the rows cannot decide.
     """
     auditor, source = proof.auditor, proof.source
     question = question_for(source, part, tolerance)
@@ -258,7 +263,9 @@ def _search(
             Decision(question),
             advice=[prose(capitalised(auditor.explain(refusal, question, "splits").message), ".")],
         )
-    bounds = in_whole_numbers(proof.translation, source, widest_gap(source, part, effort, tolerance))
+    bounds = in_whole_numbers(
+        proof.translation, source, widest_gap(source, part, effort, tolerance, needed=needed)
+    )
     if not (row or bounds.within(tolerance)) and bounds.low <= tolerance + noise:
         # The library itself could not show so small an excess.
         question = question_for(source, part, tolerance + noise)
@@ -275,6 +282,8 @@ def _search(
     advice = (
         [] if decision.theorem or decision.reserved else [_SAMPLED if on_rows else _advice(bounds, effort)]
     )
+    if advice and source.plain.network and not on_rows:
+        advice = [network_advice(bounds) or advice[0]]
     return GapSearch(decision, bounds, high, by_row, advice)
 
 
@@ -290,11 +299,12 @@ def _state_bound(auditor: Auditor, source: ModelSource, part: Names, bounds: Gap
     return True
 
 
-def _advice(bounds: GapBounds, effort: int) -> str:
+def _advice(bounds: GapBounds, effort: int | None) -> str:
     if bounds.splits is None:
         return "The model is too large for a proof, and no pair of twins that would decide it was found."
     if bounds.finished:
         return "The tolerance lies between the widest gap found and the bound. Choose one outside them."
+    effort = bounds.boxes if effort is None else effort
     stopped = Prose(f"--effort {effort}", f"{effort:,} splits")
     return prose(
         "The search stopped at ", stopped, ". More may decide it, or narrow it with ", option("--where"), "."
@@ -308,7 +318,7 @@ def _size(plain: PlainModel) -> Fraction:
     numbers = [plain.base, *(node.value for tree in plain.trees for node in tree if isinstance(node, Leaf))]
     for term in plain.terms:
         numbers += [term.coefficient] if isinstance(term, NumberTerm) else term.table.values()
-    largest, size = max(map(abs, numbers)), Fraction(1)
+    largest, size = output_size(plain.network) if plain.network else max(map(abs, numbers)), Fraction(1)
     while 0 < largest < size / 10:
         size /= 10
     return size

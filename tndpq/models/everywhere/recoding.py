@@ -11,6 +11,7 @@ from tndpq.kernel.model.plain import (
     CategoryTerm,
     Entry,
     Leaf,
+    LinearTerm,
     MalformedModel,
     PlainModel,
     Point,
@@ -98,17 +99,29 @@ def _with_variables(plain: PlainModel, codes: Mapping[str, tuple[str, Code]]) ->
         CategoryTerm(by, {key: add for key, add in adds.items() if key}, missing=adds.get(None, Fraction(0)))
         for by, adds in sums.items()
     ]
+    kept = (*(term for term in plain.terms if term.input not in codes), *terms)
+    if plain.network:  # Its terms are features, each of which keeps its place.
+        kept = tuple(
+            _as_feature(plain, term, *codes[term.input]) if term.input in codes else term
+            for term in plain.terms
+        )
     variables = (CategoryInput(by, tuple(filter(None, own)), False, None in own) for by, own in keys.items())
     try:
         return replace(
             plain,
             inputs=(*(column for column in plain.inputs if column.name not in codes), *variables),
             trees=tuple(tuple(map(node, tree)) for tree in plain.trees),
-            terms=(*(term for term in plain.terms if term.input not in codes), *terms),
+            terms=kept,
             folds=tuple(_with_variables(fold, codes) for fold in plain.folds),
         )
     except MalformedModel as problem:
         raise TndpqError("model", f"its inputs cannot be recoded: {problem}") from None
+
+
+def _as_feature(plain: PlainModel, term: LinearTerm, variable: str, code: Code) -> CategoryTerm:
+    table = {key: plain.adds(term, entry) for key, entry in code.items()}
+    missing = table.pop(None, Fraction(0))
+    return CategoryTerm(variable, {key: value for key, value in table.items() if key}, missing=missing)
 
 
 def _entry(translation: Translation, line: Handed, value: Value) -> Entry:

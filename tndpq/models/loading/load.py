@@ -24,6 +24,7 @@ from tndpq.models.loading.model import Model, Reply
 from tndpq.models.loading.optbinning import is_optbinning, listed_categories, scorecard_model
 from tndpq.models.loading.statsmodels import is_statsmodels, statsmodels_model
 from tndpq.models.loading.structure import innermost, is_sklearn, library_of, parts, stages
+from tndpq.models.loading.torch import is_module, torch_model
 from tndpq.plain.reading import FORMAT, parse_model
 
 GivenModel: TypeAlias = Any
@@ -50,6 +51,8 @@ def load_model(given: GivenModel, trust: Sequence[str] = ()) -> Model:
         raise TndpqError("model", f"`{given.__name__}` is a class, not a model", "give a fitted instance")
     if _is_estimator(given):
         return _estimator_model(given)
+    if is_module(given):
+        return torch_model(given)
     if callable(given):
         return _function_model(given)
     advice = "give a fitted estimator, a function of a frame, or the path of a model's file"
@@ -60,6 +63,10 @@ def _foreign(path: Path, content: bytes, trust: Sequence[str]) -> Model:
     """Return the model in another library's file, whose format is told by its content."""
     _require_small(path, len(content))
     members = _zip_members(content)
+    if any(name.endswith("/data.pkl") for name in members):
+        message = f"`{path}` looks like a PyTorch file, which is a pickle, and loading one can run any code"
+        advice = "if you trust it, load it in Python and pass the module as `model`, or export it to ONNX"
+        raise TndpqError("model", message, advice)
     if _is_pickle(content) or any(name.endswith(".pkl") for name in members):
         message = f"`{path}` looks like a pickle or joblib file, and loading one can run any code"
         raise TndpqError("model", message, _CONVERT)

@@ -37,7 +37,9 @@ class Model:
     """A model that can be asked about a frame, with what is known of its inputs and classes."""
 
     name: str
-    kind: Literal["skops", "onnx", "xgboost", "lightgbm", "catboost", "plain", "estimator", "function"]
+    kind: Literal[
+        "skops", "onnx", "xgboost", "lightgbm", "catboost", "torch", "plain", "estimator", "function"
+    ]
     predict: Callable[[Any, bool], Reply]
     """Takes a frame, and whether labels are wanted even if they take a call of their own."""
     names: tuple[str, ...] | None = None
@@ -67,6 +69,8 @@ class Model:
     """If it gives another model's log odds in points: how many double the odds, and that model."""
     graph: Any = None
     """An ONNX file's contents."""
+    remarks: Sequence[str] = ()
+    """What a headline must say of how its output was read. It may grow as the model is asked."""
 
     def ask(self, frame: Any) -> Reply:
         """Return the reply for a frame of its inputs. Nothing is checked, and it may raise anything."""

@@ -34,6 +34,8 @@ from tndpq.models.translations.transforms import Feature, Untranslatable
 from tndpq.text import listing
 
 _BATCH = 20_000
+_NETWORK_NOISE = 1e-4
+"""The most that a network's probability may differ on a row or a witness, however large its sums are."""
 _MIXED = 200
 """Rows drawn at random, which the others are made from."""
 _SPREAD = (0.0, 1.0, -1.0, 0.25, 2.0, 37.5, -412.0, 1e4)
@@ -125,7 +127,7 @@ class AnswerCheck:
         codes = _probe_codes(self.scorer)
         for start in range(0, len(codes), _BATCH):
             batch = codes[start : start + _BATCH]
-            self._compare(decoded_frame(self.model, self.codings, batch), batch)
+            self._compare(decoded_frame(self.model, self.codings, batch), batch, probing=True)
 
     def on_rows(self, rows: Any) -> None:
         frame = rows.set_axis(headings(self.model, self.codings), axis=1)
@@ -141,7 +143,7 @@ class AnswerCheck:
             if (abs(exact - scores) > 1e-9 * sizes).any():
                 raise Untranslatable("a pair found in its translation lies between the numbers that it takes")
 
-    def _compare(self, frame: Any, codes: Any) -> None:
+    def _compare(self, frame: Any, codes: Any, probing: bool = False) -> None:
         parsed = self.parsed
         try:
             reply = self.model.ask(frame)
@@ -170,6 +172,8 @@ class AnswerCheck:
                 if parsed.classes
                 else abs(answer(scores + slack) - ours) + noise * abs(ours) + 1e-30
             )
+            if parsed.classes and self.scorer.plains[0].network and not probing:
+                room = np.minimum(room, _NETWORK_NOISE)
             _require_close(frame, "answer", reply.output, ours, room)
         labels = reply.labels if answer else reply.output
         if parsed.classes:

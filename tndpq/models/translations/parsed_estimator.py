@@ -12,14 +12,32 @@ from tndpq.models.loading.trees import Tree
 from tndpq.models.translations.transforms import Feature
 
 
+@dataclass(frozen=True, eq=False)
+class Dense:
+    """A network's layer: weights by unit and input, and a bias for each unit."""
+
+    weights: Any
+    biases: Any
+
+    def after(self, earlier: "Dense | None") -> "Dense":
+        """Return the one layer that does what the earlier one and then this do."""
+        if earlier is None:
+            return self
+        return Dense(self.weights @ earlier.weights, self.weights @ earlier.biases + self.biases)
+
+
 @dataclass(frozen=True)
 class Score:
-    """The base, the trees and a weight for each feature (if it has any), added up and divided."""
+    """The base, the trees and a weight for each feature (if it has any), added up and divided.
+
+    With `hidden` layers, each followed by a ReLU, the weights are for the units of the last.
+    """
 
     base: float = 0.0
     trees: Sequence[Tree] = ()
     weights: Sequence[float] = ()
     divisor: int = 1
+    hidden: tuple[Dense, ...] = ()
 
     def scaled(self, factor: float, shift: float = 0.0) -> Self:
         """Return the score that is this one times the factor, plus the shift."""

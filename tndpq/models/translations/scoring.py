@@ -19,6 +19,7 @@ from tndpq.kernel.model.plain import (
     PlainTree,
 )
 from tndpq.models.translations.coding import Coding, decimal
+from tndpq.models.translations.network_scoring import NetworkScorer
 from tndpq.prover.everywhere.curves import Curve
 
 
@@ -86,6 +87,8 @@ class Scorer:
         self.places = {coding.name: place for place, coding in enumerate(codings)}
         self._cut = cache(lambda ratio, strict: _last_left(Fraction(*ratio), strict))
         self._sides = cache(self._sides_by_code)
+        first = self.plains[0]
+        self._network = first.network and NetworkScorer(first.network, first.terms, self._added)
         self._trees = [[_TreeArrays(tree, self) for tree in plain.trees] for plain in self.plains]
 
     def cut(self, split: NumberSplit) -> float:
@@ -100,6 +103,8 @@ class Scorer:
     def scores(self, codes: Any) -> tuple[Any, Any]:
         """Return by row and model the scores, and the summed sizes of their parts, which scale rounding."""
         codes = np.ascontiguousarray(codes)
+        if self._network:
+            return tuple(self._network.scores(codes)[..., None])
         totals, sizes = np.zeros((2, len(self.plains), len(codes)))
         for plain, trees, total, size in zip(self.plains, self._trees, totals, sizes, strict=True):
             leaves = (tree.leaves(codes) for tree in trees)

@@ -35,6 +35,7 @@ from tndpq.models.translations.binning import with_bins_as_trees
 from tndpq.models.translations.coding import Coding, decimal, decoded_frame, encoded_points, plain_codings
 from tndpq.models.translations.comparing import AnswerCheck, accepted_inputs
 from tndpq.models.translations.folding import TreeFolder, fold_weights, too_large
+from tndpq.models.translations.network import folded_network
 from tndpq.models.translations.parsed_estimator import LOGISTIC, ParsedEstimator, Score
 from tndpq.models.translations.readers.registry import read
 from tndpq.models.translations.scoring import Scorer
@@ -135,7 +136,8 @@ def translate(
         raise NotCheap
     with _failures_as_untranslatable():
         if len(parsed.scores) > 1 and any(score.weights for score in parsed.scores):
-            raise Untranslatable("it is linear with more than two classes")
+            kind = "a network of" if parsed.scores[0].hidden else "linear with"
+            raise Untranslatable(f"it is {kind} more than two classes")
         plains = tuple(_folded(parsed, codings, accepted_inputs(model, parsed, codings)))
         check = AnswerCheck(model, parsed, Scorer(plains, codings))
         check.on_probes()
@@ -192,10 +194,16 @@ def _folded(
             raise too_large()
         yield PlainModel(inputs, classes=(classes[0], classes[1]), cutoff=cutoff, folds=folds)
         return
+    binary = len(parsed.scores) == 1 and parsed.link.gives == "probability"
+    if any(score.hidden for score in parsed.scores):
+        terms, network = folded_network(parsed, codings)
+        pair, cutoff = ((classes[0], classes[1]), cutoff) if binary else (None, Fraction(1, 2))
+        link = parsed.link.plain
+        yield PlainModel(inputs, (), tuple(terms), link=link, classes=pair, cutoff=cutoff, network=network)
+        return
     parsed = with_bins_as_trees(parsed, codings)
     trees = [tree for score in parsed.scores for tree in score.trees]
     folder = TreeFolder(parsed.features, trees, codings, inputs)
-    binary = len(parsed.scores) == 1 and parsed.link.gives == "probability"
     for score in parsed.scores:
         constant, terms, stumps = fold_weights(parsed.features, score.weights, codings)
         yield PlainModel(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import Fairness, FairnessClaim, Prediction, Sequent, ValueFairness
+from tndpq.kernel.model.network.reasons import NetworkTooLarge, NoRange
 from tndpq.kernel.model.plain import Point
 from tndpq.kernel.model.reasons import ModelTooLarge, NotAllInputs
 from tndpq.kernel.model.source import ModelSource
@@ -71,6 +72,8 @@ def _search(source: ModelSource, decision: Decision, fair: bool) -> ModelLead:
         bounds = decision.everywhere = widest_gap(
             source, question.protected, goal=question.tolerance, thorough=False
         )
+    if fair and bounds.splits is None and source.plain.network:
+        raise NoRange(bounds.unbounded[0]) if bounds.unbounded else NetworkTooLarge()
     if fair and bounds.splits is not None and not (bounds.finished or bounds.within(question.tolerance)):
         raise NotFound("effort", low=bounds.low, high=bounds.high)
     return ModelLead(bounds.witness.points if bounds.witness else None, bounds.splits)

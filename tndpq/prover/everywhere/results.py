@@ -43,6 +43,8 @@ class GapBounds:
     splits: Splits | None = field(repr=False)
     boxes: int
     finished: bool
+    unbounded: Sequence[str] = ()
+    """The inputs of a network that need a range before there can be a bound."""
 
     @property
     def witness(self) -> WorstPair | None:

@@ -33,17 +33,25 @@ _PAIRS = 12
 def widest_gap(
     source: ModelSource,
     protected: Collection[str],
-    effort: int = limits.EFFORT,
+    effort: int | None = None,
     goal: Fraction | None = None,
     thorough: bool = True,
+    needed: bool = True,
 ) -> GapBounds:
     """Return bounds on the widest gap between twins, over every input that the source leaves.
 
     It splits at most `effort` boxes, and always the same ones. It goes on until the bounds are close and
-    on one side of the `goal` or, unless `thorough`, only until the latter.
+    on one side of the `goal` or, unless `thorough`, only until the latter. With no effort given, a
+    network gets little work unless its bound is `needed`.
     """
-    if not 0 <= effort <= limits.SPLITS:
+    if not 0 <= (effort or 0) <= limits.SPLITS:
         raise TndpqError("limit", f"the effort must be from 0 to {limits.SPLITS:,} splits")
+    if network := source.plain.network:
+        from tndpq.prover.networks.search import widest_network_gap
+
+        twins = source.twins(tuple(sorted(protected)))
+        return widest_network_gap(twins, network, effort, goal, thorough, needed)
+    effort = limits.EFFORT if effort is None else effort
     if source.folds:
         each = effort // len(source.folds)
         return averaged(source.plain, protected, [widest_gap(fold, protected, each) for fold in source.folds])

@@ -11,7 +11,7 @@ from tndpq.models.loading.model import Model
 from tndpq.models.loading.structure import stages
 from tndpq.models.translations.coding import Coding, feature_codings
 from tndpq.models.translations.parsed_estimator import ParsedEstimator
-from tndpq.models.translations.readers import boosters, optbinning, scikit
+from tndpq.models.translations.readers import boosters, networks, optbinning, scikit
 from tndpq.models.translations.readers.catboost import read_catboost
 from tndpq.models.translations.readers.classes import class_of, require_unpatched, unknown
 from tndpq.models.translations.readers.statsmodels import read_statsmodels
@@ -27,6 +27,8 @@ READERS: dict[str, Reader | None] = {
     "GradientBoostingRegressor": scikit.read_boosting,
     "HistGradientBoostingClassifier": scikit.read_histogram_boosting,
     "HistGradientBoostingRegressor": scikit.read_histogram_boosting,
+    "MLPClassifier": networks.read_perceptron,
+    "MLPRegressor": networks.read_perceptron,
     "LinearSVC": scikit.read_linear,
     "LinearSVR": scikit.read_linear,
     "RANSACRegressor": None,
@@ -47,7 +49,7 @@ def read(
         raise Untranslatable("it is a function, which can only be asked")
     estimator = model.fitted.__self__ if (points := ismethod(model.fitted)) else model.fitted
     width = len(model.names) if model.names else model.width
-    if model.graph:
+    if model.graph or model.kind == "torch":
         width = width or len(names or ())
     else:
         require_unpatched(estimator)
@@ -64,6 +66,8 @@ def read(
         from tndpq.models.translations.readers.onnx.model import read_onnx
 
         parsed = read_onnx(model, width)
+    elif model.kind == "torch":
+        parsed = networks.read_sequential(estimator, features)
     elif points:  # The one method that is loaded as more than a function is a scorecard's `score`.
         parsed = optbinning.read_points(estimator, features)
     else:
@@ -90,6 +94,6 @@ def _reader_of(estimator: Any) -> Reader:
     keys = class_of(estimator), ".".join(path[:2]), path[0]
     if not (reader := next((READERS[key] for key in keys if key in READERS), None)):
         raise unknown(estimator)
-    if getattr(estimator, "n_outputs_", 1) != 1:
+    if getattr(estimator, "n_outputs_", 1) != 1 and reader is not networks.read_perceptron:
         raise Untranslatable(scikit.SEVERAL_TARGETS)
     return reader

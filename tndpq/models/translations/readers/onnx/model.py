@@ -14,6 +14,7 @@ from tndpq.models.translations import parsed_estimator as links
 from tndpq.models.translations.parsed_estimator import Link, ParsedEstimator, Score
 from tndpq.models.translations.readers.onnx.features import FEATURES
 from tndpq.models.translations.readers.onnx.graph import Graph, Node, Rows
+from tndpq.models.translations.readers.onnx.networks import NETWORKS, batch_normalisation
 from tndpq.models.translations.readers.onnx.scores import OUTPUTS, SUMS, Label, Output
 from tndpq.models.translations.readers.onnx.shapes import SHAPES
 from tndpq.models.translations.transforms import Feature, Untranslatable
@@ -33,7 +34,8 @@ def operate(node: Node) -> Any:
     if node.operator in _NAMING and len(varying) == 1 and varying[0].holds(Label):
         return varying[0]
     of_features = all(rows.holds(Feature) for rows in varying)
-    operators = SHAPES | ({**FEATURES, **SUMS} if of_features else OUTPUTS)
+    operators = SHAPES | ({**FEATURES, **SUMS} if of_features else {**OUTPUTS, **NETWORKS})
+    operators["BatchNormalization"] = batch_normalisation
     if node.operator not in operators or not (
         varying or node.operator in ("Constant", "Identity", "LabelEncoder")
     ):
@@ -115,7 +117,9 @@ def _at_most_one(votes: Score) -> Score:
 def _difference(first: Score, second: Score) -> Score:
     if first == second.scaled(-1.0):
         return second.scaled(2.0)
-    if first.divisor != second.divisor or len(first.weights) != len(second.weights):
+    if (first.divisor, first.hidden) != (second.divisor, second.hidden) or len(first.weights) != len(
+        second.weights
+    ):
         raise Untranslatable(_UNREAD)
     trees, weights = [*second.trees, *first.scaled(-1.0).trees], np.subtract(second.weights, first.weights)
-    return Score(second.base - first.base, trees, weights.tolist(), second.divisor)
+    return Score(second.base - first.base, trees, weights.tolist(), second.divisor, second.hidden)

@@ -1,0 +1,108 @@
+"""Dense ReLU networks: scikit-learn's multi-layer perceptrons, and PyTorch's `Sequential`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from tndpq.models.loading.torch import is_torch, layers_of
+from tndpq.models.translations import parsed_estimator as links
+from tndpq.models.translations.parsed_estimator import Dense, Link, ParsedEstimator, Score
+from tndpq.models.translations.readers.scikit import SEVERAL_TARGETS
+from tndpq.models.translations.readers.transformers import Block
+from tndpq.models.translations.transforms import Feature, Untranslatable
+
+_LINKS = {"logistic": links.LOGISTIC, "identity": links.VALUE, "exp": links.EXPONENTIAL}
+_SEVERAL_CLASSES = "it is a network of more than two classes"
+
+
+def _score(layers: Sequence[Dense]) -> Score:
+    *hidden, last = layers
+    return Score(float(last.biases[0]), (), last.weights[0].tolist(), hidden=tuple(hidden))
+
+
+def read_perceptron(estimator: Any, block: Block) -> ParsedEstimator:
+    if estimator.out_activation_ == "softmax":
+        raise Untranslatable(_SEVERAL_CLASSES)
+    if estimator.n_outputs_ != 1:
+        raise Untranslatable(SEVERAL_TARGETS)
+    if len(classes := np.asarray(getattr(estimator, "classes_", [])).tolist()) == 1:
+        raise Untranslatable("it was fitted on one class only")
+    if estimator.activation != "relu" and len(estimator.coefs_) > 1:
+        raise Untranslatable("its units are `{kind}`, and tndpq reads only `relu`", kind=estimator.activation)
+    parts = zip(estimator.coefs_, estimator.intercepts_, strict=True)
+    layers = [Dense(weights.T.astype(float), biases.astype(float)) for weights, biases in parts]
+    link, single = _LINKS[estimator.out_activation_], estimator.coefs_[0].dtype != np.float64
+    return ParsedEstimator(block.features, [_score(layers)], link, classes, single=single, refuses_nan=True)
+
+
+def read_sequential(module: Any, features: Sequence[Feature]) -> ParsedEstimator:
+    """Read a PyTorch module as it is in evaluation mode. Two outputs are the logits of two classes."""
+    _require_plain(module)
+    steps = [step for step in layers_of(module) if not _changes_nothing(step)]
+    ending = steps.pop() if steps and is_torch(steps[-1], "Sigmoid", "Softmax", "LogSoftmax") else None
+    layers, current = list[Dense](), None
+    for step in steps:
+        if not is_torch(step, "ReLU"):
+            current = _affine(step).after(current)
+        elif current is not None:
+            layers, current = [*layers, current], None
+        elif not layers:
+            raise Untranslatable("it applies `ReLU` to its inputs themselves")
+    if current is None and not layers:
+        raise Untranslatable("it has no `Linear` layer")
+    last = current or Dense(np.eye(width := len(layers[-1].biases)), np.zeros(width))
+    outputs, by_sigmoid = len(last.biases), is_torch(ending, "Sigmoid")
+    if outputs > 2 or (outputs == 2 and by_sigmoid):
+        raise Untranslatable(SEVERAL_TARGETS if by_sigmoid else _SEVERAL_CLASSES)
+    if ending is not None and not by_sigmoid and (outputs == 1 or ending.dim not in (None, 1, -1)):
+        raise Untranslatable("its `{kind}` is not over two classes", kind=type(ending).__name__)
+    link = Link("probability", "logistic", expit) if by_sigmoid else links.VALUE
+    if outputs == 2:
+        last, link = Dense(np.array([[-1.0, 1.0]]), np.zeros(1)).after(last), links.LOGISTIC
+    classes, single = () if link is links.VALUE else (0, 1), _precision(module) == 4
+    return ParsedEstimator(
+        features, [_score([*layers, last])], link, classes, single=single, refuses_nan=True
+    )
+
+
+def _require_plain(module: Any) -> None:
+    """Raise if anything but PyTorch's own `forward` may run."""
+    from torch.nn.modules import module as base
+
+    hooked = base._global_forward_hooks or base._global_forward_pre_hooks
+    for part in module.modules():
+        if hooked or part._forward_hooks or part._forward_pre_hooks:
+            raise Untranslatable("it has a hook, which may change its answers")
+        if replaced := [name for name in vars(part) if callable(getattr(type(part), name, None))]:
+            kind = type(part).__name__
+            raise Untranslatable("this `{kind}` has had its `{name}` replaced", kind=kind, name=replaced[0])
+
+
+def _precision(module: Any) -> int:
+    """Return the bytes in its shortest weight."""
+    if (size := min(weights.element_size() for weights in module.parameters())) < 4:
+        raise Untranslatable("it computes in half precision")
+    return int(size)
+
+
+def _changes_nothing(step: Any) -> bool:
+    return is_torch(step, "Identity", "Dropout", "AlphaDropout", "Flatten")
+
+
+def _array(tensor: Any, otherwise: Any = None) -> Any:
+    return otherwise if tensor is None else tensor.detach().cpu().double().numpy()
+
+
+def _affine(step: Any) -> Dense:
+    if is_torch(step, "Linear"):
+        weights = _array(step.weight)
+        return Dense(weights, _array(step.bias, np.zeros(len(weights))))
+    if is_torch(step, "BatchNorm1d") and step.running_mean is not None:
+        scale = _array(step.weight, 1.0) / np.sqrt(_array(step.running_var) + step.eps)
+        return Dense(np.diag(scale), _array(step.bias, 0.0) - scale * _array(step.running_mean))
+    template = (
+        "it uses `{kind}`, and of PyTorch tndpq reads only a `Sequential` of `Linear` and `ReLU` layers"
+    )
+    raise Untranslatable(template, kind=type(step).__name__)
