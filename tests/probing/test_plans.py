@@ -182,9 +182,10 @@ def test_a_function_s_log_is_resumed_only_on_request_and_only_by_its_plan(tmp_pa
     )
 
 
-def test_a_function_that_always_fails_is_an_error():
+def test_a_function_that_always_fails_is_an_error_and_can_be_put_right(tmp_path):
     with pytest.raises(tndpq.TndpqError, match=r"answered no call: KeyError \('age'\)"):
-        tndpq.probe(plan(), lambda row: row["age"])
+        tndpq.probe(plan(), lambda row: row["age"], log=tmp_path / "log")
+    assert tndpq.probe(plan(), by_years, log=tmp_path / "log").to_dict()["failed"] == 0
 
 
 def test_progress_has_the_calls_and_an_interval():

@@ -83,7 +83,9 @@ def probe(
         if not path.parent.is_dir():  # Found out now, it costs no calls.
             raise TndpqError("file", f"cannot write `{path}`: there is no folder `{path.parent}`")
     with open_journal(settings.log, twins.header, twins.plan) as journal:
-        if function is not None and journal.answered and resume is not True:
+        if function is not None and not journal.answered:  # Such as one that had a bug at first.
+            journal.clear()
+        elif function is not None and resume is not True:
             message = f"`{settings.log}` has answers already, and they may be another function's"
             raise TndpqError("log", message, "pass resume=True if it is the same one, or else a new `log`")
         stop = make_calls(twins, service, journal)

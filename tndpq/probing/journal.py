@@ -72,6 +72,11 @@ class Journal:
         """When the first call was made."""
         return next((str(event["time"]) for event in self.log.events if "time" in event), None)
 
+    def clear(self) -> None:
+        """Forget a log that has no answer. The file is emptied when a run starts."""
+        self.log = LogFile(self.log.header, LogSource(self.source.plan, self.name))
+        self.source, self.calls, self.retries, self.lost, self._earlier = self.log.source, 0, 0, 0, 0
+
     def start(self, budget: int, concurrency: int) -> None:
         self._file.truncate(self.log.size)
         self._file.seek(self.log.size)
