@@ -10,7 +10,7 @@ NEWEST ?= tests/tables/read/test_formats.py tests/tables/engines/test_frames.py 
 	tests/models/test_files.py tests/models/translations/test_boosters.py tests/report/test_drawing.py \
 	tests/planted
 
-.PHONY: compiled demo test lint test-spark test-postgres test-lowest test-newest pins bench bench-models simulate fuzz
+.PHONY: compiled demo test lint test-spark test-postgres test-lowest test-newest pins bench bench-models simulate example-probe fuzz
 
 demo: .venv-demo/ready
 	mkdir -p build
@@ -74,6 +74,11 @@ simulate: .venv/ready
 	.venv/bin/python -m benchmarks.adjusting
 	.venv/bin/python -m benchmarks.probing
 
+# Downloads a model of 135 million parameters, and takes some minutes.
+example-probe: .venv-llm/ready
+	mkdir -p build
+	cd build && ../.venv-llm/bin/python ../examples/probe/screen_locally.py 600
+
 fuzz: .venv/ready
 	.venv/bin/python -m tests.fuzz 600
 	.venv/bin/python -m tests.kernel.test_recount 600
@@ -85,6 +90,7 @@ fuzz: .venv/ready
 .venv-demo/ready: INSTALL = -c constraints.txt -e '.[report]' pandas
 .venv-spark/ready: INSTALL = -c constraints.txt -e '.[spark]' pytest hypothesis
 .venv/ready .venv-demo/ready .venv-spark/ready: constraints.txt
+.venv-llm/ready: INSTALL = -e '.[probe]' torch transformers gguf
 .venv-uv/ready: INSTALL = uv
 .venv-bench/ready: INSTALL = -e '.[editor,postgres]' pandas pyarrow
 .venv-models/ready: INSTALL = -e '.[models]' xgboost-cpu lightgbm dtai-veritas pyarrow

@@ -13,7 +13,7 @@ from fractions import Fraction
 from functools import cache, lru_cache
 from itertools import combinations, permutations, product
 from math import exp, log
-from operator import mul
+from operator import itemgetter, mul
 from typing import NamedTuple
 
 STAKES = tuple(map(Fraction, ("1/16", "1/8", "1/4", "1/2", "9/10")))
@@ -41,13 +41,21 @@ class TwinGap(NamedTuple):
     squared: bool = False
 
 
-@lru_cache(maxsize=2**16)
 def _score_range(outcome: int, squared: bool, higher: Outcomes, lower: Outcomes) -> tuple[int, int]:
     """Return the places in `SCORES` of the least and the most that failed calls leave possible."""
     hits = [[(0, 1) if one is None else (int(one == outcome),) for one in twin] for twin in (higher, lower)]
     differences = ({one - other for one, other in product(*asking)} for asking in zip(*hits, strict=True))
     halves = [2 * both[0] * both[-1] if squared else both[0] + both[-1] for both in product(*differences)]
     return min(halves) + 2, max(halves) + 2
+
+
+@lru_cache(maxsize=2**14)
+def _score_ranges(outcomes: int, twins: Outcomes) -> list[tuple[int, int]]:
+    """Return the ranges of two groups' gaps, in the order of `Bets.bounds`. One's askings come first."""
+    askings = len(twins) // 2
+    both_ways = [*permutations((twins[:askings], twins[askings:]))]
+    gaps = product((False, True)[:askings], range(outcomes), both_ways)
+    return [_score_range(outcome, squared, *pair) for squared, outcome, pair in gaps]
 
 
 def product_below(factors: Sequence[Fraction], counts: Sequence[int]) -> int:
@@ -107,7 +115,7 @@ class Bets:
     def __init__(
         self, groups: int, outcomes: int, tolerance: Fraction, rms: Fraction | None, alpha: Fraction
     ) -> None:
-        self._groups, self.alpha = groups, alpha
+        self._outcomes, self.alpha = outcomes, alpha
         bounds = {False: tolerance} if rms is None else {False: tolerance, True: rms * rms}
         self.bounds = {
             TwinGap(outcome, *pair, squared): bound
@@ -120,10 +128,14 @@ class Bets:
         """How many rounds had each score, with failed calls filled in so as to lower it, and to raise it."""
         self._beyond = [(_wager(bound, True), self.least[gap]) for gap, bound in self.bounds.items()]
         self._within = {gap: (_wager(bound, False), self.most[gap]) for gap, bound in self.bounds.items()}
-        self._of_pair = {
-            pair: [gap for gap in self.bounds if {gap.higher, gap.lower} == {*pair}]
-            for pair in combinations(range(groups), 2)
-        }
+        places = range(groups * len(bounds))
+        self._of_pair = [
+            (
+                itemgetter(*places[one::groups], *places[other::groups]),
+                [(self.least[gap], self.most[gap]) for gap in self.bounds if {*gap[1:3]} == {one, other}],
+            )
+            for one, other in combinations(range(groups), 2)
+        ]
         self.rounds = 0
         self.fair: bool | None = None
         self.within_since: dict[TwinGap, int] = {}
@@ -140,15 +152,15 @@ class Bets:
                 self._look()
 
     def _count(self, rounds: Sequence[Outcomes]) -> None:
-        self.rounds, step, alike = self.rounds + len(rounds), self._groups, Counter(rounds)
-        for (one, other), gaps in self._of_pair.items():
-            pairs = Counter[tuple[Outcomes, Outcomes]]()
+        self.rounds, alike = self.rounds + len(rounds), Counter(rounds)
+        for twins_of, gaps in self._of_pair:
+            pairs = defaultdict[Outcomes, int](int)
             for outcomes, count in alike.items():
-                pairs[outcomes[one::step], outcomes[other::step]] += count
-            for gap in gaps:
-                least, most, turned = self.least[gap], self.most[gap], gap.higher == other
-                for twins, count in pairs.items():
-                    low, high = _score_range(gap.outcome, gap.squared, twins[turned], twins[not turned])
+                pairs[twins_of(outcomes)] += count
+            for twins, count in pairs.items():
+                for (least, most), (low, high) in zip(
+                    gaps, _score_ranges(self._outcomes, twins), strict=True
+                ):
                     least[low] += count
                     most[high] += count
 
