@@ -23,7 +23,7 @@ _LINES = ("center", "standardize", "scale")
 def read_statsmodels(results: Any, block: Block) -> ParsedEstimator:
     model, within = results.model, getattr(results, "_results", results)
     class_of(within)
-    require_unpatched([within, model])
+    require_unpatched([results, within, model])
     classes, first = classes_of(model)
     link = _link(model, bool(classes), first)
     weights, terms = np.asarray(results.params, float).tolist(), formula_terms(model)
