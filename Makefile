@@ -10,7 +10,7 @@ NEWEST ?= tests/tables/read/test_formats.py tests/tables/engines/test_frames.py 
 	tests/models/test_files.py tests/models/translations/test_boosters.py tests/report/test_drawing.py \
 	tests/planted
 
-.PHONY: compiled demo test lint test-spark test-postgres test-lowest test-newest pins bench bench-models simulate example-probe fuzz
+.PHONY: compiled demo test lint test-spark test-postgres test-optbinning test-lowest test-newest pins bench bench-models simulate example-probe fuzz
 
 demo: .venv-demo/ready
 	mkdir -p build
@@ -35,6 +35,11 @@ test-spark: .venv-spark/ready
 # The tests start a server of their own on loopback. On Debian: apt-get install postgresql
 test-postgres: .venv/ready compiled
 	.venv/bin/pytest -q -m postgres tests/tables/engines/test_databases.py
+
+# Its solver needs an older protobuf than is pinned, so it has an environment of its own.
+test-optbinning: .venv-optbinning/ready
+	TNDPQ_SEEDS=3 .venv-optbinning/bin/pytest -q -k optbinning \
+		tests/models/translations/test_shipped.py tests/planted/test_shipped.py
 
 # The extras are named, since uv lowers only what is asked for directly.
 test-lowest: .venv-uv/ready
@@ -84,13 +89,15 @@ fuzz: .venv/ready
 	.venv/bin/python -m tests.kernel.test_recount 600
 	.venv/bin/python -m tests.planted.search 600
 	.venv/bin/python -m tests.bundles.random_audits 600
-	TNDPQ_SEEDS=3 .venv/bin/python -m pytest -q tests/models/translations/test_enumeration.py
+	TNDPQ_SEEDS=3 .venv/bin/python -m pytest -q tests/models/translations/test_enumeration.py \
+		tests/models/translations/test_shipped.py
 
 .venv/ready: INSTALL = -c constraints.txt -e '.[dev]'
 .venv-demo/ready: INSTALL = -c constraints.txt -e '.[report]' pandas
 .venv-spark/ready: INSTALL = -c constraints.txt -e '.[spark]' pytest hypothesis
 .venv/ready .venv-demo/ready .venv-spark/ready: constraints.txt
 .venv-llm/ready: INSTALL = -e '.[probe]' torch transformers gguf
+.venv-optbinning/ready: INSTALL = -e '.[models]' optbinning 'ortools<10' pytest hypothesis xgboost-cpu lightgbm
 .venv-uv/ready: INSTALL = uv
 .venv-bench/ready: INSTALL = -e '.[editor,postgres]' pandas pyarrow
 .venv-models/ready: INSTALL = -e '.[models]' xgboost-cpu lightgbm dtai-veritas pyarrow

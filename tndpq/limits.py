@@ -81,7 +81,7 @@ CONNECT_SECONDS = 10
 """A database's query, and the wait for its server unless the URL gives another."""
 MODEL_BYTES = 2**30
 """A model's file, packed or unpacked."""
-CATBOOST_SECONDS = 30
+CATBOOST_SECONDS = 60
 """For the trial of a file of CatBoost, in a process of its own."""
 MODEL_SCORES = 50_000_000
 """Queries of a model, times the numbers in each answer."""

@@ -71,10 +71,10 @@ LIBRARIES = {
 }
 
 
-def fitted(chance, biased, folder, **chosen):
+def fitted(chance, biased, folder, libraries=LIBRARIES, **chosen):
     """`chosen` fixes the `encoding`, the `library` or the table's `form`, which are otherwise drawn."""
     forms = ("t.csv", "european.csv", "t.parquet", "t.feather", "pandas", "polars")
-    drawn = {"encoding": ENCODINGS, "library": LIBRARIES, "form": forms}
+    drawn = {"encoding": ENCODINGS, "library": libraries, "form": forms}
     encoding, library, form = ({name: pick(chance, among) for name, among in drawn.items()} | chosen).values()
     (coding, codes), name = writing.coded_groups(chance), pick(chance, NAMES)
     # Every group has the same incomes, so that a blind model has no gap at all.
@@ -84,7 +84,7 @@ def fitted(chance, biased, folder, **chosen):
     frame = pd.DataFrame({"g": np.array(codes)[group], "income": income, "debt": debt, **coded})
     inputs = ["income", "debt", *(coded if biased else ())]
     seen = frame[name] >= 10 if encoding == "a proxy" else group > 0
-    make, files = LIBRARIES[library]
+    make, files = libraries[library]
     file, labels = pick(chance, files), (income - debt / 5 + 40 * (biased & seen) > 40 + 20 * biased) * 1
     model, predicted = _saved(make(), frame[inputs].astype(float), labels, file, folder)
     rates = pd.Series(predicted).groupby(group).mean()
@@ -126,7 +126,7 @@ def _saved(model, inputs, labels, file, folder):
         rows = inputs.to_numpy("f4")
     predicted = model.fit(rows, labels).predict(rows)
     if file == "object":
-        return model, predicted
+        return getattr(model, "handed", model), predicted
     if file == "function":
         return lambda frame: model.predict(pd.DataFrame({name: frame[name] for name in inputs})), predicted
     if file == "skops":

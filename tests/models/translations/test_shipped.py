@@ -1,6 +1,6 @@
 """Each kind in `shipped`: its audit against enumeration with the library itself, and its certificate.
 
-With TNDPQ_SEEDS=N, for N seeds.
+One kind of each family is tried. With TNDPQ_SEEDS=N all are, for N seeds.
 """
 
 import hashlib
@@ -24,7 +24,13 @@ from tndpq.plain.reading import parse_model
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 SEEDS = int(os.environ.get("TNDPQ_SEEDS", 0))
-CASES = [(kind, 100 * seed + place) for seed in range(SEEDS or 1) for place, kind in enumerate(KINDS)]
+QUICK = (
+    *("isotonic folds", "sigmoid of xgboost", "fixed threshold", "bins", "target encoder", "logarithm"),
+    *("catboost", "binomial of text", "onnx logistic of whole numbers", "onnx boosting"),
+)
+CASES = [
+    (kind, 100 * seed + at) for seed in range(SEEDS or 1) for at, kind in enumerate(KINDS if SEEDS else QUICK)
+]
 
 
 def takes(answer, frame, name, cell):

@@ -14,12 +14,7 @@ from tndpq.models.loading.trees import DamagedModel, require
 
 _MAGIC = b"CBM1"
 _CLASSIFYING = ("Logloss", "CrossEntropy", "Focal", "MultiClass", "MultiClassOneVsAll")
-_TRIAL = """
-import sys, catboost
-model = catboost.CatBoost().load_model(sys.argv[1], sys.argv[2])
-model.save_model(sys.argv[3], "json")
-model.predict([[0] * len(model.feature_names_)] * 2)
-"""
+_TRIAL = Path(__file__).with_name("catboost_trial.py")
 _AGAIN = "save it again with `save_model`"
 
 
@@ -103,7 +98,8 @@ def _require_whole(content: bytes) -> None:
 
 def _try_apart(path: Path, copy: Path, form: str, export: Path) -> None:
     """Have another process load the file, write it as JSON and predict, so that only that one can crash."""
-    command = [sys.executable, "-P", "-c", _TRIAL, str(copy), form, str(export)]
+    # With -P the script's folder is not searched, where this file would stand in for the library.
+    command = [sys.executable, "-P", str(_TRIAL), str(copy), form, str(export)]
     try:
         ran = subprocess.run(command, capture_output=True, timeout=limits.CATBOOST_SECONDS, cwd=copy.parent)
     except subprocess.TimeoutExpired:

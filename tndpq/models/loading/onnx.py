@@ -10,6 +10,8 @@ import pandas
 
 from tndpq.errors import TndpqError, missing_extra
 from tndpq.models.loading.model import Model, Reply, reason
+from tndpq.models.loading.onnx_checks import require_sound
+from tndpq.models.loading.trees import DamagedModel
 
 _TYPES = {"float": "float32", "double": "float64", "string": "object"}
 _KEEPING_VALUES = ("Identity", "Cast", "Reshape", "Squeeze", "Unsqueeze", "Flatten", "Concat")
@@ -29,12 +31,19 @@ def onnx_model(path: Path, content: bytes) -> Model:
             message = f"`{path}` keeps its weights in other files, which tndpq never opens"
             advice = "if you trust it, save it as one file: `onnx.save(onnx.load(path), 'whole.onnx')`"
             raise TndpqError("model", message, advice)
+        nodes = [part for part in parts if isinstance(part, onnx.NodeProto)]
+        for node in nodes:
+            require_sound(node)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # Threads add in a varying order.
         options.log_severity_level = 4
         session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
     except TndpqError:
         raise
+    except DamagedModel as problem:
+        raise TndpqError(
+            "model", f"`{path}` holds {problem}", "the file is damaged; export it again"
+        ) from None
     except Exception as problem:
         message = f"cannot load `{path}` as ONNX: {reason(problem)}"
         raise TndpqError("model", message, "export the model again") from None
@@ -47,7 +56,6 @@ def onnx_model(path: Path, content: bytes) -> Model:
     if not known and len(inputs) > 1:
         raise TndpqError("model", f"`{path}` does not say how many columns each input takes", _WRAP)
     attributes = [part for part in parts if isinstance(part, onnx.AttributeProto)]
-    nodes = [part for part in parts if isinstance(part, onnx.NodeProto)]
     classes = classes_in(parts[0].graph)
     regressor = any("Regressor" in node.op_type for node in nodes)
     fixed = shapes[0][0] if shapes[0] and isinstance(shapes[0][0], int) else None

@@ -40,9 +40,6 @@ def trees_by_column(node: Node, leaves: str) -> dict[int, list[Tree]]:
 
 def _tree(node: Node, nodes: dict[int, Any], weights: dict[int, float]) -> Tree:
     """Return the tree from its first node on. A test for equality becomes two splits, which share a child."""
-    node.require(
-        len(children := _children(nodes)) == len(set(children)) and next(iter(nodes)) not in children
-    )
     places = {own: place for place, own in enumerate(nodes)}
     rows: list[Sequence[Any]] = []
     second_splits: list[Sequence[Any]] = []
@@ -63,7 +60,3 @@ def _tree(node: Node, nodes: dict[int, Any], weights: dict[int, float]) -> Tree:
     left, right, features, thresholds, missing_left = zip(*rows, *second_splits, strict=True)
     values = [weights.get(own, 0.0) for own in nodes] + [0.0] * len(second_splits)
     return Tree(left, right, features, thresholds, missing_left, values)
-
-
-def _children(nodes: dict[int, Any]) -> list[int]:
-    return [child for mode, _, _, *both, _ in nodes.values() if mode != "LEAF" for child in both]
