@@ -215,12 +215,13 @@ def test_relations_and_ibis_tables(store, tmp_path):
         if store.kind == "postgres"
         else getattr(ibis, store.kind).connect(store.data)
     )
-    query = "SELECT sex, n, score, amount, approved FROM loans"
+    query = "SELECT * FROM loans"
     with closing(backend.con):
         backend.con.execute(f"CREATE VIEW few AS {query}")
         tables = [backend.table("few"), *([backend.con.sql(query)] if store.kind == "duckdb" else [])]
         for table in tables:
-            assert found(tndpq.verify(table, **AUDIT | QUESTIONS[1])) == of_csv(1, tmp_path)
+            for number in (1, 3):
+                assert found(tndpq.verify(table, **AUDIT | QUESTIONS[number])) == of_csv(number, tmp_path)
     with pytest.raises(TndpqError):
         tndpq.verify(tables[-1], **AUDIT)
 
@@ -252,6 +253,7 @@ def test_a_file_that_is_written_between_two_counts_is_refused(tmp_path, request)
 def test_a_url_that_is_refused_is_not_repeated(arguments, cli):
     for form in ([], ["--json"]):
         ran = cli(*arguments.split(), "--target", "t", "--protected", "g", *form)
+        assert "cannot be read" not in ran.err or "PGPASSWORD" in ran.err
         assert ran.status == 2 and "hun" not in ran.out + ran.err and "ter2" not in ran.out + ran.err
 
 

@@ -6,6 +6,7 @@ The SQL here is what SQLite and PostgreSQL share. Users' column names never appe
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from random import Random
 from typing import Any
 
 from tndpq.cell_text import text_of
@@ -96,6 +97,12 @@ class Database(ABC):
                 spelt = [t if n == AS_IT_IS else stand_ins[n] for t, n in zip(spelt, slots, strict=True)]
             texts.append(spelt)
         return texts, columns[-1]
+
+    def sampled(self, cells: str, rows: str, among: int, wanted: int) -> list[Row]:
+        """Return these cells of at least so many of some `rows`, of which there are `among`, drawn evenly."""
+        places = ", ".join(map(str, Random(0).sample(range(1, among + 1), wanted)))
+        numbered = f"(SELECT *, row_number() OVER () AS place FROM {rows}) AS tndpq_numbered"
+        return self.run(f"SELECT {cells} FROM {numbered} WHERE place IN ({places})")
 
     def chosen(self, query: str | None, tables: Callable[[], Sequence[tuple[str, ...]]]) -> str:
         """Return the SELECT that the user means: their own, or all of a table that they name or is alone.

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import duckdb
 
+from tndpq import limits
 from tndpq.tables.engines.databases.database import BATCH, Database, Row, renamed
 from tndpq.tables.engines.duck import SEALED, interruptibly
 from tndpq.tables.engines.grouping import grouping
@@ -116,6 +118,6 @@ class DuckRelation(DuckRows):
 
     def batches(self, sql: str) -> Iterator[list[Row]]:
         with self._guarded():
-            result = self._relation.query("tndpq_rows", sql)
-            while rows := result.fetchmany(BATCH):
+            result = self._relation.query("tndpq_rows", f"{sql} LIMIT {limits.ARRAY_ROWS + 1}").iter_rows()
+            while rows := list(islice(result, BATCH)):
                 yield rows

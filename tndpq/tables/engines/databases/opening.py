@@ -129,4 +129,4 @@ def _open_ibis(table: Any, name: str) -> RawTable:
         return DatabaseTable(SQLite(name, lambda: nullcontext(backend.con), select))
     from tndpq.tables.engines.databases.postgres import Postgres
 
-    return DatabaseTable(Postgres(name, lambda: backend.con, select))
+    return DatabaseTable(Postgres(name, lambda: backend.con, select, borrowed=True))

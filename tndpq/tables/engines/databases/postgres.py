@@ -88,9 +88,11 @@ class Server:
 
 
 class Postgres(Database):
-    def __init__(self, name: str, connect: Callable[[], Any], query: str | None) -> None:
+    def __init__(
+        self, name: str, connect: Callable[[], Any], query: str | None, borrowed: bool = False
+    ) -> None:
         super().__init__(name)
-        self._connect = connect
+        self._connect, self._borrowed = connect, borrowed
         select = self.chosen(query, lambda: self.run(_TABLES))
         with self._cursor() as cursor:
             columns = cursor.execute(f"SELECT * FROM ({select}\n) AS tndpq_rows LIMIT 0").description
@@ -135,6 +137,13 @@ class Postgres(Database):
             cursor.execute(sql)
             while rows := cursor.fetchmany(BATCH):
                 yield rows
+
+    def sampled(self, cells: str, rows: str, among: int, wanted: int) -> list[Row]:
+        if self._borrowed:  # Its seed is not ours to set.
+            return super().sampled(cells, rows, among, wanted)
+        self.run("SELECT 1 FROM setseed(0)")  # To number the rows would take several times as long.
+        sql = f"SELECT {cells} FROM {rows} WHERE random() < {(wanted + 5 * wanted**0.5) / among!r}::float8"
+        return [row for batch in self.batches(sql) for row in batch]
 
     def cell(self, column: int) -> str:
         return self._comparable(f"c{column}", self._types[column])

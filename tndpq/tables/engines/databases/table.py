@@ -102,11 +102,11 @@ class DatabaseTable(RawTable):
             return self._held.sampled_rows(most)
         database, columns, first = self._database, range(len(self.header)), self._first(100 * most)
         among = self._counts("count(*)", among=first)[0] if self._rows is None else self._rows
-        among = min(among, 100 * most)
-        places = Random(0).sample(range(1, among + 1), min(among, most))
-        numbered = f"(SELECT *, row_number() OVER () AS place FROM {first}) AS tndpq_numbered"
-        chosen = f"WHERE place IN ({', '.join(map(str, places))})" if among > most else ""
+        among, cells = min(among, 100 * most), ", ".join(map(database.cell, columns))
         with working(f"counting {self.name}"):
-            rows = database.run(f"SELECT {', '.join(map(database.cell, columns))} FROM {numbered} {chosen}")
+            if among > most:
+                rows = database.sampled(cells, first, among, most)
+            else:
+                rows = database.run(f"SELECT {cells} FROM {first}")
         Random(0).shuffle(rows)  # The first of them are looked at first.
-        return SampledRows([list(database.spelt(n, [row[n] for row in rows])) for n in columns], among)
+        return SampledRows([list(database.spelt(n, [row[n] for row in rows[:most]])) for n in columns], among)
