@@ -75,6 +75,10 @@ class Database(ABC):
         """Return what a key's cells are grouped by. The first is the cell."""
         return [self.cell(key.column)]
 
+    def count(self, sql: str, reduced: bool) -> list[Row]:
+        """Return the cells of a grouping, in which numbers or times may be `reduced` to intervals."""
+        return self.run(sql)
+
     def group(self, query: Query, most: int) -> tuple[list[Sequence[str]], Sequence[int]] | None:
         """Return the texts and the amounts of the cells, or None if there are more than `most`."""
         keys, places = list[str](), list[tuple[Key, int, bool]]()
@@ -86,7 +90,8 @@ class Database(ABC):
                 own = [slot, *(f"CASE WHEN {slot} = {AS_IT_IS} THEN {part} END" for part in own)]
             keys += own
         by = f"GROUP BY {', '.join(map(str, range(1, len(keys) + 1)))}" if keys else ""
-        rows = self.run(f"SELECT {', '.join([*keys, 'count(*)'])} FROM {self.relation} {by} LIMIT {most + 1}")
+        sql = f"SELECT {', '.join([*keys, 'count(*)'])} FROM {self.relation} {by} LIMIT {most + 1}"
+        rows = self.count(sql, any(key.cuts or key.clock for key in query.keys))
         if len(rows) > most:
             return None
         columns, texts = list(zip(*rows, strict=True)) or [()] * (len(keys) + 1), []

@@ -132,6 +132,12 @@ class Postgres(Database):
         with self._cursor() as cursor:
             return list(cursor.execute(sql).fetchall())
 
+    def count(self, sql: str, reduced: bool) -> list[Row]:
+        with self._cursor() as cursor:
+            if reduced:  # The planner expects as many intervals as there are numbers, and would sort.
+                cursor.execute("SET LOCAL enable_sort = off")
+            return list(cursor.execute(sql).fetchall())
+
     def batches(self, sql: str) -> Iterator[list[Row]]:
         with self._cursor("tndpq_rows") as cursor:
             cursor.execute(sql)
