@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache, lru_cache
 from itertools import combinations, permutations, product
-from math import exp, log
+from math import exp, log, log1p
 from operator import itemgetter, mul
 from typing import NamedTuple
 
@@ -92,15 +92,12 @@ _Position = tuple[Wager, list[int]]
 def _rounds_needed(positions: Sequence[_Position], alpha: Fraction) -> int:
     """Return 0 if the mean wealth has reached 1/α, and otherwise how many more rounds that takes at least."""
     bets = len(positions) * len(STAKES)
-    goal, shares = log(bets / alpha) - _SLACK, defaultdict[float, float](float)
+    goal, shares = log(bets / float(alpha)) - _SLACK, defaultdict[float, float](float)
     for wager, counts in positions:  # The bets' shares of the goal, by the most that a round adds to them.
         for logs, growth in zip(wager.logs, wager.growths, strict=True):
             shares[growth] += exp(max(sum(map(mul, logs, counts)) - goal, _NEGLIGIBLE))
-    if sum(shares.values()) < 1:
-        rounds, parts = 1, [(log(share), growth) for growth, share in shares.items()]
-        while sum(exp(min(share + 2 * rounds * growth, 0)) for share, growth in parts) < 1:
-            rounds *= 2
-        return rounds
+    if (lacking := (1 - sum(shares.values())) / len(shares)) > 0:  # One of them must gain at least so much.
+        return max(1, int(min(log1p(lacking / share) / growth for growth, share in shares.items() if growth)))
     total = sum(product_below(factors, counts) for wager, counts in positions for factors in wager.factors)
     return int(total * alpha < bets << _BITS)
 
