@@ -211,8 +211,10 @@ def _input_names(estimator: Any) -> tuple[str, ...] | None:
 
 def _end_step(estimator: Any, place: int) -> Any:
     """Return a pipeline's first or last step."""
-    while is_sklearn(estimator, "Pipeline") and estimator.steps:
-        estimator = estimator.steps[place][1]
+    if is_sklearn(estimator, "FrozenEstimator"):
+        return _end_step(estimator.estimator, place)
+    if is_sklearn(estimator, "Pipeline") and estimator.steps:
+        return _end_step(estimator.steps[place][1], place)
     return estimator
 
 

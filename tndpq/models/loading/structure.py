@@ -46,7 +46,9 @@ def wrapped(estimator: Any) -> list[Any]:
 def innermost(estimator: Any) -> Any:
     """Return the first model that is handed the wrapper's own inputs, or else the estimator itself."""
     transformers, last = stages(estimator)
-    return innermost(inner[0]) if not transformers and (inner := wrapped(last)) else estimator
+    if transformers:
+        return estimator
+    return innermost(inner[0]) if (inner := wrapped(last)) else last
 
 
 def parts(estimator: Any) -> Iterator[Any]:

@@ -33,8 +33,8 @@ def unknown(part: Any) -> Untranslatable:
 
 def require_unpatched(estimator: Any) -> None:
     for part in parts(estimator):
-        for name, value in getattr(part, "__dict__", {}).items() if _is_own(type(part)) else ():
-            if callable(value) and (name == "predict" or callable(getattr(type(part), name, None))):
+        for name in getattr(part, "__dict__", ()) if _is_own(type(part)) else ():
+            if callable(getattr(type(part), name, None)):
                 raise Untranslatable(
                     "this `{kind}` has had its `{name}` replaced", kind=type(part).__name__, name=name
                 )

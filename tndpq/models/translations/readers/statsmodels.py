@@ -10,7 +10,7 @@ from tndpq.models.loading.statsmodels import Factor, classes_of, constant_place,
 from tndpq.models.translations import parsed_estimator as links
 from tndpq.models.translations import transforms as steps
 from tndpq.models.translations.parsed_estimator import Link, ParsedEstimator, Score
-from tndpq.models.translations.readers.classes import class_of, require_unpatched, unknown
+from tndpq.models.translations.readers.classes import class_of, unknown
 from tndpq.models.translations.readers.transformers import Block
 from tndpq.models.translations.transforms import Feature, Untranslatable
 
@@ -23,7 +23,11 @@ _LINES = ("center", "standardize", "scale")
 def read_statsmodels(results: Any, block: Block) -> ParsedEstimator:
     model, within = results.model, getattr(results, "_results", results)
     class_of(within)
-    require_unpatched([results, within, model])
+    # statsmodels itself replaces other methods of an instance, which only serve to fit it.
+    if any(
+        {"predict", "cdf", "_transform_predict_exog"} & vars(part).keys() for part in (results, within, model)
+    ):
+        raise Untranslatable("it has had its `predict`, or a part of that, replaced")
     classes, first = classes_of(model)
     link = _link(model, bool(classes), first)
     weights, terms = np.asarray(results.params, float).tolist(), formula_terms(model)
