@@ -148,7 +148,7 @@ def summarise(
     theory = setting.theory
     fair, unfair, supposed = list[Theorem](), list[Theorem](), list[Theorem]()
     for theorem in theorems:
-        if isinstance(verdict := theorem.judgment, FairnessClaim):
+        if isinstance(verdict := theorem.judgment, FairnessClaim) and not theorem.rests("suppose"):
             proved = fair if verdict.fair else unfair
             (proved if is_proved(theorem) else supposed).append(theorem)
     # `fair a, b` gives `fair a`, but `unfair a, b` says nothing of either alone.

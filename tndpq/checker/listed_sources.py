@@ -5,17 +5,20 @@ from dataclasses import replace
 
 from tndpq.checker.blame import line_words, place_of, refused
 from tndpq.errors import TndpqError
+from tndpq.kernel.context import Names
 from tndpq.kernel.judgments import Judgment
 from tndpq.kernel.listed.reasons import AgainstObserved, WrongSum
 from tndpq.kernel.listed.source import Listed
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.theory import OtherGraph, Theory, UndeclaredValue
+from tndpq.kernel.trusted import CellWeights, Table
 from tndpq.syntax import statements as s
 from tndpq.syntax.statements import Line
 
 
 def add_lines(listed: Listed, lines: Sequence[Line], theory: Theory) -> None:
     """Hand the source its lines, in the theory's normal form. Raises `TndpqError` if they clash."""
+    listed.tabulate = _tabulated
     stated: dict[Judgment, Line] = {}
     for index, line in enumerate(lines):
         try:
@@ -29,6 +32,12 @@ def add_lines(listed: Listed, lines: Sequence[Line], theory: Theory) -> None:
     if clash := listed.observed.clash:
         first, second = sorted(clash, key=list(stated).index)
         raise refused(AgainstObserved(first), stated[second], theory)
+
+
+def _tabulated(variables: Names, cells: CellWeights) -> Table:
+    from tndpq.tables.counts.contingency import ContingencyTable
+
+    return ContingencyTable(variables, cells)
 
 
 def _causes(declaration: s.Statement, refusal: Refusal) -> bool:

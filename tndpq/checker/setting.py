@@ -36,7 +36,7 @@ def sliced_variables(lines: Iterable[Line]) -> frozenset[tuple[str, str]]:
         statement.claim
         for line in lines
         if isinstance(statement := line.statement, s.OpenLine)
-        or (isinstance(statement, s.StepLine) and statement.rule != "assume")
+        or (isinstance(statement, s.StepLine) and statement.rule not in ("assume", "suppose"))
     )
     return frozenset(
         (name, group)

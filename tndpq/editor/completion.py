@@ -77,7 +77,7 @@ def _words(parser: InteractiveParser, vocabulary: Vocabulary, steps: Iterable[st
         if (variable := _last_name(parser)) is not None:
             yield from (Candidate(printer.value(value), "value") for value in vocabulary.values(variable))
     elif (kinds := [getattr(part, "type", "") for part in stack])[-1:] == ["BY"]:
-        yield from (Candidate(rule, "rule") for rule in ("auto", *RULES) if rule != "assume")
+        yield from (Candidate(rule, "rule") for rule in ("auto", *RULES) if rule not in STEP_KEYWORDS)
     elif "BY" in kinds:
         yield from (Candidate(name, "step") for name in steps)
     elif kinds[:1] == ["DATA"] and kinds[-1] != "WORD":

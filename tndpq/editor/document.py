@@ -15,7 +15,7 @@ from tndpq.syntax.parser import parse, split
 from tndpq.syntax.spans import tokens
 from tndpq.syntax.statements import Import, Passage
 
-_STEP = re.compile(r"\s*(?:(theorem|assume)\s+)?([^\s.:,\"#]+)\.")
+_STEP = re.compile(r"\s*(?:(theorem|assume|suppose)\s+)?([^\s.:,\"#]+)\.")
 
 
 class Point(NamedTuple):
@@ -53,7 +53,7 @@ class Edit(NamedTuple):
 
 
 class Heading(NamedTuple):
-    """A step's name, its `theorem` or `assume` if it has one, and where the name stands."""
+    """A step's name, its `theorem`, `assume` or `suppose` if it has one, and where the name stands."""
 
     name: str
     lead: str

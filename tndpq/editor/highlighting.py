@@ -38,7 +38,7 @@ def patterns() -> list[tuple[str, tuple[str, ...]]]:
     inner = "|".join(word for word in sorted(keywords().values()) if word not in statement_keywords())
     return [
         (r"(#.*)", ("comment",)),
-        (rf"^(theorem|assume)([ \t]+)({_WORD})(\.)", ("keyword", "", "label", "punctuation")),
+        (rf"^(theorem|assume|suppose)([ \t]+)({_WORD})(\.)", ("keyword", "", "label", "punctuation")),
         (rf"^({_WORD})(\.)(?![0-9])", ("label", "punctuation")),
         (rf"({_WORD}|{_STRING})(?=[ \t]*:)", ("variable",)),
         (rf"^({leading}){_END}", ("keyword",)),

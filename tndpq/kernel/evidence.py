@@ -58,6 +58,14 @@ class Scope(NamedTuple):
         """Return a stratum's context. A variable that is both given and `among` has the stratum's value."""
         return Context.of(self.given, key).join(self.among.without(self.given))
 
+    def has_stratum(self, context: Context) -> bool:
+        """Return whether a context is one of its strata."""
+        given, among = context.only(self.given).single, dict(self.among)
+        inside = all(not values & ~among.get(name, values) for name, values in given)
+        return (
+            len(given) == len(self.given) and inside and context.less(given) == self.among.without(self.given)
+        )
+
 
 class Sweep(NamedTuple):
     """A `path` of classifiers, along which `value` should fall most for the first people in `order`."""

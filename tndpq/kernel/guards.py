@@ -21,15 +21,17 @@ if TYPE_CHECKING:
 def reservations_of(theorem: Theorem, theory: Theory) -> Iterable[Reservation]:
     """Return those of a `FairnessClaim` or a `Change` that holds outright."""
     verdict, data = cast(FairnessClaim | Change, theorem.judgment), theory.rows
-    reservations = [*theorem.basis.reservations, *[UntestedCovariance()] * theorem.rests("covariance")]
+    reservations = [*theorem.origin.basis.reservations, *[UntestedCovariance()] * theorem.rests("covariance")]
     if data and data.sampled:
-        reservations += _of_draws(verdict, data.table, theory)
+        reservations += reservations_of_draws(verdict, data.table, theory)
     if verdict.fair if isinstance(verdict, FairnessClaim) else not verdict.worse:
         reservations += _of_pass(theorem, verdict, theory)
     return dict.fromkeys(reservations)
 
 
-def _of_draws(verdict: FairnessClaim | Change, table: "Table", theory: Theory) -> Iterator[Reservation]:
+def reservations_of_draws(
+    verdict: FairnessClaim | Change, table: "Table", theory: Theory
+) -> Iterator[Reservation]:
     """Yield the signs that a sample's rows are not independent. They stand against either verdict."""
     from tndpq.kernel.sampling import AcrossSlices
 

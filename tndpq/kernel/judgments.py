@@ -236,8 +236,8 @@ class Counterfactual(CausalClaim):
     """
 
 
-class Independence(BaseJudgment):
-    """independent T of A given X"""
+class Relation(BaseJudgment):
+    """independent T of A given X, or dependent T of A given X"""
 
     left: Names
     right: Names
@@ -246,6 +246,24 @@ class Independence(BaseJudgment):
     @property
     def variables(self) -> Names:
         return (*self.left, *self.right, *self.given)
+
+
+class Independence(Relation):
+    """independent T of A given X"""
+
+
+class Dependence(Relation):
+    """dependent T of A given X"""
+
+
+class Positive(BaseJudgment):
+    """positive R, Y"""
+
+    names: Names
+
+    @property
+    def variables(self) -> Names:
+        return self.names
 
 
 class Excess(BaseJudgment):
@@ -420,23 +438,9 @@ class Posterior(BaseJudgment):
 
 Query = Sequent | Conditional | Interval | Frequency | Expectation | Trust | Versus | Excess | Posterior
 Measured = AtCutoffs | OnAverage | ByRatio | Searched
-Judgment = (
-    Query
-    | Cause
-    | Mediate
-    | Path
-    | Prediction
-    | ValueFairness
-    | BetweenTwins
-    | Measured
-    | Independence
-    | Intervened
-    | Counterfactual
-    | Change
-    | Copy
-    | Adjusted
-    | Fairness
-)
+_Verdict = Fairness | ValueFairness | Measured | Adjusted | Intervened | Counterfactual | BetweenTwins
+_Related = Cause | Mediate | Path | Independence | Dependence | Positive
+Judgment = Query | Prediction | _Related | _Verdict | Change | Copy
 Claim = Judgment | Labelled
 
 

@@ -86,7 +86,10 @@ class Proof:
             require_observed(step.imposed)
         derived = derive(rule, step, self.theory)
         require(j.agrees(step.claim, derived), OtherConclusion(derived))
-        kinds = frozenset(support.kind for support in step.rests_on).union(*(one.kinds for one in premises))
+        inherited = () if step.basis.discharged else (one.kinds for one in premises)
+        kinds = frozenset(support.kind for support in step.rests_on).union(*inherited)
+        if "suppose" in kinds:  # A supposition is a hypothesis too.
+            kinds |= {"assume"}
         if isinstance(derived, j.FairnessClaim):  # It has no number, and its test allows for the sample.
             kinds -= {"estimate"}
         own, hole = frozenset(step.rests_on), "sorry" in kinds
@@ -100,6 +103,8 @@ class Proof:
             self._refute_estimate(derived)
         if not supposed and isinstance(derived, j.FairnessClaim | j.Change):
             theorem = replace(theorem, reservations=tuple(reservations_of(theorem, self.theory)))
+        elif isinstance(derived, j.Dependence):
+            theorem = replace(theorem, reservations=step.basis.reservations)
         if not (trial or hole) and (not supposed or theorem.presumes):
             self._remember(theorem)
             self.remembered.append(theorem)
@@ -112,8 +117,9 @@ class Proof:
             return self.theory
         if imposed not in self._worlds:
             from tndpq.kernel.listed.source import Listed
+            from tndpq.kernel.split import ranges_of_copies
 
-            ranges, statistics = self.theory.ranges, self.theory.statistics
+            ranges, statistics = ranges_of_copies(self.theory.ranges, imposed), self.theory.statistics
             self._worlds[imposed] = Theory(Listed(ranges, statistics).for_proof(), statistics, ranges)
         return self._worlds[imposed]
 
@@ -149,9 +155,10 @@ class Proof:
     def _refute_estimate(self, sequent: j.Sequent) -> None:
         """Refuse estimates that add up to the impossible. Those from different rows need not fit together."""
         source = self.theory.source
-        known = {name: source.possible(name) for name in sequent.event.variables if not source.lacks(name)}
+        event = ((str(name), values) for name, values in sequent.event)
         certain = all(
-            name in known and all(value in values for value in known[name]) for name, values in sequent.event
+            not source.lacks(name) and all(value in values for value in source.possible(name))
+            for name, values in event
         )
         require(sequent.p == 1 or not certain, NotCertain(sequent.p))
         self._source(sequent.context).refute_estimate(sequent, self.theory.alpha)
@@ -176,6 +183,8 @@ class Proof:
                 require(runs > 0 and 0 <= hits <= runs, no.NotACount())
                 source.refute_count(derived)
         self._refute_presumed(theorem)
+        if theorem.rests("suppose"):  # It is meant to clash, and binds nothing.
+            return
         self._established.refute(theorem)
         for scope, tolerance in _promises(derived, self.theory):
             source.refute_fairness(scope, tolerance, self.theory.alpha)

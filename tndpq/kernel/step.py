@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeVar
 
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import NOTHING_MEASURED, Evidence, Scope
-from tndpq.kernel.judgments import BaseJudgment, CausalClaim, Fairness, FairnessClaim, Judgment
+from tndpq.kernel.judgments import BaseJudgment, Fairness, FairnessClaim, Judgment
 from tndpq.kernel.refusal import SEE_RULE, Refusal, require
 from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.theory import Theory
@@ -30,6 +30,7 @@ Splits = tuple[Division | Hint | None, ...]
 AssumptionKind = Literal[
     "sorry",
     "disputed",
+    "suppose",
     "assume",
     "possible",
     "positivity",
@@ -105,6 +106,8 @@ class Basis(NamedTuple):
     """The step that first gave this verdict, for other protected variables."""
     reservations: tuple[Reservation, ...] = ()
     """Those of a premise that it only reads in another way."""
+    discharged: Support | None = None
+    """A hypothesis that it no longer rests on. All else that its premises rest on is then its own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +134,7 @@ class Theorem:
     @cached_property
     def rests_on(self) -> frozenset[Support]:
         """All that it rests on. It is gathered when asked for: in a long chain it can grow at each step."""
-        steps = lineage([self], until=lambda step: "rests_on" in vars(step))
+        steps = lineage([self], until=lambda step: "rests_on" in vars(step) or bool(step.basis.discharged))
         supports = (support for step in steps for support in vars(step).get("rests_on", step.own))
         return frozenset(support for support in supports if support.kind in self.kinds)
 
@@ -165,13 +168,8 @@ class Theorem:
 
     @property
     def assumed(self) -> bool:
-        """Whether this verdict trusts the signs of covariances, or as a `fair` or a causal one the graph."""
-        verdict = self.judgment
-        return self.rests("covariance") or (
-            isinstance(verdict, FairnessClaim)
-            and (verdict.fair or isinstance(verdict, CausalClaim))
-            and self.rests("graph")
-        )
+        """Whether it is a verdict that takes the graph, or the signs of covariances, on trust."""
+        return self.rests("covariance") or (isinstance(self.judgment, FairnessClaim) and self.rests("graph"))
 
 
 def lineage(theorems: Iterable[Theorem], until: Callable[[Theorem], bool] = lambda _: False) -> list[Theorem]:
@@ -199,11 +197,13 @@ class Step:
     splits: Splits | None = None
     """Where to cut, for the one rule that needs telling."""
     basis: Basis = field(default=Basis())
+    rule: str = ""
 
     def rest_on(
         self, kind: AssumptionKind, detail: str | Fraction | int | Context | Scope | None = None
     ) -> None:
-        self.rests_on.append(Support(kind, detail, self.claim if kind in ("assume", "sorry") else None))
+        stated = kind in ("assume", "suppose", "sorry")
+        self.rests_on.append(Support(kind, detail, self.claim if stated else None))
 
     def rests(self, kind: AssumptionKind) -> bool:
         """Return whether it rests on such a thing, so far or through a premise."""

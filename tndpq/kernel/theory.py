@@ -210,6 +210,7 @@ class Theory:
 
     def values(self, variable: str, values: Values) -> Values:
         """Return a set of known values, within the variable's declared range."""
+        variable = str(variable)  # Both copies of a split node have its values.
         values = self.source.spelt(variable, values)
         if (declared := self.ranges.get(variable)) is not None:
             for value in values.named or values.members:
@@ -237,10 +238,13 @@ class Theory:
         if not isinstance(claim, j.Sequent | j.Conditional | j.Excess | j.Labelled):
             require_observed(claim.imposed)
         match claim:
-            case j.Independence(left, right, given):
+            case j.Positive(names):
+                require_distinct(names)
+                return j.Positive(tuple(sorted(names)))
+            case j.Relation(left, right, given):
                 require(left and right, NoEvent())
                 require_distinct(claim.variables)
-                return j.Independence(tuple(sorted(left)), tuple(sorted(right)), tuple(sorted(given)))
+                return type(claim)(tuple(sorted(left)), tuple(sorted(right)), tuple(sorted(given)))
             case j.Labelled():
                 return self._unlabelled(claim)
             case j.Cause() | j.Mediate():
@@ -283,7 +287,7 @@ class Theory:
         among = self.context(claim.among)
         bounded = claim.tolerance <= 1 or isinstance(claim, j.ValueFairness)
         require(claim.protected and claim.tolerance >= 0 and bounded, no.NotAProbability(claim.tolerance))
-        require(not among or self.source.tabular, no.NoTable())
+        require(not (among and self.model), no.NoTable())
         for variable in claim.protected:
             require(variable in self.protected, Unprotected(variable))
         roles = (*among.without(claim.given).variables, *claim.protected, *claim.given, self.about(claim))
@@ -300,6 +304,10 @@ class Theory:
         return replace(claim, protected=protected, given=given, on=on, among=among)
 
     def _query(self, claim: j.Query) -> j.Query:
+        if claim.imposed:
+            from tndpq.kernel.split import with_copies
+
+            claim = with_copies(claim)
         contexts: dict[str, Any] = {name: self.context(context) for name, context in claim.contexts.items()}
         claim = replace(claim, **contexts)
         require(claim.event, NoEvent())

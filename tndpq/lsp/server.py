@@ -37,6 +37,7 @@ _CANDIDATE_KINDS = {
 _SYMBOLS = {
     "theorem": t.SymbolKind.Function,
     "assume": t.SymbolKind.Constant,
+    "suppose": t.SymbolKind.Constant,
     "step": t.SymbolKind.Field,
     "import": t.SymbolKind.Module,
     "let": t.SymbolKind.Variable,

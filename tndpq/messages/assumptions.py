@@ -20,6 +20,8 @@ def assumption_text(verdict: FairnessClaim, theory: Theory) -> str:
         return whole
     if isinstance(verdict, CausalClaim):
         return _causal_assumption(verdict, theory)
+    if not verdict.fair:
+        return whole
     held = {name for name in verdict.given if not theory.source.hides(name)}
     held |= set(verdict.among.atomic.variables)
     # What a `let` reads is no assumption, so the question moves back to the causes of that.

@@ -1,7 +1,7 @@
 """What a reader must know beside a result. `check` and the audits say it in the same words."""
 
 from tndpq.kernel.evidence import Scrutiny
-from tndpq.kernel.judgments import FairnessClaim, Independence
+from tndpq.kernel.judgments import FairnessClaim, Positive, Relation
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.numerals import in_points, whole_percent
@@ -64,6 +64,6 @@ def qualifiers(theorem: Theorem, theory: Theory | None) -> list[str]:
         from tndpq.messages.models import model_caveats
 
         remarks += model_caveats(judgment, theory.model)
-    if theorem.rests("graph") and (isinstance(judgment, Independence) or judgment.imposed):
+    if theorem.rests("graph") and (isinstance(judgment, Relation | Positive) or judgment.imposed):
         remarks.append("ASSUMED that the causal graph lacks no edge or hidden cause")
     return [*remarks, "untested"] if theorem.rests("untested") or theorem.rests("covariance") else remarks

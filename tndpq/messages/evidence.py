@@ -85,7 +85,8 @@ def _support(support: Support, theory: Theory) -> str:
     kind, detail, claim = support
     if claim:
         hole = f"a hole: step {detail} is `by sorry`"
-        lead = hole if kind == "sorry" else f"the hypothesis `assume {detail}`"
+        lead = hole if kind == "sorry" else f"the hypothesis `{kind} {detail}`"
+        lead += ", untested and not discharged" if kind == "suppose" else ""
         return Caveat.of("supposed", f"{lead}: {printer.judgment(claim)}")
     if kind == "graph" and (graph := theory.graph):
         edges = counted(len(graph.edges) + len(graph.confounded), "edge")

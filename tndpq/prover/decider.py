@@ -311,7 +311,8 @@ def passes_on(verdict: Judgment, claim: FairnessClaim) -> bool:
 def _listed_pairs(listed: Listed, question: FairnessClaim, target: str, implied: bool) -> Iterator[Witnesses]:
     """Yield the highest line and the lowest, for each stratum and target value."""
     comparable: dict[object, list[Sequent]] = {}
-    for context, known in listed.lines.contexts(target, question.protected + question.given).items():
+    contexts = {} if question.among else listed.lines.contexts(target, question.protected + question.given)
+    for context, known in contexts.items():
         shares = {value: line.p for value, line in known.listed.items()}
         if implied and known.declared and len(shares) == len(known.declared) - 1:
             shares = known.whole() or shares

@@ -10,6 +10,7 @@ from tndpq import limits
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.judgments import (
     Conditional,
+    Dependence,
     Fairness,
     FairnessClaim,
     Frequency,
@@ -90,7 +91,7 @@ class Tier:
         self.mentioned: dict[tuple[type, Names], set[str]] = {}
         """The variables on either side of those facts."""
         self.others: dict[object, list[Theorem]] = {}
-        """Verdicts by their scope, and the others by their kind. An exact `fair` is an independence too."""
+        """Verdicts by their scope, and the others by their kind. A plain verdict is a relation too."""
         self._sorted: dict[tuple[type, Names], int] = {}
         self._alike: dict[object, dict[Context, Alike]] = {}
         for theorem in theorems:
@@ -120,6 +121,12 @@ class Tier:
                     and not (judgment.tolerance or judgment.among)
                 ):
                     self.others.setdefault(Independence, []).append(theorem)
+                if (
+                    isinstance(judgment, Fairness)
+                    and not judgment.fair
+                    and judgment.among == judgment.among.single
+                ):
+                    self.others.setdefault(Dependence, []).append(theorem)
             case _:
                 self.others.setdefault(type(judgment), []).append(theorem)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from typing import cast
 
@@ -11,7 +12,9 @@ from tndpq.kernel.listed.source import Listed
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.rules.conditions import parts_of
 from tndpq.kernel.table.cutoffs import numeric
+from tndpq.prover.cells import has_numbers, verdicts_from_counts, verdicts_from_numbers
 from tndpq.prover.decider import Decider, Decision, passes_on
+from tndpq.prover.denials import relations
 from tndpq.prover.facts import Tier, verdict_key
 from tndpq.prover.independences import fair_by_lemma
 from tndpq.prover.search import Derivation, Miss, NotFound, Proposal, Search
@@ -26,7 +29,8 @@ def verdicts(search: Search, claim: FairnessClaim, tier: Tier, from_classifier: 
     elif from_classifier:
         yield from _observational_by_decider(search, claim)
     elif not search.reads_classifier and not claim.fair:
-        for pair in combinations((step for step in tier.theorems.values() if step.rule == "ground"), 2):
+        answers = (step for step in tier.theorems.values() if step.rule in ("ground", "observation"))
+        for pair in combinations(answers, 2):
             search.spend(50)
             yield Proposal(claim, "witness", pair)
     for earlier in tier.others.get(verdict_key(claim), ()):
@@ -34,6 +38,11 @@ def verdicts(search: Search, claim: FairnessClaim, tier: Tier, from_classifier: 
             yield Proposal(cast(Judgment, claim), "subset", (earlier,))
     if isinstance(claim, Fairness) and not search.theory.model:
         yield from fair_by_lemma(search, claim)
+        if not search.supposing:
+            yield from search.aside(partial(verdicts_from_counts, claim=claim))
+        if has_numbers(search):
+            yield from search.aside(partial(verdicts_from_numbers, claim=claim))
+        yield from search.aside(partial(relations, claim=claim))
 
 
 def _causal_from_earlier(

@@ -59,19 +59,24 @@ def _contracted(first: Derivation, second: Derivation) -> Proposal:
     return Proposal(_independence(left, one | other, given), "contraction", (first, second))
 
 
-class Lemmas:
-    """All that follows from the independences, and the `fair`s with no tolerance, that a search may cite."""
+def earlier_independences(search: Search) -> list[Derivation]:
+    """Return the independences that a search may cite, with those that a `fair` with no tolerance gives."""
+    known = list[Derivation]()
+    for theorem in (step for tier in search.tiers for step in tier.others.get(Independence, ())):
+        if isinstance(verdict := theorem.judgment, Fairness):
+            lemma = Independence((search.theory.about(verdict),), verdict.protected, verdict.given)
+            known.append(Proposal(lemma, "definition", (theorem,)))
+        else:
+            known.append(theorem)
+    return known
 
-    def __init__(self, search: Search) -> None:
-        self._search, self._known = search, list[Derivation]()
+
+class Lemmas:
+    """All that follows from some independences, or else from the earlier ones, by the semigraphoid rules."""
+
+    def __init__(self, search: Search, known: list[Derivation] | None = None) -> None:
+        self._search, self._known = search, earlier_independences(search) if known is None else known
         self._pairs: dict[_Pair, Derivation] = {}
-        for theorem in (step for tier in search.tiers for step in tier.others.get(Independence, ())):
-            judgment = theorem.judgment
-            if isinstance(judgment, Fairness):
-                lemma = Independence((search.theory.about(judgment),), judgment.protected, judgment.given)
-                self._known.append(Proposal(lemma, "definition", (theorem,)))
-            else:
-                self._known.append(theorem)
 
     def __bool__(self) -> bool:
         return bool(self._known)
@@ -88,7 +93,7 @@ class Lemmas:
             return derivation
         left, right, given = _sets(claim)
         if len(left) == len(right) == 1:
-            source = self._closure().get((claim.left[0], claim.right[0], frozenset(given)))
+            source = self.pairs().get((claim.left[0], claim.right[0], frozenset(given)))
             return _narrowed(source, claim) if source else self._from_graph(claim)
         if len(right) == 1:
             turned = self._assembled(_independence(right, left, given))
@@ -105,7 +110,8 @@ class Lemmas:
         outcome = self._search.outcome(claim, "separation") if self._search.reads_classifier else None
         return outcome if isinstance(outcome, Theorem) else None
 
-    def _closure(self) -> dict[_Pair, Derivation]:
+    def pairs(self) -> dict[_Pair, Derivation]:
+        """Return each independence of two variables that follows, with a derivation that holds it."""
         if self._pairs:
             return self._pairs
         names = sorted({name for known in self._known for name in known.judgment.variables})
@@ -176,7 +182,7 @@ def moved_by_lemma(search: Search, query: Sequent, solve: Solve) -> Iterator[The
         derivation = (
             lemmas.derive(_independence(right, {name}, set(rest.variables))) if rest.atomic == rest else None
         )
-        return _accepted(search, derivation) if derivation else None
+        return accepted(search, derivation) if derivation else None
 
     moves = [("weakening", name, context.without([name])) for name in context.variables]
     for fact in search.facts_about(Sequent, query.event.variables):
@@ -190,11 +196,11 @@ def moved_by_lemma(search: Search, query: Sequent, solve: Solve) -> Iterator[The
             )
 
 
-def _accepted(search: Search, derivation: Derivation) -> Theorem | None:
+def accepted(search: Search, derivation: Derivation) -> Theorem | None:
     """Have the kernel try a derivation, and return its theorem."""
     if isinstance(derivation, Theorem):
         return derivation
-    premises = list(filter(None, (_accepted(search, premise) for premise in derivation.premises)))
+    premises = list(filter(None, (accepted(search, premise) for premise in derivation.premises)))
     return (
         search.attempt(derivation.judgment, derivation.rule, *premises)
         if len(premises) == len(derivation.premises)

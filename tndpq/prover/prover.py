@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from tndpq.kernel import judgments as j
 from tndpq.kernel.context import EVERYONE, Context
@@ -11,9 +12,10 @@ from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.prover import causal, classifier_comparison, fairness, queries
+from tndpq.prover.denials import positives, relations
 from tndpq.prover.facts import Cores, Tier
 from tndpq.prover.independences import independences
-from tndpq.prover.search import Derivation, Miss, Proposal, Search
+from tndpq.prover.search import Derivation, Miss, NotFound, Proposal, Search
 from tndpq.prover.shares import open_query
 
 
@@ -23,9 +25,16 @@ class Prover:
         self.listed = Tier(self.cores)
         self.listed.add_listed(theory)
         self._proved, self._assumed, self._holes = (Tier(self.cores) for _ in range(3))
+        self._supposed = Tier(self.cores)
+        """Steps under a supposition. Once that is discharged, they are cited only on request."""
 
     def learn(self, theorem: Theorem) -> None:
         """Let later derivations cite this step."""
+        if discharged := theorem.basis.discharged:
+            steps = self._supposed.theorems.values()
+            self._supposed = Tier(self.cores, [step for step in steps if discharged not in step.rests_on])
+        if theorem.rests("suppose"):
+            return self._supposed.add(theorem)
         assumed = theorem.rests("assume") or theorem.rests("possible")
         (self._holes if theorem.hole else self._assumed if assumed else self._proved).add(theorem)
 
@@ -56,7 +65,7 @@ class Prover:
         if cited:
             yield first
         search.tiers, search.reads_classifier = [first, self.listed], True
-        for tier in (self._proved, self._assumed, self._holes):
+        for tier in (self._proved, self._assumed, self._supposed, self._holes):
             if tier or tier is self._proved:
                 search.tiers, search.underivable = [*search.tiers, tier], set()
                 search.lacking, search.lacking_parts = [], []
@@ -72,6 +81,16 @@ class Prover:
                 return
             case j.Independence():
                 yield from independences(search, claim, from_classifier)
+                yield from search.aside(partial(relations, claim=claim))
+                return
+            case j.Dependence():
+                search.misses.append(Miss(NotFound("denial", claim), claim, "auto"))
+                yield from search.aside(partial(relations, claim=claim))
+                yield from [Proposal(claim, "test")] if from_classifier else ()
+                return
+            case j.Positive():
+                yield from [Proposal(claim, "exhaustion")] if from_classifier else ()
+                yield from search.aside(partial(positives, claim=claim))
                 return
             case j.FairnessClaim():
                 if isinstance(claim, j.Fairness):

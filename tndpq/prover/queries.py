@@ -11,6 +11,7 @@ from tndpq.prover.effects.steps import effects, identified
 from tndpq.prover.facts import OutOfEffort, Share
 from tndpq.prover.search import Search, fits
 from tndpq.prover.shares import shares
+from tndpq.prover.split_nodes import split_effects, splits_a_node
 
 
 def answers(search: Search, claim: j.Query) -> Iterator[Theorem]:
@@ -26,13 +27,15 @@ def answers(search: Search, claim: j.Query) -> Iterator[Theorem]:
 def _needed(search: Search, query: Share) -> Iterator[Theorem]:
     """Yield the theorems for a premise, or note that it is lacking."""
     derived = False
-    causal = effects(search, query) if isinstance(query, j.Sequent) else ()
+    causal: Iterator[Theorem] = iter(())
+    if isinstance(query, j.Sequent):
+        causal = split_effects(search, query, effects) if splits_a_node(query) else effects(search, query)
     try:
         for theorem in chain(shares(search, query), causal):
             derived = True
             yield theorem
     except OutOfEffort:  # Identification needs no search, and has an allowance of its own.
-        if isinstance(query, j.Sequent) and query.imposed and not derived:
+        if isinstance(query, j.Sequent) and query.imposed and not (derived or splits_a_node(query)):
             yield from identified(search, query)
         raise
     if not derived:

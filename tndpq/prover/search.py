@@ -1,6 +1,6 @@
 """One search: its tries, the effort that it has left, and what stood in its way."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -21,7 +21,7 @@ _TESTING = ("weakening", "strengthening")
 
 
 _Premise = Literal["line", "count", "model", "witness", "fairness", "twins", "effort", "rule"]
-_Effect = Literal["lemma", "rows", "unfixed", "unproved", "overlooked", "door"]
+_Effect = Literal["lemma", "denial", "positive", "rows", "unfixed", "unproved", "overlooked", "door"]
 _Label = Literal["chain", "path", "descent", "room"]
 
 
@@ -76,12 +76,14 @@ class Search:
     """
 
     def __init__(self, proof: Proof, cores: Cores) -> None:
-        self.proof, self.theory, self.core = proof, proof.theory, cores.of
+        self.proof, self.theory, self.core, self._cores = proof, proof.theory, cores.of, cores
         self.tiers: Sequence[Tier] = ()
         self.reads_classifier = True
         self.supposing = False
         """Whether hypotheses or holes are among the tiers."""
         self.misses: list[Miss] = []
+        self.reasons = self.misses
+        """Why the claim itself fails. A search `aside` shares these, and keeps its other misses."""
         self.lacking: list[Share] = []
         """The premises that the claim needs and for which nothing was found."""
         self.lacking_parts: list[Sequent] = []
@@ -90,12 +92,28 @@ class Search:
         """Queries that are being reduced to others, which must not lead back to them."""
         self.underivable: set[object] = set()
         """Queries without a derivation from these tiers."""
+        self.cut_short = False
+        """Whether a search `aside` ran out."""
         self._effort = limits.SEARCH
         self._tried: dict[object, Theorem | Refusal] = {}
 
     @property
     def data(self) -> Data | None:
         return self.theory.source if isinstance(self.theory.source, Data) else None
+
+    def aside(self, find: Callable[["Search"], Iterator[Derivation]]) -> Iterator[Derivation]:
+        """Yield what a further search of the same steps finds, with an effort of its own.
+
+        It tries many things on the chance that one serves, so neither its refusals nor its running out is
+        why the claim fails.
+        """
+        own = Search(self.proof, self._cores)
+        own.tiers, own.reads_classifier, own.supposing = self.tiers, self.reads_classifier, self.supposing
+        own.reasons, own._tried = self.reasons, self._tried
+        try:
+            yield from find(own)
+        except OutOfEffort:
+            self.cut_short = True
 
     def affords(self, states: int) -> bool:
         return states <= self._effort

@@ -244,7 +244,17 @@ def _divided(search: Search, query: Share, quotients: int) -> Iterator[Theorem]:
 
 def _pooled(search: Search, query: Frequency, quotients: int) -> Iterator[Theorem]:
     """Yield theorems by `update`, from counts whose contexts split one variable's values."""
-    for variable, whole in query.context:
+    counted = {
+        name
+        for tier in search.tiers
+        for (kind, _), names in tier.mentioned.items()
+        if kind is Frequency
+        for name in names
+    }
+    ranges, unnamed = search.theory.ranges, sorted(counted.difference(query.variables))
+    # A variable that the query leaves out is pooled over all that it can be.
+    wholes = [(name, Values.of(*ranges[name]) if name in ranges else ~Values.of()) for name in unnamed]
+    for variable, whole in (*query.context, *wholes):
         if whole.single is not None:
             continue
         held = (

@@ -21,11 +21,12 @@ def cases_of(search: Search, names: Names) -> Iterator[Context]:
         keys = sorted(cast(Iterable[Key], search.data.table.count(names)))
         return (Context.of(names, key) for key in keys)
     return (
-        Context(zip(names, held, strict=True)).join() for held in product(*(_held(search, n) for n in names))
+        Context(zip(names, held, strict=True)).join()
+        for held in product(*(known_values(search, n) for n in names))
     )
 
 
-def _held(search: Search, name: str) -> list[Values]:
+def known_values(search: Search, name: str) -> list[Values]:
     """Return a variable's known values. Those in some context come first, since a case needs such a fact."""
     shares = [fact.share for tier in search.tiers for facts in tier.facts.values() for fact in facts]
     search.spend(len(shares) // 10)

@@ -108,7 +108,7 @@ def read_entry(source: Passage, name: str) -> Entry:
             shown = text.split("\n")[place.line - source.line]
             problem.diagnostic = replace(problem.diagnostic, place=replace(place, source=shown))
         raise _hinted(problem, text) from None
-    rule = "" if justification or (led and first == "assume") else " by auto"
+    rule = "" if justification or (led and first != "theorem") else " by auto"
     end = words[-1].end()
     whole = replace(source, text=(text[:start] + label + text[start:end] + rule + text[end:]).lstrip())
     return Entry(whole, parse(whole))

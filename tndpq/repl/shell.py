@@ -242,7 +242,8 @@ def outcome_lines(checked: CheckedStep, in_full: bool) -> Iterator[str]:
         yield from step_lines(checked)
     else:
         yield from step_lines(checked, supports=in_full)
-        shaky = sum(support.kind in ("assume", "sorry", "possible") for support in checked.theorem.rests_on)
+        kinds = (support.kind for support in checked.theorem.rests_on)
+        shaky = sum(kind in ("assume", "suppose", "sorry", "possible") for kind in kinds)
         if not in_full and checked.theorem.premises:
             yield from (f"  rests on {support}" for support in checked.rests_on[:shaky])
         if len(checked.expansion) > 1:

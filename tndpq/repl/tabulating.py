@@ -67,7 +67,7 @@ def tabulated(work: Work, source: Passage) -> list[Row]:
 def _require_query(step: StepLine | None, name: str, source: Passage) -> None:
     """Refuse all but a query. A table of verdicts would make many tests, and share α among none."""
     shares = (j.Sequent, j.Conditional, j.Frequency)
-    if not (step and step.name == name and not step.theorem and step.rule != "assume"):
+    if not (step and step.name == name and not step.theorem and step.rule not in ("assume", "suppose")):
         message = "a table is not kept, so it has no name and declares nothing"
     elif not isinstance(step.claim, shares):
         message = "only probabilities and counts come as a table"

@@ -23,7 +23,7 @@ from tndpq.syntax.words import NUMBER, Slip, decimal, unquoted, whole
 from tndpq.text import suggest
 
 Parts = list[Any]
-_ASSUMABLE = (j.Sequent, j.Conditional, j.Interval, j.Labelled, j.Independence, j.FairnessClaim)
+_ASSUMABLE = (j.Sequent, j.Conditional, j.Interval, j.Labelled, j.Relation, j.Positive, j.FairnessClaim)
 _OPERATORS: dict[str, Any] = {"≠": "!=", "≤": "<=", "≥": ">="}
 
 
@@ -276,9 +276,12 @@ class Builder(Transformer[Token, Any]):
 
     def assumption(self, parts: Parts) -> s.StepLine:
         if not issubclass(type(parts[1]), _ASSUMABLE):
-            message = "only a sequent, an independence or a verdict can be assumed"
+            message = "only a sequent, an independence, a dependence, `positive` or a verdict can be assumed"
             raise Slip(parts[0], message, "prove it, or leave a hole with `by sorry`")
         return s.StepLine(_name(parts[0][:-1]), parts[1], "assume")
+
+    def supposition(self, parts: Parts) -> s.StepLine:
+        return s.StepLine(_name(parts[0][:-1]), parts[1], "suppose")
 
     def justification(self, parts: Parts) -> tuple[str, ...]:
         return tuple(map(_name, parts))
@@ -345,8 +348,13 @@ class Builder(Transformer[Token, Any]):
     def excess(self, parts: Parts) -> j.Excess:
         return j.Excess(_context(parts[1]), _context(parts[2]), parts[3])
 
-    def independence(self, parts: Parts) -> j.Independence:
-        return j.Independence(parts[1], parts[2], parts[3] or ())
+    def independence(self, parts: Parts) -> j.Relation:
+        return (j.Dependence if parts[0] == "dependent" else j.Independence)(
+            parts[1], parts[2], parts[3] or ()
+        )
+
+    def positive(self, parts: Parts) -> j.Positive:
+        return j.Positive(parts[1])
 
     def intervened(self, parts: Parts) -> j.Intervened:
         verdict, _, scope, tolerance = parts

@@ -8,7 +8,7 @@ from lark.parsers.lalr_interactive_parser import InteractiveParser
 
 from tndpq.syntax.grammar import statement_parser
 
-STEP_KEYWORDS = ("theorem", "assume")
+STEP_KEYWORDS = ("theorem", "assume", "suppose")
 """What may stand before a step's name."""
 
 

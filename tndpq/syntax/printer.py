@@ -231,10 +231,11 @@ def judgment(claim: j.Claim) -> str:
             return f"{word} {context(claim.context)} vs {context(claim.other)} |- {event(claim.event)}"
         case j.Excess():
             return f"excess {context(claim.context)} vs {context(claim.other)} |~ {event(claim.event)}"
-        case j.Independence(left, right, given):
-            return f"independent {names(left)} of {names(right)}" + (
-                f" given {names(given)}" if given else ""
-            )
+        case j.Relation(left, right, given):
+            kind = "dependent" if isinstance(claim, j.Dependence) else "independent"
+            return f"{kind} {names(left)} of {names(right)}" + (f" given {names(given)}" if given else "")
+        case j.Positive():
+            return f"positive {names(claim.names)}"
         case j.Posterior():
             even = all(weight * len(claim.prior) == 1 for _, weight in claim.prior)
             beliefs = (number(rate) + ("" if even else f": {number(weight)}") for rate, weight in claim.prior)
@@ -276,8 +277,8 @@ def justification(step: s.StepLine) -> str:
 
 def statement(line: s.Statement) -> str:
     match line:
-        case s.StepLine(rule="assume", theorem=False, premises=()):
-            return f"assume {line.name}. {judgment(line.claim)}"
+        case s.StepLine(rule="assume" | "suppose", theorem=False, premises=()):
+            return f"{line.rule} {line.name}. {judgment(line.claim)}"
         case s.StepLine():
             text = f"{line.name}. {judgment(line.claim)} by {justification(line)}"
             return f"theorem {text}" if line.theorem else text

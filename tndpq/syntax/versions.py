@@ -25,6 +25,7 @@ _LATER_CLAIMS = (
 )
 _LATER_RULES = ("descent", "margin", "ranks", "splits", "sweeps", "total", "union")
 """Those that can prove a claim of version 1 from such claims alone."""
+_THIRD_RULES = ("suppose", "contraposition", "intersection", "weak_transitivity")
 
 
 def lowest_version(statements: Iterable[s.Statement]) -> int:
@@ -46,7 +47,17 @@ def _came_third(statement: s.Statement) -> bool:
             return True
         case s.StepLine(claim=j.Change(cutoffs=True)) | s.OpenLine(claim=j.Change(cutoffs=True)):
             return True
+        case s.StepLine(claim=claim, rule=rule, premises=cited):
+            by_rule = rule in _THIRD_RULES or (rule == "exhaustion" and bool(cited))
+            return by_rule or isinstance(claim, j.Dependence | j.Positive) or _splits_a_node(claim)
     return isinstance(statement, s.Waive | s.GroupsLine | s.Sweep | s.LogLine | spec.MembershipColumn)
+
+
+def _splits_a_node(claim: j.Claim) -> bool:
+    sides = (
+        (claim.context.variables, claim.other.variables) if isinstance(claim, j.Excess) else [claim.variables]
+    )
+    return bool(claim.imposed) and any(len({*map(str, names)}) < len(names) for names in sides)
 
 
 def _came_second(statement: s.Statement) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from tndpq.kernel import judgments as j
 from tndpq.kernel.consistency.dependence import Variation, inside
 from tndpq.kernel.context import Context
-from tndpq.kernel.edges import reachable
 from tndpq.kernel.listed.lines import Distribution
+from tndpq.kernel.split import affected
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.surgery import directed_path
 from tndpq.kernel.theory import Theory
@@ -105,13 +105,13 @@ class CausalSteps:
     def _binds(self, verdict: j.CausalClaim, context: Context) -> bool:
         """Return whether a `fair` speaks of these people, in this world."""
         theory, seen = self._theory, context.observed
-        effects = reachable(theory.bound_graph.children, verdict.protected)
-        if not effects.keys().isdisjoint(seen.variables):
+        effects = affected(theory.bound_graph, verdict.protected)
+        if not effects.isdisjoint(seen.variables):
             return False
         whole = {*context.imposed.variables} == {*verdict.protected}
         if whole and isinstance(verdict, j.Intervened) and _covers(verdict, (), seen):
             return True
         # Where a selection descends from the groups, to set them picks other people.
-        if not effects.keys().isdisjoint(theory.selected):
+        if not effects.isdisjoint(theory.selected):
             return False
         return self._has_no_path(verdict) or (whole and isinstance(verdict, j.Counterfactual))

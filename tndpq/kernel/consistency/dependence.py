@@ -40,6 +40,8 @@ def dependence_of(judgment: j.Judgment, theory: Theory) -> Variation | None:
     match judgment:
         case j.CausalClaim():
             return None
+        case j.Dependence(left, right, given):
+            return Variation(frozenset(right), frozenset(left), frozenset(given))
         case j.FairnessClaim(fair=False):
             groups, about, among = (
                 frozenset(judgment.protected),

@@ -13,7 +13,7 @@ from tndpq.kernel.listed.lines import EFFORT, LONGEST, is_within
 from tndpq.kernel.listed.reasons import AgainstObserved, ObservedGap
 from tndpq.kernel.refusal import RUNS, require
 from tndpq.kernel.trusted import Statistics
-from tndpq.kernel.values import Ranges, Values
+from tndpq.kernel.values import Key, Ranges, Value, Values
 
 
 class Observed:
@@ -99,15 +99,50 @@ class Observed:
         known = (*scope.given, *scope.among.variables)
         asked: dict[tuple[Context, Context], None] = {}
         for part in self._sizes:
-            stratum = part.only(known)
-            given = stratum.only(scope.given).single
-            if len(given) == len(scope.given) and stratum.less(given) == scope.among:
+            if scope.has_stratum(part.only(known)):
                 cell = part.only((*known, *scope.groups))
                 asked |= {(cell, Context([pair])): None for pair in part.only(scope.about)}
         for cell, event in asked:
             runs, hits = self._size(cell), self._size(cell.join(event))
             if runs and hits is not None and hits <= runs:
                 yield Frequency(cell, event, hits, runs)
+
+    def values(self, variable: str) -> list[Value]:
+        """Return its declared values, or else those that some line names."""
+        pairs = (pair for context, event in self.frequencies for pair in (*context, *event))
+        named = (value for name, values in pairs if name == variable for value in values.members)
+        return sorted(set(self.ranges.get(variable, named)))
+
+    def has_run(self, context: Context) -> bool:
+        """Return whether the lines count some run that has this context."""
+        held = dict(context)
+        near = min((self._holding.get(pair, []) for pair in context.single), key=len, default=self._sizes)
+        return any(self._sizes[part][0] and is_within(part, held) for part in near)
+
+    def cells(self, scope: Scope) -> dict[Key, tuple[int, dict[Value, int]]]:
+        """Return the runs of each group in each stratum that has a count, and of each outcome that has one.
+
+        A key has the values of the given variables, and then the group's.
+        """
+        names, (about,) = (*scope.given, *scope.groups), scope.about
+        singles = (dict(part.single) for part in self._sizes)
+        keys = {
+            tuple(min(held[name].members) for name in names) for held in singles if held.keys() >= {*names}
+        }
+        values, cells = self.values(about), {}
+        for key in sorted(keys):
+            stratum, group = key[: len(scope.given)], key[len(scope.given) :]
+            cell = scope.cell(stratum, group)
+            if not scope.has_stratum(scope.stratum(stratum)) or (runs := self._size(cell)) is None:
+                continue
+            sizes = {value: self._size(cell.join(Context.of([about], [value]))) for value in values}
+            hits = {value: size for value, size in sizes.items() if size is not None}
+            unknown, left = [value for value in values if value not in hits], runs - sum(hits.values())
+            require(left >= 0, no.NotACount())
+            if not left or (about in self.ranges and len(unknown) == 1):
+                hits |= dict.fromkeys(unknown, left)
+            cells[key] = runs, hits
+        return cells
 
     def _size(self, context: Context) -> int | None:
         """Return how many runs have this context, if a line says so or sets that cover it do."""

@@ -102,3 +102,9 @@ class UnlistedGroup(Refusal, code="no-evidence"):
     message = "the target's whole distribution is not listed for {context}"
     help = "add `ground` lines, and the target's `values`"
     context: Context
+
+
+class UncountedGroup(Refusal, code="no-evidence"):
+    message = "the `observed` lines do not count every outcome for {context}"
+    help = "add those lines, and declare the `values` of the target and of any variable to pool over"
+    context: Context

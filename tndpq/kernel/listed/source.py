@@ -1,7 +1,7 @@
 """A classifier known by its `ground` and `observed` lines."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from fractions import Fraction
 from itertools import islice, product
@@ -31,8 +31,8 @@ from tndpq.kernel.listed.reasons import (
 )
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.source import Population
-from tndpq.kernel.trusted import Statistics
-from tndpq.kernel.values import MISSING, Ranges, Value, Values
+from tndpq.kernel.trusted import CellWeights, Statistics, Table
+from tndpq.kernel.values import MISSING, Key, Ranges, Value, Values
 
 
 def _readings(promise: Promise) -> Iterator[Promise]:
@@ -47,6 +47,8 @@ def _readings(promise: Promise) -> Iterator[Promise]:
 
 class Listed(Population):
     kind = "listed"
+    tabulate: Callable[[Names, CellWeights], Table] | None = None
+    """Makes a table of some counts, so that a sample's rules can read the `observed` lines."""
 
     def __init__(self, ranges: Ranges, statistics: Statistics) -> None:
         self.ranges, self.lines, self.observed = ranges, Lines(ranges), Observed(ranges, statistics)
@@ -183,6 +185,7 @@ class Listed(Population):
         self.observed.refute(frequency)
 
     def refute_fairness(self, scope: Scope, tolerance: Fraction, level: Fraction) -> None:
+        self.require_possible(scope.among)
         for reading, _ in _readings(Promise(scope, tolerance)):
             self._refute_gaps(reading, tolerance)
             self.observed.refute_gaps(reading, tolerance, level)
@@ -194,7 +197,7 @@ class Listed(Population):
         for shape, contexts in self._known.index.get(scope.about[0], {}).items():
             for context in contexts if shape >= given else ():
                 stratum = context.only(known)
-                if stratum.less(stratum.only(given).single) == scope.among:
+                if scope.has_stratum(stratum):
                     cell = context.only(known + scope.groups)
                     strata.setdefault(stratum, {stratum: None}).setdefault(cell)
         return {stratum: list(cells) for stratum, cells in strata.items()}
@@ -241,8 +244,7 @@ class Listed(Population):
             for context, known in self.lines.contexts(variable, listed_shape).items():
                 stratum = context.without(groups)
                 given = stratum.only(scope.given)
-                single = all(values.blocks or (hidden and values.single is not None) for _, values in given)
-                if single and stratum.less(given) == scope.among:
+                if scope.has_stratum(stratum) and (hidden or given.atomic == given):
                     yield stratum, known
 
     def other_strata(self, scope: Scope) -> Iterable[Names]:
@@ -272,22 +274,22 @@ class Listed(Population):
         """Refuse a group that is impossible in a stratum that is not."""
         if self._known.index.keys().isdisjoint((*scope.given, *scope.groups)):
             return
-        groups = [[value for value in self._named(name) if value != MISSING] for name in scope.groups]
-        for cell in islice(product(*map(self._named, scope.given), *groups), EFFORT):
+        groups = [[value for value in self.named(name) if value != MISSING] for name in scope.groups]
+        for cell in islice(product(*map(self.named, scope.given), *groups), EFFORT):
             key, group = cell[: len(scope.given)], cell[len(scope.given) :]
-            if (lacking := self._impossible(scope.cell(key, group))) and not self._impossible(
-                scope.stratum(key)
-            ):
+            lacking = scope.has_stratum(scope.stratum(key)) and self.impossible(scope.cell(key, group))
+            if lacking and not self.impossible(scope.stratum(key)):
                 raise ImpossibleGroup(scope.cell(key, group), lacking.sequents)
 
-    def _impossible(self, context: Context) -> ImpossibleContext | None:
+    def impossible(self, context: Context) -> ImpossibleContext | None:
+        """Return why nobody has this context, if the lines or the steps so far show that."""
         try:
             self.require_possible(context)
         except ImpossibleContext as refusal:
             return refusal
         return None
 
-    def _named(self, variable: str) -> Sequence[Value]:
+    def named(self, variable: str) -> Sequence[Value]:
         """Return its declared values, or those that some line names, or else one that stands for all."""
         if variable in self.ranges:
             return self.ranges[variable]
@@ -297,8 +299,9 @@ class Listed(Population):
 
     def blank_variables(self, variables: Names) -> Names:
         """Return those that may be `missing`. Lines do not say for whom, so that could hide anything."""
-        hiding = filter(self.hides, dict.fromkeys(variables))
-        return tuple(name for name in hiding if not self._impossible(Context.of([name], [MISSING])))
+        names = dict.fromkeys(variables)
+        hiding = (name for name in names if self.hides(name) or MISSING in self.observed.values(name))
+        return tuple(name for name in hiding if not self.impossible(Context.of([name], [MISSING])))
 
     def weighs(self, context: Context) -> bool:
         """Return whether some line gives a chance of one of these variables."""
@@ -320,8 +323,25 @@ class Listed(Population):
         known = prod(len(set(self.ranges[variable]) - {MISSING}) for variable in scope.groups)
         require(known > 1, no.OneGroup(scope.groups))
 
-    def gaps(self, scope: Scope, level: Fraction) -> Iterator[Gap]:
-        for key in product(*(self.ranges[variable] for variable in scope.given)):
+    def may_differ(self, scope: Scope, tolerance: Fraction) -> bool:
+        """Return False only if there are lines for every cell, with no gap beyond the tolerance."""
+        try:
+            self.require_groups(scope)
+            return any(gap.size > tolerance for gap in self.gaps(scope))
+        except (NoRange, no.OneGroup, UnlistedGroup):
+            return True
+
+    def strata(self, scope: Scope) -> Iterator[Key]:
+        """Yield each combination of the given variables' declared values that `among` admits."""
+        among = dict(scope.among)
+        held = (
+            [v for v in self.ranges[name] if name not in among or v in among[name]] for name in scope.given
+        )
+        return product(*held)
+
+    def gaps(self, scope: Scope, strata: Iterable[Key] | None = None) -> Iterator[Gap]:
+        """Yield the widest gap in each value, in these strata or else in all."""
+        for key in self.strata(scope) if strata is None else strata:
             answers = {}
             for group in product(*(self.ranges[variable] for variable in scope.groups)):
                 context = scope.cell(key, group)

@@ -33,7 +33,10 @@ FAMILIES = [
     ("Remedies", "table.rules.sweeps", ["sweeps"]),
     ("Compound queries", "rules.compound", ["negation", "sum_", "difference", "product", "quotient"]),
     ("Compound queries", "rules.compound", ["abstraction", "application", "total_"]),
-    ("Independence", "rules.independence", ["symmetry", "union", "definition"]),
+    ("Independence", "rules.independence", ["symmetry", "union"]),
+    ("Independence", "rules.definition", ["definition"]),
+    ("Independence", "rules.positive", ["intersection"]),
+    ("Dependence", "rules.dependence", ["suppose", "contraposition", "weak_transitivity"]),
     ("Interventions", "rules.interventions", ["exchange", "action"]),
     ("Causal fairness", "rules.causal_fairness", ["counterfactual"]),
     ("Counts and trust", "rules.statistical", ["update", "expectation", "trust", "untrust", "excess"]),
@@ -60,6 +63,12 @@ VARIANTS: dict[tuple[str, type | str], str] = {
     ("exchange", j.Intervened): "rules.causal_fairness:exchange",
     ("action", j.Intervened): "rules.causal_fairness:action",
     ("action", j.Counterfactual): "rules.causal_fairness:action",
+    **{(rule, j.Dependence): f"rules.dependence:{rule}" for rule in ("assume", "witness", "test")},
+    **{(rule, j.Dependence): f"rules.dependence:{rule}" for rule in ("symmetry", "subset")},
+    **{(rule, j.Positive): f"rules.positive:{rule}" for rule in ("assume", "exhaustion", "subset")},
+    **{(rule, "listed"): "listed.rules:as_sample" for rule in ("test", "ranks", "margin", "average")},
+    **{(rule, "listed"): "listed.rules:as_sample" for rule in ("cutoffs", "mean", "ratio")},
+    ("exhaustion", "listed"): "listed.rules:exhaustion",
 }
 """A rule's form for this class of claim, or this kind of source. Its docstring adds to the rule's entry."""
 
@@ -81,6 +90,7 @@ def load(address: str) -> Rule:
 def derive(rule: str, step: Step, theory: Theory) -> j.Judgment:
     """Return what the rule concludes, in its form for this claim and source. Raises `Refusal`."""
     variant = VARIANTS.get((rule, type(step.claim))) or VARIANTS.get((rule, theory.source.kind))
+    step.rule = rule
     return load(variant or RULES[rule])(step, theory)
 
 

@@ -11,9 +11,8 @@ from tndpq.kernel.edges import reachable
 from tndpq.kernel.evidence import FAR, Evidence, Scope, Scrutiny
 from tndpq.kernel.judgments import CausalClaim, Counterfactual, Fairness, Intervened, Judgment, recast
 from tndpq.kernel.refusal import FILL_CELLS, FIX_GRAPH, Refusal, require
-from tndpq.kernel.rules.fair_conditions import require_assumable, require_unrefuted_in_parts
+from tndpq.kernel.rules.fair_conditions import may_differ, require_assumable, require_unrefuted_in_parts
 from tndpq.kernel.rules.fairness import pay_for_picking
-from tndpq.kernel.rules.independence import may_differ
 from tndpq.kernel.rules.interventions import (
     given_parents,
     obstacle,

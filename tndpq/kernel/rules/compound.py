@@ -9,6 +9,7 @@ from tndpq.kernel.judgments import Conditional, Excess, Frequency, Sequent
 from tndpq.kernel.refusal import Refusal, require, total
 from tndpq.kernel.rules.interventions import require_recorded
 from tndpq.kernel.rules.positivity import require_possible
+from tndpq.kernel.split import without_copies
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Values
@@ -140,7 +141,8 @@ def total_(step: Step, theory: Theory) -> Sequent:
         from tndpq.kernel.table.blanks import require_settled
 
         # Empty cells that are lost in the noise of each part add up, and the noise does not.
-        require_settled(theory.rows, context.as_observed, event, theory.alpha)
+        if outcome := without_copies(event):
+            require_settled(theory.rows, without_copies(context).as_observed, outcome, theory.alpha)
     return Sequent(
         context, event, total(weight.p * part.p for weight, part in zip(weights, parts, strict=True))
     )

@@ -46,14 +46,18 @@ def require_inheritable(step: Step, theory: Theory, verdict: Fairness) -> Fairne
     They are those of `separation` if it takes anything on trust, and else those of `exhaustion`.
     """
     source, scope = theory.source, theory.scope(verdict)
+    step.basis = Basis(for_subset=require_inheritable)
+    if step.rests("suppose"):
+        return verdict
     trusting = step.rests("graph") or step.rests("assume") or step.rests("sorry")
     if source.tabular or not trusting or theory.ranges.keys() >= {*scope.groups, *scope.given}:
         source.require_groups(scope)
     if trusting:
         require_assumable(step, theory, scope, verdict.tolerance)
+        if verdict.tolerance and step.rests("graph"):  # A tolerance makes the graph no better tested.
+            record_scrutiny(step, theory, _least_tested(theory, scope))
     elif source.tabular:
         require_within(step, theory, scope, verdict.tolerance)
-    step.basis = Basis(for_subset=require_inheritable)
     return verdict
 
 
@@ -77,6 +81,15 @@ def require_within(step: Step, theory: Theory, scope: Scope, tolerance: Fraction
     theory.source.require_groups(scope)
     if theory.lines is None:
         raise no.NoDistribution()
-    for gap in theory.lines.gaps(scope, theory.level):
+    for gap in theory.lines.gaps(scope):
         require(gap.size <= tolerance, no.WideGap(scope, gap, tolerance))
     compares(step, theory)
+
+
+def may_differ(theory: Theory, scope: Scope, tolerance: Fraction) -> bool:
+    """Return False only if exact rows, or lines for every cell, have no gap beyond the tolerance."""
+    if (data := theory.rows) and data.exact:
+        from tndpq.kernel.table.bounds import gap_beyond
+
+        return gap_beyond(data.strata(scope), data.values(*scope.about), tolerance) is not None
+    return theory.lines is None or theory.lines.may_differ(scope, tolerance)

@@ -1,6 +1,7 @@
 """Rules that conclude `fair` of a table or of listed lines, and that pass a verdict to other variables."""
 
 from dataclasses import replace
+from math import prod
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context, Names
@@ -9,7 +10,7 @@ from tndpq.kernel.judgments import AtCutoffs, ByRatio, Fairness, OnAverage
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.rules import reapplied
 from tndpq.kernel.rules.conditions import favoured, rows_of, verdict_of
-from tndpq.kernel.rules.fair_conditions import require_assumable, require_within
+from tndpq.kernel.rules.fair_conditions import require_assumable, require_inheritable, require_within
 from tndpq.kernel.rules.structural import require_separated
 from tndpq.kernel.step import Basis, Step, Theorem
 from tndpq.kernel.theory import Theory
@@ -69,9 +70,17 @@ def exhaustion(step: Step, theory: Theory) -> Fairness:
     and needs two known combinations or more. A sample needs ε > 0, and each gap's upper confidence bound
     within it. No filling of the rows without a target may widen a gap beyond ε, and spellings that
     count as one value may not fare far apart.
+
+    With premises it compares their numbers instead, however they were derived, and rests on all that they
+    rest on. They must give the target's whole distribution for every group, in every stratum that the lines
+    or rows do not rule out. None may be an estimate, or about an impossible context.
     """
-    step.takes(0)
     claim, scope = verdict_of(step, theory, fair=True)
+    if step.premises:
+        from tndpq.kernel.rules.derived import require_cells_within
+
+        require_cells_within(step, theory, scope, claim.tolerance)
+        return require_inheritable(step, theory, claim)
     require_within(step, theory, scope, claim.tolerance)
     step.basis = Basis(every_cell=True, for_subset=_require_groups if theory.lines else None)
     return claim
@@ -124,13 +133,17 @@ def pay_for_picking(step: Step, theory: Theory, first: Theorem, kept: Context) -
     `first` gave the `unfair`, and `kept` is what remains of its `among`. Of many strata some will pass by
     luck, so one that the conclusion does not name takes its share of α.
     """
-    verdict, data = first.judgment, theory.rows
-    if not (data and data.sampled and isinstance(verdict, Fairness)) or first.stated:
+    verdict, data, lines = first.judgment, theory.rows, theory.lines
+    if not (isinstance(verdict, Fairness) and first.rests("test")):
         return theory
     freed, about = verdict.among.less(kept), (theory.about(verdict),)
-    choices = len(data.strata(Scope((), about, freed.single.variables, kept)))
+    values_of = lines.observed.values if lines else theory.source.values
+    if data:
+        choices = len(data.strata(Scope((), about, freed.single.variables, kept)))
+    else:
+        choices = prod(len(values_of(name)) for name in freed.single.variables)
     for name, values in freed.less(freed.single):  # Any set of its values could have been named.
-        occurring = theory.source.values(name)
+        occurring = values_of(name)
         if not all(value in values for value in occurring):
             choices *= 2 ** min(len(occurring), _MOST_VALUES) - 2
     if choices <= 1:

@@ -1,4 +1,4 @@
-"""Independence as a judgment: the semigraphoid rules, and the ways between it and `fair`."""
+"""Independence as a judgment: the semigraphoid rules, and the moves that it licenses."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,10 +7,11 @@ from fractions import Fraction
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Scope
-from tndpq.kernel.judgments import Fairness, Independence, Judgment, Sequent
-from tndpq.kernel.listed.reasons import NoRange, UnlistedGroup
+from tndpq.kernel.judgments import Fairness, Independence, Judgment, Relation, Sequent
 from tndpq.kernel.refusal import Refusal, require
+from tndpq.kernel.rules.derived import require_cells_within
 from tndpq.kernel.rules.fair_conditions import (
+    may_differ,
     require_assumable,
     require_inheritable,
     require_unrefuted_in_parts,
@@ -37,11 +38,11 @@ class CompoundStratum(Refusal, code="premise", at="variable"):
     variable: str
 
 
-def _in_normal_form(left: Names, right: Names, given: Names) -> Independence:
+def in_normal_form(left: Names, right: Names, given: Names) -> Independence:
     return Independence(*(tuple(sorted(names)) for names in (left, right, given)))
 
 
-def _scopes(theory: Theory, claim: Independence) -> Iterator[Scope]:
+def comparisons(theory: Theory, claim: Relation) -> Iterator[Scope]:
     """Yield the claim as comparisons of one variable each, by the chain rule.
 
     A variable that rows give only by its chances cannot divide them, so it is compared, and last.
@@ -53,14 +54,16 @@ def _scopes(theory: Theory, claim: Independence) -> Iterator[Scope]:
         yield Scope(right, (name,), tuple(sorted((*claim.given, *about[:at]))))
 
 
-def _unrefuted(step: Step, theory: Theory, claim: Independence) -> Independence:
+def unrefuted(step: Step, theory: Theory, claim: Independence) -> Independence:
     """Return the claim, unless the classifier contradicts as much of it as it can speak of."""
+    if step.rests("suppose"):
+        return claim
     source = theory.source
     left, right = (
         tuple(name for name in side if not source.lacks(name)) for side in (claim.left, claim.right)
     )
     if left and right and all(map(source.tells, claim.given)):
-        for scope in _scopes(theory, Independence(left, right, claim.given)):
+        for scope in comparisons(theory, Independence(left, right, claim.given)):
             require_unrefuted_in_parts(step, theory, scope)
         if not source.tabular:  # Lines need not follow the chain rule's order.
             for name in left:
@@ -74,7 +77,7 @@ def assume(step: Step, theory: Theory) -> Independence:
     claim = step.claim_of(Independence)
     require_known(theory, claim)
     step.rest_on("assume", step.name)
-    return _unrefuted(step, theory, claim)
+    return unrefuted(step, theory, claim)
 
 
 def assume_verdict(step: Step, theory: Theory) -> Fairness:
@@ -92,39 +95,26 @@ def assume_verdict(step: Step, theory: Theory) -> Fairness:
     return claim
 
 
-def may_differ(theory: Theory, scope: Scope, tolerance: Fraction) -> bool:
-    """Return False only if exact rows, or lines for every cell, have no gap beyond the tolerance."""
-    if (data := theory.rows) and data.exact:
-        from tndpq.kernel.table.bounds import gap_beyond
-
-        return gap_beyond(data.strata(scope), data.values(*scope.about), tolerance) is not None
-    if (source := theory.lines) is None:
-        return True
-    try:
-        source.require_groups(scope)
-        return any(gap.size > tolerance for gap in source.gaps(scope, theory.alpha))
-    except (NoRange, no.OneGroup, UnlistedGroup):
-        return True
-
-
 def separation(step: Step, theory: Theory) -> Independence:
     """It gives independent T of A given X under the same conditions, for any sets of nodes."""
     step.takes(0)
     claim = step.claim_of(Independence)
     compound = tuple(filter(theory.source.hides, claim.given))
     require_separated(step, theory, Scope(claim.right, claim.left, claim.given), compound)
-    for scope in _scopes(theory, claim):
+    for scope in comparisons(theory, claim):
         require_assumable(step, theory, scope)
-    return claim if theory.source.tabular else _unrefuted(step, theory, claim)
+    return claim if theory.source.tabular else unrefuted(step, theory, claim)
 
 
 def exhaustion(step: Step, theory: Theory) -> Independence:
     """It gives independent T of A given X under the same conditions, with ε = 0."""
-    step.takes(0)
     claim = step.claim_of(Independence)
-    for scope in _scopes(theory, claim):
-        require_within(step, theory, scope, Fraction(0))
-    return claim
+    for scope in comparisons(theory, claim):
+        if step.premises:
+            require_cells_within(step, theory, scope, Fraction(0))
+        else:
+            require_within(step, theory, scope, Fraction(0))
+    return unrefuted(step, theory, claim) if step.premises else claim
 
 
 def symmetry(step: Step, theory: Theory) -> Independence:
@@ -137,10 +127,10 @@ def subset(step: Step, theory: Theory) -> Independence:
     """From independent T of A, B given X conclude independent T of A given X."""
     (premise,), claim = step.premises_of(Independence, 1), step.claim_of(Independence)
     require(set(claim.right) <= set(premise.right), no.PremiseShape("T of A, B given X, for T of A given X"))
-    return _unrefuted(step, theory, replace(premise, right=claim.right))
+    return unrefuted(step, theory, replace(premise, right=claim.right))
 
 
-def _of_verdict(theory: Theory, verdict: Fairness) -> Independence:
+def of_verdict(theory: Theory, verdict: Fairness) -> Independence:
     require(verdict.fair and not verdict.tolerance, no.PremiseShape("`fair` with no tolerance"))
     return Independence((theory.about(verdict),), verdict.protected, verdict.given)
 
@@ -151,12 +141,12 @@ def _premises(step: Step, theory: Theory, count: int) -> list[Independence]:
         return step.premises_of(Independence, count)
     verdicts = step.premises_of(Fairness, count)
     require(len({verdict.among for verdict in verdicts}) == 1, no.PremiseShape("among the same rows"))
-    return [_of_verdict(theory, verdict) for verdict in verdicts]
+    return [of_verdict(theory, verdict) for verdict in verdicts]
 
 
 def _conclusion(step: Step, theory: Theory, derived: Independence) -> Independence | Fairness:
     if isinstance(step.claim, Independence):
-        return _unrefuted(step, theory, derived)
+        return unrefuted(step, theory, derived)
     verdict = replace(step.premise(0, Fairness), protected=derived.right, given=derived.given)
     return require_inheritable(step, theory, verdict)
 
@@ -171,7 +161,7 @@ def union(step: Step, theory: Theory) -> Independence | Fairness:
     kept = claim.protected if isinstance(claim, Fairness) else claim.right
     require(set(kept) <= set(premise.right), no.PremiseShape("T of A, B given X, for T of A given X, B"))
     given = (*premise.given, *set(premise.right).difference(kept))
-    return _conclusion(step, theory, _in_normal_form(premise.left, kept, given))
+    return _conclusion(step, theory, in_normal_form(premise.left, kept, given))
 
 
 def contraction(step: Step, theory: Theory) -> Independence | Fairness:
@@ -185,23 +175,7 @@ def contraction(step: Step, theory: Theory) -> Independence | Fairness:
     if isinstance(step.claim, Independence):
         shape = "T of A given X, then T of B given X, A"
     require(fits, no.PremiseShape(shape))
-    return _conclusion(step, theory, _in_normal_form(first.left, first.right + second.right, first.given))
-
-
-def definition(step: Step, theory: Theory) -> Independence | Fairness:
-    """From independent T of A given X, for the target T and protected A, conclude fair A given X; and back.
-
-    The `fair` has no tolerance and no `among`. Like any other it needs two known groups, and rows without
-    a target or spellings that count as one value may hide no gap.
-    """
-    if isinstance(step.claim, Independence):
-        (verdict,) = step.premises_of(Fairness, 1)
-        require(not verdict.among, no.PremiseShape("`fair` with no `among`"))
-        return _of_verdict(theory, verdict)
-    claim, (premise,) = step.claim_of(Fairness), step.premises_of(Independence, 1)
-    fits = premise.left == (theory.about(claim),) and theory.protected.issuperset(premise.right)
-    require(fits, no.PremiseShape("an independence of the target from protected variables"))
-    return require_inheritable(step, theory, Fairness(True, premise.right, premise.given, on=claim.on))
+    return _conclusion(step, theory, in_normal_form(first.left, first.right + second.right, first.given))
 
 
 def move_by_lemma(step: Step, theory: Theory, adding: bool) -> Sequent:
@@ -211,7 +185,7 @@ def move_by_lemma(step: Step, theory: Theory, adding: bool) -> Sequent:
     conclusion = carried_over(step, premise)
     variable, context, larger = moved(premise, conclusion, adding)
     require_observed(larger.imposed.variables)
-    needed = _in_normal_form(premise.event.variables, (variable,), context.variables)
+    needed = in_normal_form(premise.event.variables, (variable,), context.variables)
     require(lemma == needed, OtherLemma(needed))
     for name, values in context:
         require(values.blocks, CompoundStratum(name))

@@ -20,8 +20,9 @@ from tndpq.kernel.rules.structural import (
     require_nodes,
     require_unrefuted,
 )
+from tndpq.kernel.split import Natural, is_split, renamed, with_copies, with_nodes_split, without_copies
 from tndpq.kernel.step import Step, Theorem, lineage
-from tndpq.kernel.surgery import directed_path, switch
+from tndpq.kernel.surgery import directed_path, operated, switch
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Values
 
@@ -45,11 +46,18 @@ class Unsettable(Refusal, code="wrong-graph", at="variable"):
     path: Names
 
 
+def _world(theory: Theory, imposed: Names, switched: Names, named: Names) -> Graph:
+    """Return the graph of a world, with each node split whose observed copy is among the `named`."""
+    if split := {str(name) for name in named if isinstance(name, Natural)}:
+        return operated(with_nodes_split(theory.bound_graph, split), set(imposed), switched)
+    return theory.world(frozenset(imposed), switched)
+
+
 def require_settable(theory: Theory, imposed: Names, others: Names) -> None:
     """Refuse to set a `let` if what it reads, which must change too, has its own way to the `others`."""
     for variable in filter(theory.defined.__contains__, imposed):
         read = [name for name in reachable(theory.defined, [variable]) if name not in imposed]
-        path = directed_path(theory.bound_graph, read, others, set(imposed))
+        path = directed_path(theory.bound_graph, read, map(str, others), set(imposed))
         require(not path, Unsettable(variable, path))
 
 
@@ -59,7 +67,7 @@ def require_same_selection(
     """Refuse to set a `let` if what it reads reaches a selection that tells something of the `right`."""
     if theory.defined.keys().isdisjoint(imposed):
         return
-    world = theory.world(frozenset(imposed), ())
+    world = _world(theory, imposed, (), (*right, *atomic, *compound))
     effects = reachable(world.children, reachable(theory.defined, imposed).keys() - {*imposed})
     reached = [name for name in theory.selected if name in effects]
     for name in reached:
@@ -91,7 +99,7 @@ def obstacle(
 ) -> OpenUnderDo | None:
     """Return why the graph does not admit this move, among variables that are set or known."""
     switched = () if move == "weakening" else moving
-    graph = theory.world(frozenset(imposed), switched)
+    graph = _world(theory, imposed, switched, (*moving, *right, *atomic, *compound))
     sources = set[str](map(switch, switched)) or set(moving)
     blocking = {*imposed, *atomic, *(moving if move == "exchange" else ())}
     opening = {*compound, *theory.selected}
@@ -119,10 +127,11 @@ def given_parents(theory: Theory, variables: Names, about: Names) -> Scope:
 def _admit(step: Step, theory: Theory, move: Move, variable: str, rest: Context, premise: Sequent) -> None:
     """Refuse a move that the graph or the source forbids. `rest` is the context without the variable."""
     right, seen = premise.event.variables, rest.observed
-    require_nodes(step, theory, (variable, *rest.variables, *right))
+    require_nodes(step, theory, tuple(map(str, (variable, *rest.variables, *right))))
     imposed = rest.imposed.variables
     settings = imposed if move == "weakening" else (*imposed, variable)
-    require_settable(theory, settings, (*right, *seen.variables))
+    moving = (variable,) if isinstance(variable, Natural) else ()
+    require_settable(theory, settings, (*right, *seen.variables, *moving))
     compound = seen.less(seen.atomic)
     require_same_selection(theory, settings, right, seen.atomic.variables, compound.variables)
     refusal = obstacle(theory, move, (variable,), right, imposed, seen.atomic.variables, compound.variables)
@@ -136,7 +145,12 @@ def _admit(step: Step, theory: Theory, move: Move, variable: str, rest: Context,
         require_recorded(theory, step.premises[0])
     if move == "exchange":  # It says nothing of what is observed.
         return
-    scopes = [Scope((variable,), right, rest.atomic.variables, compound)]
+    # The classifier knows one copy of each node.
+    variable, right = str(variable), tuple(map(str, right))
+    if variable in right:
+        return
+    rest = without_copies(rest).without((variable, *right))
+    scopes = [Scope((variable,), right, rest.atomic.variables, without_copies(compound))]
     if move == "action":
         scopes.append(given_parents(theory, (variable,), right))
     for scope in dict.fromkeys(scopes):
@@ -166,15 +180,20 @@ def exchange(step: Step, theory: Theory) -> Sequent:
     give z a new parent. Then σ and z must block every path from that parent to e: no back door is open.
     A compound value, or `missing`, blocks nothing, and what `where` reads is known. The premise's context
     must be possible, and no filling of empty cells may move its share: in a sample, not beyond chance.
+
+    It also turns σ, z: v into σ, z: v, do z: v, and back, whatever the back doors: setting z to the value
+    that someone has changes nothing for them.
     """
     (premise,) = step.premises_of(Sequent, 1)
     conclusion = carried_over(step, premise)
     seen, set_ = sorted((premise.context, conclusion.context), key=lambda context: len(context.imposed))
+    seen = renamed(seen, set_.imposed.variables) if is_split(set_.less(seen)) else seen
     changed = set_.less(seen)
     other = OtherMove("one value, from observed to `do` or back, and change nothing else")
     require(len(changed.imposed) == len(changed) == 1, other)
     (variable, values), rest = changed[0], set_.less(changed)
-    require(seen == rest.join(Context.one(variable, Values(values.members))), other)
+    same = (Natural(variable), Values(values.members))
+    require(seen == (rest if same in rest else rest.join(Context.one(variable, same[1]))), other)
     _admit(step, theory, "exchange", variable, rest, premise)
     if not conclusion.context.imposed:
         theory.source.refute_estimate(conclusion, theory.alpha)
@@ -186,9 +205,14 @@ def action(step: Step, theory: Theory) -> Sequent:
 
     In the graph that `exchange` uses, σ must block every path from z's new parent to e. The classifier must
     not refute the graph, where that makes e independent of z given σ, or given z's parents.
+
+    If σ or e has z too, that is its observed copy, which keeps z's causes. The set copy keeps the effects.
     """
-    (premise,) = step.premises_of(Sequent, 1)
-    conclusion = carried_over(step, premise)
+    (cited,) = step.premises_of(Sequent, 1)
+    premise, conclusion = (
+        Sequent(renamed(sequent.context, step.imposed), renamed(sequent.event, step.imposed), sequent.p)
+        for sequent in (cited, carried_over(step, cited))
+    )
     adding = len(conclusion.context) >= len(premise.context)
     variable, smaller, larger = moved(premise, conclusion, adding)
     require(
@@ -196,6 +220,7 @@ def action(step: Step, theory: Theory) -> Sequent:
         OtherMove("a variable under `do`; `weakening` moves one that is observed"),
     )
     _admit(step, theory, "action", variable, smaller, premise)
+    conclusion = with_copies(conclusion)
     if not conclusion.context.imposed:
         theory.source.refute_estimate(conclusion, theory.alpha)
     return conclusion

@@ -62,7 +62,7 @@ def _supposed(step: Step, theory: Theory) -> j.Judgment:
 
 def require_known(theory: Theory, claim: j.Judgment, variables: Iterable[str] | None = None) -> None:
     """Refuse a misspelt name, under which a hypothesis would escape refutation by the data."""
-    for variable in claim.variables if variables is None else variables:
+    for variable in map(str, claim.variables if variables is None else variables):
         is_node = theory.graph and variable in theory.graph.nodes
         require(is_node or not theory.source.lacks(variable), no.NoColumn(variable))
     if not theory.source.tabular:

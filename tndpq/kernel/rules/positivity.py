@@ -1,8 +1,9 @@
 """That a context is possible. A sequent about one that is not says nothing, so nothing follows from it."""
 
 from tndpq.kernel import reasons as no
-from tndpq.kernel.context import Context
+from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.edges import reachable
+from tndpq.kernel.split import affected, is_split, renamed
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
 
@@ -14,6 +15,8 @@ def require_possible(step: Step, theory: Theory, context: Context) -> None:
     """
     if not context.observed:
         return
+    if is_split(context):
+        return _require_possible_when_split(step, theory, context)
     # Whoever has a value would keep all else if it were set.
     if _is_shown(theory, context.as_observed):
         return
@@ -25,6 +28,17 @@ def require_possible(step: Step, theory: Theory, context: Context) -> None:
     elif source.tabular and not source.sampled:
         source.occurs(context)
     if not theory.model:
+        step.rest_on("positivity", context)
+
+
+def _require_possible_when_split(step: Step, theory: Theory, context: Context) -> None:
+    """What the setting cannot change is possible just if it is in fact."""
+    factual = EVERYONE
+    if theory.graph and theory.graph.nodes >= {*map(str, context.variables)}:
+        step.rest_on("graph")
+        factual = renamed(context.without(affected(theory.bound_graph, context.imposed.variables)), ())
+        require_possible(step, theory, factual)
+    if len(factual) < len(context.observed):
         step.rest_on("positivity", context)
 
 

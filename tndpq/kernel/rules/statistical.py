@@ -62,7 +62,9 @@ def _disjoint_union(variable: str, sets: list[Values]) -> Values:
 
 def update(step: Step, theory: Theory) -> Frequency:
     """Pool two or more frequencies of one event, whose contexts are disjoint in one variable and
-    equal in the rest. Both k and n add up, so no run can be counted twice."""
+    equal in the rest. Both k and n add up, so no run can be counted twice.
+
+    If they cover that variable's declared `values`, the conclusion may leave it out."""
     premises = step.premises_of(Frequency, max(2, len(step.premises)))
     first = premises[0]
     require(all(premise.event == first.event for premise in premises), no.PremiseShape("about one event"))
@@ -74,7 +76,10 @@ def update(step: Step, theory: Theory) -> Frequency:
     )
     (variable,) = differing
     pooled = _disjoint_union(variable, [dict(premise.context)[variable] for premise in premises])
-    context = first.context.without([variable]).join(Context.one(variable, pooled))
+    context = first.context.without([variable])
+    left = (~pooled).within(theory.ranges[variable]) if variable in theory.ranges else ~pooled
+    if left or variable in step.claim_of(Frequency).context.variables:
+        context = context.join(Context.one(variable, pooled))
     hits, runs = map(sum, zip(*(premise.counts for premise in premises), strict=True))
     return Frequency(context, first.event, hits, runs)
 

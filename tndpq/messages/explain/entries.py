@@ -16,7 +16,8 @@ _WIDTH = 92
 _AUTO = """Not a rule: it asks the prover for steps, which the kernel then checks like any others.
 
 It finds causal labels, chains of `weakening` and `strengthening`, `negation`, and fairness
-judgments; independences; total probability and Bayes's rule; and effects, by a back door or a front door.
+judgments, also from derived numbers and `observed` counts; independences, and dependences by contraposition;
+total probability and Bayes's rule; and effects, by a back door or a front door.
 Its search for other compound queries is bounded. Where it fails, it says why.
 `by auto NAME` suggests an earlier step to start from.
 `tndpq prove FILE` prints the file with the steps that it found."""

@@ -153,6 +153,23 @@ assume 4. Job: not yes |~ Loan: yes @ 0.1
     "union": "assume 1. independent Loan of Gen, Etn\n2. independent Loan of Gen given Etn by union 1",
     "definition": _ROLES
     + "assume 1. independent Loan of Gen given Age\n2. fair Gen given Age by definition 1",
+    "intersection": """\
+assume 1. independent A of R given Y
+assume 2. independent A of Y given R
+assume 3. positive R, Y
+4. independent A of R, Y by intersection 1, 2, 3""",
+    "suppose": "suppose h. independent Loan of Gen, Etn",
+    "contraposition": """\
+assume gap. dependent Loan of Gen given Etn
+suppose h. independent Loan of Gen, Etn
+1. independent Loan of Gen given Etn by union h
+2. dependent Loan of Gen, Etn by contraposition h, 1, gap""",
+    "weak_transitivity": """\
+values Y = no, yes
+assume 1. independent A of R
+assume 2. independent A of R given Y
+assume 3. dependent R of Y
+4. independent A of Y by weak_transitivity 1, 2, 3""",
     "exchange": """\
 graph Age -> Job -> Loan, Age -> Loan
 assume 1. Age: 27, Job: yes |~ Loan: yes @ 0.6

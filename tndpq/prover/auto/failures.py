@@ -18,6 +18,7 @@ from tndpq.prover.effects.steps import why_underived
 from tndpq.prover.facts import OutOfEffort, Share
 from tndpq.prover.search import Miss, NotFound, Search
 from tndpq.prover.shares import open_query, shares
+from tndpq.prover.split_nodes import splits_a_node, why_unsplit
 from tndpq.prover.weakening import obstacle
 from tndpq.syntax import printer
 from tndpq.syntax.statements import Line, StepLine
@@ -60,6 +61,16 @@ _WORDS = {
         "premise",
         "no `symmetry`, `subset`, `union` or `contraction` leads from the earlier steps to {needed}",
         "assume it, or declare a `graph` that gives it",
+    ),
+    "denial": (
+        "premise",
+        "no two numbers show {needed}, and its denial leads to nothing that an earlier step denies",
+        "assume it, or the `dependent`, `unfair`, `positive` or two `values` that would lead to it",
+    ),
+    "positive": (
+        "premise",
+        "this would follow by `intersection`, but nothing shows `{needed}`",
+        "if every combination occurs, assume that; where one variable fixes the other, it need not follow",
     ),
     "rows": (
         "not-ground",
@@ -113,7 +124,7 @@ def failure(search: Search, claim: j.Judgment, line: Line, setting: Setting, exh
     """Return the error for a failed search: `limit`, if that ran out with nothing better to say."""
     stopped = f"the search passed its limit of {limits.SEARCH:,} states"
     if exhausted and isinstance(claim, j.Sequent) and claim.imposed:
-        verdict = why_underived(search, claim)  # The graph may show that more effort would not have helped.
+        verdict = _why_no_effect(search, claim)  # The graph may show that more effort would not have helped.
         if isinstance(verdict.refusal, NotFound) and verdict.refusal.lack == "unfixed":
             return _worded(verdict, line, setting)
     if exhausted and not any(miss.refusal.code in _CERTAIN for miss in search.misses):
@@ -126,9 +137,9 @@ def failure(search: Search, claim: j.Judgment, line: Line, setting: Setting, exh
         other = _worded(miss, line, setting)
         if isinstance(miss.refusal, no.NoGraph):
             notes.append("`separation` could show it from a causal graph, and none is declared")
-        elif other.message != diagnostic.message:
+        elif other.message != diagnostic.message and not _says_little(search, miss.refusal):
             notes.append(f"`{miss.rule}` fails too: " + "; ".join((other.message, *other.notes[:1])))
-    return replace(diagnostic, notes=(*notes, stopped) if exhausted else tuple(notes))
+    return replace(diagnostic, notes=(*notes, stopped) if exhausted or search.cut_short else tuple(notes))
 
 
 def _route(miss: Miss) -> list[str]:
@@ -164,11 +175,17 @@ def _explanation(search: Search, claim: j.Judgment) -> list[Miss]:
     if isinstance(claim, j.FairnessClaim):
         own = {miss.rule: miss for miss in search.misses if miss.claim == claim}
         clashes = [miss for miss in search.misses if isinstance(miss.refusal, AgainstStep)]
-        return clashes[:1] or sorted(own.values(), key=lambda miss: isinstance(miss.refusal, no.NoGraph))
-    if isinstance(claim, j.Independence):
-        latest = {miss.rule: miss for miss in search.misses}.values()
+        return clashes[:1] or sorted(own.values(), key=lambda miss: _says_little(search, miss.refusal))
+    if isinstance(claim, j.Relation | j.Positive):
+        misses = (miss for miss in search.misses if not isinstance(miss.refusal, no.NoTable))
+        latest = {miss.rule: miss for miss in misses}.values()
         return sorted(
-            latest, key=lambda miss: (miss.refusal.code != "refuted", _lacks_declaration(miss.refusal))
+            latest,
+            key=lambda miss: (
+                miss.refusal.code != "refuted",
+                miss.rule != "contraposition",
+                _lacks_declaration(miss.refusal),
+            ),
         )
     if not isinstance(claim, j.Query) or (search.misses and search.theory.model):
         return search.misses[:1]
@@ -185,6 +202,16 @@ def _explanation(search: Search, claim: j.Judgment) -> list[Miss]:
     return search.misses[:1] or [_lack(search, j.Sequent(claim.context, claim.event, None))]
 
 
+def _why_no_effect(search: Search, query: j.Sequent) -> Miss:
+    return why_unsplit(search, query) if splits_a_node(query) else why_underived(search, query)
+
+
+def _says_little(search: Search, refusal: Refusal) -> bool:
+    """Return whether it only says that there is no graph or, beside hypotheses, no pair of lines."""
+    unlisted = isinstance(refusal, NotFound) and refusal.lack == "witness" and search.supposing
+    return unlisted or isinstance(refusal, no.NoGraph)
+
+
 def _lacks_declaration(refusal: Refusal) -> bool:
     return isinstance(refusal, no.NoGraph | NoRange)
 
@@ -192,7 +219,7 @@ def _lacks_declaration(refusal: Refusal) -> bool:
 def _lack(search: Search, query: Share) -> Miss:
     """Return why a sequent or a count has no derivation."""
     if isinstance(query, j.Sequent) and query.imposed:
-        return why_underived(search, query)
+        return _why_no_effect(search, query)
     if search.data and search.misses:
         return search.misses[0]
     with suppress(OutOfEffort):

@@ -55,7 +55,9 @@ def spell_out(path: Path, data: Path | None = None, output: Path | None = None) 
     lines = parse_text(decoded, file)[0]
     expanded = [step for step in result.steps if step.expansion and step.source and step.source.file == file]
     later = [step for step in expanded if outgrown(lines, step)]
-    changes: _Changes = {source: raised for step in later for source in outgrown(lines, step)}
+    changes: _Changes = {
+        source: partial(raised, steps=later) for step in later for source in outgrown(lines, step)
+    }
     if later and needs_version_1(lines):
         why = "its steps need `tndpq 2`, under which this file would not say the same"
         notes = [f"step {step.name} stays `by auto`: {why}" for step in later]
@@ -106,10 +108,14 @@ def needs_version_1(lines: Iterable[Line]) -> bool:
     return lowest_version(line.statement for line in lines) > 1
 
 
-def raised(version_line: str) -> str:
-    """Return a `tndpq` line with version 2, which allows every step."""
+def needed_version(steps: Iterable[CheckedStep]) -> int:
+    return lowest_version(line for checked in steps for line in checked.expansion)
+
+
+def raised(version_line: str, steps: Iterable[CheckedStep]) -> str:
+    """Return a `tndpq` line with the version that allows what was found for these steps."""
     number = _words(version_line)[-1]
-    return f"{version_line[: number.start()]}2{version_line[number.end() :]}"
+    return f"{version_line[: number.start()]}{needed_version(steps)}{version_line[number.end() :]}"
 
 
 def _words(statement: str) -> list[re.Match[str]]:

@@ -126,11 +126,14 @@ def _infer(theorem: Theorem, above: list[_Tree], theory: Theory | None) -> _Tree
         notes.append(_small_print(f"Step {name}: {'; '.join(remarks)}."))
     if measured := evidence_text(theorem.evidence):
         notes.append(_small_print(f"Step {name} measured: {measured}."))
-    marks = {"assume": rf"\textbf{{assumed}} {escaped(name)}", "sorry": rf"\textbf{{HOLE}} {escaped(name)}"}
+    stated = {"assume": "assumed", "suppose": "supposed", "sorry": "HOLE"}
+    marks = {rule: rf"\textbf{{{word}}} {escaped(name)}" for rule, word in stated.items()}
     commands = [command for tree in above for command in tree.commands] or [r"\AxiomC{}"]
-    if theorem.hole or theorem.rule == "assume":
+    if theorem.hole or theorem.rule in stated:
         commands.append(r"\dashedLine")
-    mark = marks.get(theorem.rule, f"{theorem.rule} ({escaped(name)})")
+    mark = marks.get(theorem.rule, f"{escaped(theorem.rule)} ({escaped(name)})")
+    if discharged := theorem.basis.discharged:
+        mark += f", discharging {escaped(str(discharged.detail))}"
     estimate = ", estimate" if theorem.estimated else ""
     commands += [
         rf"\RightLabel{{\scriptsize {mark}{estimate}}}",

@@ -17,7 +17,11 @@ from tndpq.syntax import printer
 from tndpq.text import capitalised, counted, listing
 
 _LONGEST_FORMULA, _LONGEST_WORD = 1_000, 30
-_MARKS = {"assume": (r"\textbf{assumed}", "hypothesis"), "sorry": (r"\textbf{HOLE}", "hole")}
+_MARKS = {
+    "assume": (r"\textbf{assumed}", "hypothesis"),
+    "suppose": (r"\textbf{supposed}", "supposition"),
+    "sorry": (r"\textbf{HOLE}", "hole"),
+}
 
 # Inside a group, so that no command of the paper's own is lost, and two fragments can stand in one.
 _OPENING = r"""% Needs \usepackage{amsmath,amssymb,tikz}. Paste it, or \input it.
@@ -100,6 +104,8 @@ def _inference(theorem: Theorem, numbers: dict[Theorem, int], theory: Theory | N
     how = _MARKS[theorem.rule][0] if theorem.rule in _MARKS else _text(theorem.rule)
     if cited := [str(numbers[premise]) for premise in theorem.premises]:
         how += "~" + (",~" if len(cited) < 5 else ", ").join(cited)
+    if theorem.basis.discharged:
+        how += f", discharging~{cited[0]}"
     yield rf"\step{{{numbers[theorem]}}}{{{'the judgment below' if vast else f'${typeset}$'}}}{{{how}}}"
     # What was measured says in full how far an assumption was tested.
     remarks = (

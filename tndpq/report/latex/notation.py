@@ -181,9 +181,10 @@ def formula(claim: j.Judgment, labelled: bool = False) -> str:
             return rf"\keyword{{{claim.verdict}}} {_query(claim)}"
         case j.Excess():
             return rf"\keyword{{excess}} {_query(claim)}"
-        case j.Independence(left, right, given):
+        case j.Relation(left, right, given):
+            denied = r"\not" if isinstance(claim, j.Dependence) else ""
             condition = rf" \mid {_names(given)}" if given else ""
-            return rf"{_names(left)} \mathrel{{\perp\!\!\!\perp}} {_names(right)}{condition}"
+            return rf"{_names(left)} \mathrel{{{denied}\perp\!\!\!\perp}} {_names(right)}{condition}"
         case j.Posterior():
             prior = _COMMA.join(f"{_number(rate)}{{:}}{_number(weight)}" for rate, weight in claim.prior)
             asked = rf"{_query(claim)} \keyword{{at}} {_number(claim.hypothesis)} \keyword{{prior}}"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from tndpq.checker.results import CheckedFile, CheckedStep
 from tndpq.kernel import judgments as j
+from tndpq.kernel.step import lineage
 from tndpq.messages.evidence import evidence_text
 from tndpq.report.text.file_summary import cautions, open_lines, tests_text
 from tndpq.report.text.terminal import bracketed, diagnostic
@@ -45,7 +46,7 @@ def step_lines(checked: CheckedStep, supports: bool = True) -> Iterator[str]:
 def _unreported_verdicts(steps: list[CheckedStep], reported: list[CheckedStep]) -> Iterator[CheckedStep]:
     """Yield the verdicts that are no `theorem`, and that no other step states or cites."""
     stated = {step.theorem.judgment for step in reported if step.theorem}
-    cited = {premise for step in steps if step.theorem for premise in step.theorem.premises}
+    cited = set(lineage(premise for step in steps if step.theorem for premise in step.theorem.premises))
     for step in steps:
         theorem = step.theorem
         if (

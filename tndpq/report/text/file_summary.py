@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from tndpq.checker.file_summary import FileSummary, TestCount
 from tndpq.kernel.evidence import Scrutiny
-from tndpq.kernel.judgments import Counterfactual
+from tndpq.kernel.judgments import CausalClaim, Counterfactual
 from tndpq.kernel.reservations import AlphaOverspent, Untested
 from tndpq.kernel.step import Theorem
 from tndpq.messages.caveats import SAME_SIGNS, scrutiny_text
@@ -130,8 +130,9 @@ def _assumptions(summary: FileSummary) -> Iterator[str]:
     if "calibrated" in kinds:
         untested = f", and {SAME_SIGNS} (untested)" * ("covariance" in kinds)
         yield f"only if it is assumed that the groups' probabilities are calibrated{untested}"
-    if any(theorem.assumed and theorem.rests("graph") for theorem in summary.unfair):
-        yield "the causal `unfair` holds only if the graph is right"
+    if trusting := [theorem.judgment for theorem in summary.unfair if theorem.rests("graph")]:
+        causal = "causal " if all(isinstance(verdict, CausalClaim) for verdict in trusting) else ""
+        yield f"the {causal}`unfair` holds only if the graph is right"
 
 
 def verdicts_text(theorems: Sequence[Theorem], most: int = _MOST) -> str:

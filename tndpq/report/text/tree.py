@@ -60,7 +60,10 @@ def _tree(root: Theorem, shown: set[Theorem], theory: Theory | None) -> Iterator
 
 
 def _line(theorem: Theorem, theory: Theory | None) -> str:
-    how = {"assume": "ASSUMED", "sorry": "HOLE: by sorry"}.get(theorem.rule, f"by {theorem.rule}")
+    stated = {"assume": "ASSUMED", "suppose": "SUPPOSED", "sorry": "HOLE: by sorry"}
+    how = stated.get(theorem.rule, f"by {theorem.rule}")
+    if discharged := theorem.basis.discharged:
+        how += f", which discharges {discharged.detail}"
     if measured := evidence_text(theorem.evidence):
         how += f" ({measured})"
     if theorem.hole and theorem.premises:
