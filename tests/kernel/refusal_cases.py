@@ -10,6 +10,7 @@ import tndpq.kernel
 from tests.kernel import (
     adjusted_refusal_cases,
     causal_refusal_cases,
+    denial_refusal_cases,
     log_refusal_cases,
     membership_refusal_cases,
     model_refusal_cases,
@@ -29,6 +30,7 @@ def kernel_refusals():
 
 TABLES = {
     **causal_refusal_cases.TABLES,
+    **denial_refusal_cases.TABLES,
     **model_refusal_cases.TABLES,
     **log_refusal_cases.TABLES,
     "even.csv": "Gen,Etn,Job,Loan,n\n"
@@ -114,6 +116,7 @@ BLANKS = 'data "blanks.csv" exact\nweight n\nprotected Gen\ntarget Loan\n⟨wher
 
 CASES = [
     *causal_refusal_cases.CASES,
+    *denial_refusal_cases.CASES,
     *model_refusal_cases.CASES,
     *log_refusal_cases.CASES,
     ("NotCertain", SMALL + "1. |~ Loan: yes + no @ ? by sum allfyes, all⟨f¦m⟩no"),

@@ -19,7 +19,9 @@ from tndpq.syntax.parser import parse_text
 from tndpq.syntax.statements import StepLine
 
 PROOFS = bundled("proofs")
-TEXTS = {rule: (EXAMPLES[rule], PROOFS.parent) for rule in RULES if rule not in ("assume", "sorry")}
+TEXTS = {
+    rule: (EXAMPLES[rule], PROOFS.parent) for rule in RULES if rule not in ("assume", "suppose", "sorry")
+}
 TEXTS |= {path.name: (path.read_text("utf-8"), PROOFS) for path in sorted(PROOFS.glob("*.tndpq"))}
 OTHER = Values.of(Value("other"))
 
@@ -103,7 +105,7 @@ def test_any_one_change_is_rejected(example):
     for step in (line.statement for line in lines if isinstance(line.statement, StepLine)):
         theorem = session.add(step).theorem
         assert attempt(session.proof, theorem.judgment, theorem.rule, theorem.premises, theorem.splits)
-        for name, claim in altered(theorem.judgment) if theorem.rule != "assume" else ():
+        for name, claim in altered(theorem.judgment) if theorem.rule not in ("assume", "suppose") else ():
             if not is_another_instance(theorem, name, claim):
                 tried += 1
                 cited = theorem.premises, theorem.splits

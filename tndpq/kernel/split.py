@@ -36,6 +36,11 @@ class Natural(str):
         return self != other and not self < other
 
 
+def node_of(name: str) -> str:
+    """Return the node that has this name, or whose observed copy does."""
+    return str(name) if isinstance(name, Natural) else name
+
+
 def is_split(context: Context) -> bool:
     return any(isinstance(name, Natural) for name in context.variables)
 
@@ -56,7 +61,9 @@ def renamed(context: Context, split: Container[str]) -> Context:
 def with_copies(claim: Q) -> Q:
     """Return a query in which each variable under `do` is its observed copy wherever else it stands."""
     if isinstance(claim, j.Excess):  # Each side is a world of its own.
-        context, other = (renamed(side, side.imposed.variables) for side in (claim.context, claim.other))
+        context, other = (
+            renamed(side, Context(side).imposed.variables) for side in (claim.context, claim.other)
+        )
         return replace(claim, context=context, other=other)
     contexts = {field: renamed(context, claim.imposed) for field, context in claim.contexts.items()}
     return replace(claim, **contexts)  # type: ignore[arg-type]

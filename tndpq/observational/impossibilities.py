@@ -1,6 +1,6 @@
 """The results that say which criteria cannot hold together, each with its hypotheses."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 _BOOK = "Barocas, Hardt and Narayanan (2023)"
 _PAPER = "Kleinberg, Mullainathan and Raghavan (2017)"
@@ -21,6 +21,8 @@ class Impossibility:
     source: str
     applies: bool | None
     hypotheses: tuple[Assumption, ...]
+    proof: str | None = None
+    """The file that proves it for every distribution."""
 
 
 def impossibilities(
@@ -38,9 +40,9 @@ def impossibilities(
         return Impossibility(name, conclusion, source, applies, hypotheses)
 
     def not_both(one: str, other: str, *more: Assumption) -> Impossibility:
-        return result(
-            f"{one}_{other}", f"{one.title()} and {other} cannot both hold exactly", _BOOK, bases, *more
-        )
+        conclusion = f"{one.title()} and {other} cannot both hold exactly"
+        theorem = result(f"{one}_{other}", conclusion, _BOOK, bases, *more)
+        return replace(theorem, proof=f"proofs/{one}-or-{other}.tndpq")
 
     unbalanced = "A score cannot be exactly calibrated within groups and exactly balanced for both classes"
     return [

@@ -20,7 +20,15 @@ from tndpq.kernel.rules.structural import (
     require_nodes,
     require_unrefuted,
 )
-from tndpq.kernel.split import Natural, is_split, renamed, with_copies, with_nodes_split, without_copies
+from tndpq.kernel.split import (
+    Natural,
+    is_split,
+    node_of,
+    renamed,
+    with_copies,
+    with_nodes_split,
+    without_copies,
+)
 from tndpq.kernel.step import Step, Theorem, lineage
 from tndpq.kernel.surgery import directed_path, operated, switch
 from tndpq.kernel.theory import Theory
@@ -57,7 +65,7 @@ def require_settable(theory: Theory, imposed: Names, others: Names) -> None:
     """Refuse to set a `let` if what it reads, which must change too, has its own way to the `others`."""
     for variable in filter(theory.defined.__contains__, imposed):
         read = [name for name in reachable(theory.defined, [variable]) if name not in imposed]
-        path = directed_path(theory.bound_graph, read, map(str, others), set(imposed))
+        path = directed_path(theory.bound_graph, read, map(node_of, others), set(imposed))
         require(not path, Unsettable(variable, path))
 
 

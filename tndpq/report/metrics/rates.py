@@ -197,7 +197,9 @@ def _conflicts(conflicts: Conflicts, by: str) -> Iterator[str]:
         rates = " vs ".join(proportions_apart(gap.higher.rate.value, gap.lower.rate.value))
         p = "" if gap.p_adjusted is None else f", {p_value(gap.p_adjusted)}"
         link = ", perhaps by chance. If they truly do," if conflicts.doubtful else ", so"
-        yield f"Base rates differ by {by} in these rows ({rates}{p}){link} {'; and '.join(ends)}."
+        proofs = [theorem.proof for theorem in applying if theorem.proof]
+        see = f" See {listing(proofs)}." if proofs else ""
+        yield f"Base rates differ by {by} in these rows ({rates}{p}){link} {'; and '.join(ends)}.{see}"
     if ratio := conflicts.fpr_ratio:
         factors = ratio.factors
         yield prose(

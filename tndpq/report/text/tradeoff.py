@@ -36,3 +36,5 @@ def tradeoff_lines(result: Tradeoff) -> Iterator[str]:
             yield from ("", f"{_APPLIES[theorem.applies]}: {theorem.conclusion.lower()}")
             for at, hypothesis in enumerate(theorem.hypotheses):
                 yield f"  {'and' if at else 'if'} {hypothesis.statement}{_MET[hypothesis.met]}"
+            if theorem.proof:
+                yield f"  see {theorem.proof}"
