@@ -13,8 +13,7 @@ CASES = [
     (
         "EstimatedPremise",
         PERFECT.format("⟨ exact¦⟩") + "protected R\ntarget Y\n1. R: 0 |~ Y: 0 @ ? by ground\n"
-        "2. R: 1 |~ Y: 1 @ ? by ground\n3. R: 1 |~ Y: 0 @ ? by ground\n4. R: 0 |~ Y: not 0 @ ? by negation 1\n"
-        "5. dependent Y of R by witness 1, 3",
+        "2. R: 1 |~ Y: 0 @ ? by ground\n3. dependent Y of R by witness 1, 2",
     ),
     ("UncountedGroup", RUNS + "values t = yes, no⟨¦, maybe⟩\n1. fair g within 0.1 by exhaustion"),
     ("EmptyCombination", PERFECT.format(" exact") + "assume 1. positive R, ⟨Z¦Y⟩"),

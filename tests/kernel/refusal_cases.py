@@ -231,7 +231,7 @@ CASES = [
     ("OtherMove", "graph Age, Gen, Etn, Loan\n" + AGE + WEAKEN.replace("f |", "f⟨¦, Etn: a⟩ |")),
     (
         "PremiseShape",
-        PAIR + "assume h. Gen: m, Job: x |~ Loan: yes @ 0.6\n1. unfair Gen given Job by witness f, ⟨m¦h⟩",
+        PAIR + "assume h. Gen: m |~ Loan: yes @ 0.6\n1. unfair Gen given Job by witness f, ⟨m¦h⟩",
     ),
     ("PremiseShape", PAIR + "1. unfair Gen⟨ given Job¦⟩ by witness f, m"),
     ("PremiseShape", PAIR + "1. unfair Gen given Job by witness f, ⟨m¦y⟩"),

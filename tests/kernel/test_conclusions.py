@@ -1,5 +1,6 @@
 """Changing any one part of an accepted conclusion gets it rejected."""
 
+from contextlib import suppress
 from dataclasses import fields, replace
 from fractions import Fraction
 
@@ -12,6 +13,7 @@ from tndpq.checker.session import Session
 from tndpq.checker.setting import Setting
 from tndpq.files import bundled
 from tndpq.kernel.judgments import Trait
+from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules import RULES
 from tndpq.kernel.values import Value, Values
 from tndpq.messages.explain.examples import EXAMPLES
@@ -77,6 +79,8 @@ def is_another_instance(theorem, name, claim):
         return same_variables and set(theorem.premises[0].judgment.context) <= set(claim.context)
     if theorem.rule == "action" and name == "context":  # Any value may be set.
         return dict(claim.context).keys() == dict(theorem.judgment.context).keys()
+    if theorem.rule == "separation" and name == "among":  # Any value blocks the path.
+        return dict(claim.among).keys() == dict(theorem.judgment.among).keys()
     if theorem.rule in ("separation", "exhaustion", "test", "average", "margin", "cutoffs", "mean"):
         fewer = name in ("given", "protected") and set(getattr(claim, name)) < set(
             getattr(theorem.judgment, name)
@@ -97,6 +101,13 @@ def is_another_instance(theorem, name, claim):
     return theorem.rule == "witness" and name == "tolerance" and claim.tolerance < theorem.evidence.bound
 
 
+def is_another_line(theory, theorem, claim):
+    with suppress(Refusal):
+        return (
+            theorem.rule == "ground" and theory.lines and theory.normal(claim) in theory.lines.lines.listing
+        )
+
+
 @pytest.mark.parametrize("example", TEXTS)
 def test_any_one_change_is_rejected(example):
     text, folder = TEXTS[example]
@@ -106,7 +117,10 @@ def test_any_one_change_is_rejected(example):
         theorem = session.add(step).theorem
         assert attempt(session.proof, theorem.judgment, theorem.rule, theorem.premises, theorem.splits)
         for name, claim in altered(theorem.judgment) if theorem.rule not in ("assume", "suppose") else ():
-            if not is_another_instance(theorem, name, claim):
+            if not (
+                is_another_instance(theorem, name, claim)
+                or is_another_line(session.proof.theory, theorem, claim)
+            ):
                 tried += 1
                 cited = theorem.premises, theorem.splits
                 assert not attempt(fork(session.proof), claim, theorem.rule, *cited), (step, claim)

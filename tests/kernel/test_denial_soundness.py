@@ -154,7 +154,7 @@ def test_every_verdict_from_derived_numbers_is_true():
                 [((), ()), ((other,), ()), ((), Context.of([other], VALUES[:1]))]
             )
             gap = widest_gap(model, about, (group,), given, among)
-            for fair, tolerance in product((True), {gap, gap * Fraction(99, 100)}):
+            for fair, tolerance in product((True, False), {gap, gap * Fraction(99, 100)}):
                 claims.append(Fairness(fair, (group,), given, Fraction(tolerance), about, Context(among)))
             claims += (Dependence((about,), (group,), given), Positive((about, group)))
         steps = [f"{at}. {printer.judgment(claim)} by auto" for at, claim in enumerate(claims)]

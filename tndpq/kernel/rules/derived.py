@@ -17,6 +17,7 @@ from tndpq.kernel.values import Key
 
 Share = tuple[Sequent, tuple[Tally, ...]]
 """A probability, and the count that it is the share of, if there is one."""
+_OWN = "`by ground`, and no hypothesis, where an exact table has the answer"
 
 
 class EstimatedPremise(Refusal, code="premise", at="premise"):
@@ -46,6 +47,8 @@ def witnesses(step: Step, theory: Theory, claim: Fairness) -> tuple[list[Share],
         return _counted(step, theory, theory.scope(claim))
     sequents, lines = exact_sequents(step), theory.lines
     for premise, sequent in zip(step.premises, sequents, strict=True):
+        if theory.rows and theory.rows.exact and premise.stated and not premise.hole:
+            require(not theory.rows.answers(sequent.context, sequent.event), no.PremiseShape(_OWN))
         # Lines that say nothing of who exists are a classifier's answers, which it gives for any input.
         answered = lines and premise.kinds <= {"ground", "disputed"} and not lines.weighs(sequent.context)
         if not answered:
