@@ -30,6 +30,6 @@ CASES = [
     (
         "NotTwoValued",
         "values Y = a, b⟨¦, c⟩\nassume 1. independent A of R\nassume 2. independent A of R given Y\n"
-        "assume 3. dependent R of Y\n4. independent A of Y by weak_transitivity 1, 2, 3",
+        "assume 3. dependent R of Y\n4. independent A of Y by two_valued 1, 2, 3",
     ),
 ]

@@ -95,8 +95,7 @@ def test_the_two_valued_rule_fails_within_strata():
         f"assume {n}. {printer.judgment(p)}\n" for n, p in enumerate(premises)
     )
     text += "".join(
-        f"{by[0]}. {printer.judgment(claim)} by {by} # rejected\n"
-        for by in ("auto", "weak_transitivity 0, 1, 2")
+        f"{by[0]}. {printer.judgment(claim)} by {by} # rejected\n" for by in ("auto", "two_valued 0, 1, 2")
     )
     assert_as_marked(text, check_text(text))
 
@@ -213,12 +212,9 @@ def test_a_sample_does_not_say_what_values_there_are(checked):
         "b. independent A of R by sorry # hole\nc. dependent R of Y by test\n"
     )
     checked(
-        text.format("", " # rejected")
-        + "2. independent A of Y by weak_transitivity b, a, c # rejected: premise"
+        text.format("", " # rejected") + "2. independent A of Y by two_valued b, a, c # rejected: premise"
     )
-    checked(
-        text.format(" exact", "") + "2. independent A of Y by weak_transitivity b, a, c # rejected: refuted"
-    )
+    checked(text.format(" exact", "") + "2. independent A of Y by two_valued b, a, c # rejected: refuted")
 
 
 def test_a_picked_stratum_is_not_passed_off_by_contraposition(checked):

@@ -92,7 +92,7 @@ def test_every_accepted_relation_is_true():
                 )
                 for third in known[Dependence] if not one.given else ():
                     claim = Independence(one.left, other.given)
-                    derived.append(attempt(proof, claim, "weak_transitivity", (first, second, third)))
+                    derived.append(attempt(proof, claim, "two_valued", (first, second, third)))
         for premise, claim in product(known[Dependence][::3], map(denial, claims[::2])):
             derived += (attempt(proof, claim, rule, (premise,)) for rule in ("symmetry", "subset"))
         for claim in random.Random(seed).sample(claims, 4):
@@ -274,7 +274,7 @@ def test_an_impossibility_holds_of_every_distribution_that_meets_its_hypotheses(
     theorem, chance, met = check_file(path).steps[-1].theorem, random.Random(0), 0
     assert theorem.kinds == {"assume"}
     hypotheses = [support.claim for support in theorem.rests_on]
-    outcomes = 2 if any(step.rule == "weak_transitivity" for step in lineage([theorem])) else None
+    outcomes = 2 if any(step.rule == "two_valued" for step in lineage([theorem])) else None
     for _ in range(1500):
         joint = some_joint(chance, outcomes)
         if all(holds(joint, hypothesis, "R") for hypothesis in hypotheses):

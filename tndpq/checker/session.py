@@ -1,10 +1,9 @@
 """Hands steps to the kernel one at a time, by name."""
 
 from collections.abc import Callable, Sequence, Set
-from itertools import islice
 from typing import Protocol
 
-from tndpq.checker.blame import place_of, placed
+from tndpq.checker.blame import placed
 from tndpq.checker.results import CheckedStep, Status
 from tndpq.checker.setting import Setting
 from tndpq.errors import Diagnostic, TndpqError
@@ -12,10 +11,6 @@ from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.step import Theorem
 from tndpq.syntax.statements import Line, Passage, StepLine
-from tndpq.text import did_you_mean
-
-_MOST_SUGGESTIONS = 200
-
 
 Found = tuple[Theorem, tuple[StepLine, ...]]
 """A theorem, and the explicit steps that end in it."""
@@ -69,9 +64,10 @@ class Session:
         premises: list[Theorem] = []
         for index, name in enumerate(step.premises):
             if name not in self.steps and name not in self.broken:
-                return CheckedStep(
-                    step, source, "rejected", error=self._uncited(Line(step, source), name, index)
-                )
+                from tndpq.checker.citations import uncited
+
+                error = uncited(Line(step, source), name, index, self.names, self.steps)
+                return CheckedStep(step, source, "rejected", error=error)
             if name in self.steps and (theorem := self.steps[name].theorem):
                 premises.append(theorem)
         if len(premises) < len(step.premises):
@@ -129,15 +125,3 @@ class Session:
 
     def _scope_of(self, source: Passage | None) -> str:
         return source.file if source and source.file in self.imported else ""
-
-    def _uncited(self, line: Line, name: str, index: int) -> Diagnostic:
-        place = place_of(line, "premise", index)
-        if name in self.names:
-            message = f"step {name} does not come before this one"
-            return Diagnostic("premise", message, "cite an earlier step", (), place)
-        recent = list(islice(reversed(self.steps), _MOST_SUGGESTIONS))
-        citable = (earlier for earlier in recent if ":" not in earlier)
-        advice = did_you_mean(name, citable) or "cite an earlier step by its name"
-        if private := next((earlier for earlier in recent if earlier.endswith(f":{name}")), None):
-            advice = f"only theorems are imported; write `theorem {name}.` in {private.rpartition(':')[0]}"
-        return Diagnostic("premise", f"there is no step `{name}`", advice, (), place)

@@ -5,12 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tndpq import stats
-from tndpq.checker.blame import invalid
 from tndpq.checker.declarations import Declarations, selections
 from tndpq.checker.inputs import AFRESH, Supplier
 from tndpq.checker.origins import require_sealed
 from tndpq.errors import Diagnostic, TndpqError
-from tndpq.kernel.judgments import Claim, FairnessClaim
+from tndpq.kernel.judgments import FairnessClaim
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.source import Source
 from tndpq.kernel.step import Theorem
@@ -20,7 +19,6 @@ from tndpq.messages.evidence import supports
 from tndpq.syntax import statements as s
 from tndpq.syntax.statements import Line
 from tndpq.table_spec import Let, Where
-from tndpq.text import did_you_mean
 
 if TYPE_CHECKING:
     from tndpq.kernel.model.plain import PlainModel
@@ -119,27 +117,9 @@ class Setting:
             add_lines(self.theory.lines, declared.lines, self.theory)
         for line in declared.lines:
             if isinstance(line.statement, s.OpenLine):
-                self._require_named(line.statement.claim, line, lines)
+                from tndpq.checker.open_lines import require_named
 
-    def _require_named(self, claim: Claim, line: Line, lines: Sequence[Line]) -> None:
-        """Refuse an open question about no variable, which would pass for one that was really asked."""
-        theory, declared = self.theory, self.declarations
-        known = {*theory.protected, theory.target, *theory.ranges, *declared.latent}
-        known.update(theory.graph.nodes if theory.graph else ())
-        known.update(name for listed_line in declared.of(s.Ground) for name in listed_line.sequent.variables)
-        known.update(
-            name for listed_line in declared.of(s.ObservedLine) for name in listed_line.frequency.variables
-        )
-        if listed := theory.lines:
-            steps = (other.statement for other in lines if isinstance(other.statement, s.StepLine))
-            known.update(name for step in steps for name in step.claim.variables)
-        for name in claim.variables:
-            if name not in known and (listed or theory.source.lacks(name)):
-                names = [*filter(None, known), *(self.table.variables if self.table else ())]
-                advice = did_you_mean(name, names) or "name a variable of this file, or remove the line"
-                raise invalid(
-                    line, f"this open question is about `{name}`, and there is no such variable", advice
-                )
+                require_named(line.statement.claim, line, lines, self.theory, declared, self.table)
 
     @property
     def notes(self) -> list[str]:

@@ -33,12 +33,6 @@ class ForeignPremise(Refusal, code="premise", at="premises"):
     message = "a premise was not accepted in this proof"
 
 
-class NotCertain(Refusal, code="refuted", at="number"):
-    message = "these estimates add up to {p} for an event that every row has"
-    help = "they come from different rows; take them all from one context"
-    p: Fraction
-
-
 def _promises(judgment: j.Judgment, theory: Theory) -> Iterator[Promise]:
     """Yield what a `fair` or an `independent` says of the classifier, one variable at a time."""
     if isinstance(judgment, j.FairnessClaim) and judgment.fair and (verdict := j.implied_fairness(judgment)):
@@ -100,7 +94,9 @@ class Proof:
         self._refute(theorem)
         supposed = theorem.supposed
         if isinstance(derived, j.Sequent) and theorem.estimated and premises and not supposed:
-            self._refute_estimate(derived)
+            from tndpq.kernel.estimates import refute_estimate
+
+            refute_estimate(derived, self.theory, self._source(derived.context))
         if not supposed and isinstance(derived, j.FairnessClaim | j.Change):
             theorem = replace(theorem, reservations=tuple(reservations_of(theorem, self.theory)))
         elif isinstance(derived, j.Dependence):
@@ -151,17 +147,6 @@ class Proof:
                 self._source(needed).require_possible(needed)
             elif self.theory.lines:
                 self.theory.lines.require_overlap(needed)
-
-    def _refute_estimate(self, sequent: j.Sequent) -> None:
-        """Refuse estimates that add up to the impossible. Those from different rows need not fit together."""
-        source = self.theory.source
-        event = ((str(name), values) for name, values in sequent.event)
-        certain = all(
-            not source.lacks(name) and all(value in values for value in source.possible(name))
-            for name, values in event
-        )
-        require(sequent.p == 1 or not certain, NotCertain(sequent.p))
-        self._source(sequent.context).refute_estimate(sequent, self.theory.alpha)
 
     def _refute(self, theorem: Theorem) -> None:
         """Refuse, whatever the rule, a number out of range or a clash with the source or an earlier step."""

@@ -5,7 +5,6 @@ from fractions import Fraction
 
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Gap, Scope
-from tndpq.kernel.judgments import Judgment
 from tndpq.kernel.refusal import FILL_CELLS, SEE_RULE, Refusal
 from tndpq.kernel.values import Value, Values
 
@@ -98,12 +97,6 @@ class Misspelt(Refusal, code="wrong-graph", at="variable"):
     help = "write `{node}`; if `{variable}` is another variable, add it to the graph with its edges"
     variable: str
     node: str
-
-
-class AgainstHypothesis(Refusal, code="refuted"):
-    message = "the table has no gap that would make it `{verdict}`"
-    help = "correct the hypothesis"
-    verdict: Judgment
 
 
 class OneGroup(Refusal, code="no-evidence"):

@@ -14,7 +14,7 @@ from tndpq.prover.cells import has_numbers, positive_from_numbers, relations_fro
 from tndpq.prover.independences import Lemmas, accepted, earlier_independences
 from tndpq.prover.search import Derivation, Miss, NotFound, Proposal, Search
 
-_CONDITIONAL = ("intersection", "weak_transitivity")
+_CONDITIONAL = ("intersection", "two_valued")
 _ASKED = 5
 """Among so many variables, the graph and the classifier are asked for every relation of two."""
 
@@ -88,7 +88,7 @@ class Relations:
                 given = _relation(step.premises[1]).given if step.rule in _CONDITIONAL else ()
                 if wished in step.premises:
                     return NotFound("positive", Positive(tuple(sorted({*given, *_relation(step).right}))))
-                if step.rule == "weak_transitivity" and not self._has_two_values(*given):
+                if step.rule == "two_valued" and not self._has_two_values(*given):
                     return NotTwoValued(*given)
         denied = isinstance(claim, Dependence) or (isinstance(claim, Fairness) and not claim.fair)
         return NotFound("denial", claim) if denied and self._search.supposing else None
@@ -130,7 +130,7 @@ class Relations:
         return None
 
     def _closed(self, supposed: list[Derivation], nested: bool = False) -> Lemmas:
-        """Return the lemmas, once `intersection` and `weak_transitivity` add nothing more."""
+        """Return the lemmas, once `intersection` and `two_valued` add nothing more."""
         known = [*self._independences, *supposed]
         while True:
             lemmas = Lemmas(self._search, known)
@@ -181,7 +181,7 @@ class Relations:
                         self._known(needed) if nested else self._dependent(needed, known, nested=True)
                     )
                     if informative:
-                        yield Proposal(claim, "weak_transitivity", (plain, given, informative))
+                        yield Proposal(claim, "two_valued", (plain, given, informative))
 
     def _has_two_values(self, name: str) -> bool:
         data = self._search.data

@@ -25,7 +25,7 @@ _LATER_CLAIMS = (
 )
 _LATER_RULES = ("descent", "margin", "ranks", "splits", "sweeps", "total", "union")
 """Those that can prove a claim of version 1 from such claims alone."""
-_THIRD_RULES = ("suppose", "contraposition", "intersection", "weak_transitivity")
+_THIRD_RULES = ("suppose", "contraposition", "intersection", "two_valued")
 
 
 def lowest_version(statements: Iterable[s.Statement]) -> int:

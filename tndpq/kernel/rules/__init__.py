@@ -36,7 +36,7 @@ FAMILIES = [
     ("Independence", "rules.independence", ["symmetry", "union"]),
     ("Independence", "rules.definition", ["definition"]),
     ("Independence", "rules.positive", ["intersection"]),
-    ("Dependence", "rules.dependence", ["suppose", "contraposition", "weak_transitivity"]),
+    ("Dependence", "rules.dependence", ["suppose", "contraposition", "two_valued"]),
     ("Interventions", "rules.interventions", ["exchange", "action"]),
     ("Causal fairness", "rules.causal_fairness", ["counterfactual"]),
     ("Counts and trust", "rules.statistical", ["update", "expectation", "trust", "untrust", "excess"]),

@@ -11,7 +11,12 @@ from tndpq.kernel.edges import reachable
 from tndpq.kernel.evidence import FAR, Evidence, Scope, Scrutiny
 from tndpq.kernel.judgments import CausalClaim, Counterfactual, Fairness, Intervened, Judgment, recast
 from tndpq.kernel.refusal import FILL_CELLS, FIX_GRAPH, Refusal, require
-from tndpq.kernel.rules.fair_conditions import may_differ, require_assumable, require_unrefuted_in_parts
+from tndpq.kernel.rules.fair_conditions import (
+    AgainstHypothesis,
+    may_differ,
+    require_assumable,
+    require_unrefuted_in_parts,
+)
 from tndpq.kernel.rules.fairness import pay_for_picking
 from tndpq.kernel.rules.interventions import (
     given_parents,
@@ -277,7 +282,7 @@ def assume(step: Step, theory: Theory) -> Intervened | Counterfactual:
     elif not claim.fair and closed and askable and isinstance(claim, Intervened):
         # With a group absent from a stratum, or with blanks, the rows leave the effect open.
         whole = _speaks_for_all(theory, scope)
-        require(not whole or may_differ(theory, scope, claim.tolerance), no.AgainstHypothesis(claim))
+        require(not whole or may_differ(theory, scope, claim.tolerance), AgainstHypothesis(claim))
     return claim
 
 

@@ -11,7 +11,7 @@ from tndpq.kernel.judgments import Dependence, Fairness, Independence, Judgment
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.rules import derive
 from tndpq.kernel.rules.derived import exact_sequents, require_room
-from tndpq.kernel.rules.fair_conditions import may_differ, require_inheritable
+from tndpq.kernel.rules.fair_conditions import AgainstHypothesis, may_differ, require_inheritable
 from tndpq.kernel.rules.independence import comparisons, unrefuted
 from tndpq.kernel.rules.leaves import require_known
 from tndpq.kernel.rules.positivity import require_possible
@@ -63,7 +63,7 @@ def with_room(step: Step, theory: Theory, claim: Dependence) -> Dependence:
         readings = [claim] if source.tabular else [claim, replace(claim, left=claim.right, right=claim.left)]
         for reading in readings:
             room = any(may_differ(theory, scope, Fraction(0)) for scope in comparisons(theory, reading))
-            require(room, no.AgainstHypothesis(claim))
+            require(room, AgainstHypothesis(claim))
     return claim
 
 
@@ -240,12 +240,12 @@ def contraposition(step: Step, theory: Theory) -> Deniable:
     return conclusion
 
 
-def weak_transitivity(step: Step, theory: Theory) -> Independence:
+def two_valued(step: Step, theory: Theory) -> Independence:
     """From independent A of R, independent A of R given Y and dependent R of Y conclude independent A of Y.
 
     Y is one variable with exactly two values: declared, or in an exact table. The first two premises then
     make A independent of Y, or else R, and the third says which. Nothing else may be given, since the choice
-    could fall one way in one stratum and the other way in the next.
+    could fall one way in one stratum and the other way in the next. It is known as weak transitivity.
     """
     step.takes(3)
     plain, given = step.premise(0, Independence), step.premise(1, Independence)

@@ -9,7 +9,7 @@ from tndpq.kernel.judgments import Fairness, Frequency, Sequent
 from tndpq.kernel.listed.source import Listed
 from tndpq.kernel.refusal import RUNS, Refusal, require
 from tndpq.kernel.rules.conditions import compares
-from tndpq.kernel.rules.fair_conditions import may_differ
+from tndpq.kernel.rules.fair_conditions import AgainstHypothesis, may_differ
 from tndpq.kernel.rules.positivity import require_possible
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
@@ -38,7 +38,7 @@ def require_room(step: Step, theory: Theory, verdict: Fairness) -> None:
     """Refuse an `unfair` from other judgments, where exact rows or lines for every cell have no such gap."""
     scope, source = theory.scope(verdict), theory.source
     if not (step.rests("suppose") or any(map(source.lacks, scope.variables))):
-        require(may_differ(theory, scope, verdict.tolerance), no.AgainstHypothesis(verdict))
+        require(may_differ(theory, scope, verdict.tolerance), AgainstHypothesis(verdict))
 
 
 def witnesses(step: Step, theory: Theory, claim: Fairness) -> tuple[list[Share], int]:

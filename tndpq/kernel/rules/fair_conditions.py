@@ -4,12 +4,18 @@ from fractions import Fraction
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.evidence import Scope
-from tndpq.kernel.judgments import Fairness
-from tndpq.kernel.refusal import require
+from tndpq.kernel.judgments import Fairness, Judgment
+from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.rules.conditions import compares, parts_of
 from tndpq.kernel.rules.structural import record_scrutiny, require_unrefuted
 from tndpq.kernel.step import Basis, Step
 from tndpq.kernel.theory import Theory
+
+
+class AgainstHypothesis(Refusal, code="refuted"):
+    message = "the classifier has no gap that would make it `{verdict}`"
+    help = "correct the hypothesis, or what this rests on"
+    verdict: Judgment
 
 
 def require_unrefuted_in_parts(step: Step, theory: Theory, scope: Scope) -> None:

@@ -11,6 +11,7 @@ from tndpq.kernel.judgments import Fairness, Independence, Judgment, Relation, S
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.rules.derived import require_cells_within
 from tndpq.kernel.rules.fair_conditions import (
+    AgainstHypothesis,
     may_differ,
     require_assumable,
     require_inheritable,
@@ -91,7 +92,7 @@ def assume_verdict(step: Step, theory: Theory) -> Fairness:
         require_assumable(step, theory, scope, claim.tolerance)
         step.basis = Basis(for_subset=require_inheritable)
     else:
-        require(may_differ(theory, scope, claim.tolerance), no.AgainstHypothesis(claim))
+        require(may_differ(theory, scope, claim.tolerance), AgainstHypothesis(claim))
     return claim
 
 

@@ -164,12 +164,12 @@ assume gap. dependent Loan of Gen given Etn
 suppose h. independent Loan of Gen, Etn
 1. independent Loan of Gen given Etn by union h
 2. dependent Loan of Gen, Etn by contraposition h, 1, gap""",
-    "weak_transitivity": """\
+    "two_valued": """\
 values Y = no, yes
 assume 1. independent A of R
 assume 2. independent A of R given Y
 assume 3. dependent R of Y
-4. independent A of Y by weak_transitivity 1, 2, 3""",
+4. independent A of Y by two_valued 1, 2, 3""",
     "exchange": """\
 graph Age -> Job -> Loan, Age -> Loan
 assume 1. Age: 27, Job: yes |~ Loan: yes @ 0.6

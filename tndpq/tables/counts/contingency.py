@@ -15,6 +15,7 @@ class ContingencyTable:
     """The kernel's `Table`. No file was read, so no row was left out and no spelling was merged."""
 
     outputs = frozenset[str]()
+    memberships: Set[str] = frozenset()
     probability_variable = undrawn = sliced_by = None
     probability_values = reservations = ()
 
