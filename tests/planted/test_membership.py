@@ -85,3 +85,12 @@ def test_people_who_have_many_rows():
     frame = pd.DataFrame(once + again, columns=["person_id", "p", "approved"])
     assert tndpq.verify(frame[: len(once)], **ASKED, unit="person_id").verdict == "fair"
     assert {tndpq.verify(frame, **ASKED, unit=unit).verdict for unit in ("person_id", None)} == {"undecided"}
+
+
+def test_a_blind_model_is_not_passed_on_bands_of_the_probability():
+    rows = simulation.sample(0, simulation.UNFAIR["Both"], 500).assign(x=lambda own: own.index % 2)
+    asked = {"model": lambda frame: frame.x, "inputs": "x", "target": "decision"}
+    with pytest.raises(tndpq.TndpqError, match="--membership"):
+        tndpq.verify(rows, **asked, protected="p")
+    result = tndpq.verify(rows, **asked, protected="race", membership="race: black = p", tolerance=0.1)
+    assert result.verdict == "undecided" and result.findings[0].membership

@@ -16,6 +16,7 @@ from tndpq.auditing.basis import basis
 from tndpq.auditing.caveats import narrowings
 from tndpq.auditing.certificate import certificate_files
 from tndpq.auditing.headlines import alike_in, leading, together
+from tndpq.auditing.membership.roles import require_no_fractions
 from tndpq.auditing.request import Request
 from tndpq.auditing.results import Finding, GroupComparison
 from tndpq.auditing.verify import Audit, audit_table
@@ -118,6 +119,10 @@ def audit_groups(
 ) -> GroupAudit | Diagnostic:
     """Return the audit, or why there is none. The first way to compare speaks, unless another is unfair."""
     prepared, unknown = queried.prepared, _unknown_values(queried.prepared.twins.rows, categories)
+    twins = prepared.twins
+    for name in request.protected:  # One that the model is handed is an attribute, such as a scaled age.
+        if name not in (*twins.roles.inputs, *spec.distinct):
+            require_no_fractions(name, twins.rows.values[name])
     request = replace(request, target=_target_name(prepared, spec, request.target))
     outcomes, groupings = list(_outcomes(queried, request, spec.exact)), _groupings(prepared, request)
     request = replace(request, audits=len(outcomes) * len(groupings))  # All of them share α.

@@ -5,7 +5,7 @@ import numpy as np
 from tndpq.auditing.request import ControlledRequest
 from tndpq.errors import TndpqError
 from tndpq.syntax import printer
-from tndpq.tables import CountedTable
+from tndpq.tables import Column, CountedTable
 from tndpq.tables.counts.weights import FEWEST_PROBABILITIES, MEMBERSHIP_ADVICE
 
 _NEED_GROUPS = (
@@ -33,13 +33,16 @@ def require_membership_roles(table: CountedTable, request: ControlledRequest) ->
 
 
 def require_groups_not_probabilities(table: CountedTable, protected: tuple[str, ...]) -> None:
-    """Refuse a protected column of many fractions, each of which would be a group of its own."""
-    for name in (name for name in observed(table, protected) if name not in table.spec.distinct):
-        column = table.count([name]).columns[0]
-        if name == table.probability_variable or not len(numbers := column.floats()[~column.blank]):
-            continue
-        fractions = numbers[(numbers > 0) & (numbers < 1)]
-        if ((numbers >= 0) & (numbers <= 1)).all() and len(np.unique(fractions)) >= FEWEST_PROBABILITIES:
-            advice = MEMBERSHIP_ADVICE.format(column=printer.name(name))
-            advice += f"; if each number is a group, give --distinct {printer.name(name)}"
-            raise TndpqError("usage", f"the protected column `{name}` holds fractions, not groups", advice)
+    for name in observed(table, protected):
+        if name not in (*table.spec.distinct, table.probability_variable):
+            require_no_fractions(name, table.count([name]).columns[0])
+
+
+def require_no_fractions(name: str, column: Column) -> None:
+    """Refuse a protected column of many fractions. As groups or in bands, probabilities would hide a gap."""
+    numbers = column.floats()[~column.blank]
+    fractions = numbers[(numbers > 0) & (numbers < 1)]
+    if ((numbers >= 0) & (numbers <= 1)).all() and len(np.unique(fractions)) >= FEWEST_PROBABILITIES:
+        spelt = printer.name(name)
+        advice = f"{MEMBERSHIP_ADVICE.format(column=spelt)}; if each is a group, give --distinct {spelt}"
+        raise TndpqError("usage", f"the protected column `{name}` holds fractions, not groups", advice)

@@ -9,6 +9,7 @@ from tndpq.auditing.auditor import Auditor, Terms
 from tndpq.auditing.basis import Basis
 from tndpq.auditing.caveats import blanks_filtered
 from tndpq.auditing.findings import open_questions
+from tndpq.auditing.membership.roles import require_groups_not_probabilities
 from tndpq.auditing.notes import invisible_in, order_note
 from tndpq.kernel.gate import SHIFTS, gate
 from tndpq.kernel.judgments import Copy
@@ -35,6 +36,7 @@ class Comparer:
     @working("Comparing")
     def __init__(self, table: CountedTable, request: CompareRequest, alpha: Fraction) -> None:
         questions, targets = request.questions(table), request.target
+        require_groups_not_probabilities(table, request.protected)
         self.table, self.request, self.cutoffs = table, request, questions[0].claim.cutoffs
         compared, codes = [*targets, *request.outcomes], targets if request.codes else ()
         terms = Terms({*request.given}, compared=compared, codes=codes)
