@@ -54,7 +54,7 @@ ANSWER += rf" (?P<number>{NUMBER}|~-?[0-9]+\.[0-9]{{1,20}}|[0-9]+ of [0-9]+)"
 VERDICT = rf"(?P<un>un)?fair (?P<groups>{WORDS})(?: on (?P<on>{WORD}))?(?: given (?P<given>{WORDS}))?"
 VERDICT += rf"(?: among (?P<among>{HELD}(?:, {HELD})*))?(?: ratio (?P<ratio>{NUMBER}) for (?P<value>{WORD})"
 VERDICT += rf"| (?P<bound>beyond|within) (?P<tolerance>{NUMBER})(?P<in_value> in value)?)?"
-ASKED = "".join(f"(?: {option} {STRING})?" for option in ("classes", "noise", "labels", "frame"))
+ASKED = "".join(f"(?: {option} {STRING})?" for option in ("classes", "points", "noise", "labels", "frame"))
 DECLARATIONS = {  # Each keyword, with the first version of the format that has it, and what follows it.
     "tndpq": (1, "([123])"),
     "target": (1, f"({WORD})"),
@@ -139,7 +139,7 @@ class Proof:
             require(not re.search(r"(^|[\r\n])groups ", self.pinned(name, pin)), "a second `groups` line")
             sealed += [pin, str(Fraction(within)) if within else "none"]
         if declared["origin"] or declared["groups"] or declared["handed"]:
-            self.needs(3 if self.part("origin", 2).startswith(" classes") else 2)
+            self.needs(3 if self.part("origin", 2).startswith((" classes", " points")) else 2)
             require(sha256(" ".join(sealed).encode()).hexdigest() == self.part("origin", 3), "a broken seal")
 
     def value(self, name: str, text: str) -> Any:

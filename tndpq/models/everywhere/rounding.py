@@ -50,7 +50,12 @@ def require_clear_of_rounding(
     """Raise if the library's rounding could put the widest gap on the other side of the tolerance."""
     if not bounds or (drift := translation.drift) <= translation.noise:
         return
-    if bounds.high and tolerance - drift < bounds.high <= tolerance < 1:
+    # Twins whose scores never differ are rounded alike.
+    if (
+        bounds.score_high != 0
+        and bounds.high is not None
+        and tolerance - drift < bounds.high <= tolerance < 1
+    ):
         raise Untranslatable(_STEEP.format(drift=float(drift)))
     if bounds.witness and tolerance < bounds.low <= tolerance + drift:
         answers = translation.model.ask(translation.frame(originals(bounds.witness))).output

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import combinations, islice
+from math import isqrt
 from typing import Any, Literal
 from warnings import catch_warnings
 
@@ -91,7 +92,8 @@ class Translation:
         """How far the library's rounding may move a gap, where an isotonic calibration magnifies it."""
         folds = self.plain.members
         steep = [fold for fold in folds if isinstance(fold.calibration, Isotonic)]
-        return sum((widest(fold, 4 * self.noise) or Fraction(0) for fold in steep), Fraction(0)) / len(folds)
+        moves = (widest(fold, self.noise * max(4, isqrt(len(fold.trees)))) for fold in steep)
+        return sum(filter(None, moves), Fraction(0)) / len(folds)
 
     def entry(self, name: str, cell: Any) -> Entry:
         """Return a cell as the plain model writes it. One that the model does not know is no listed value."""

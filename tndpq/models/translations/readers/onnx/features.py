@@ -43,7 +43,9 @@ def _by_column(node: Node, *names: str) -> list[Any]:
 
 
 def _scaler(node: Node) -> Rows:
-    rows = _then(node.inputs[0], ([steps.plus(-offset)] for offset in _by_column(node, "offset")))
+    offsets, rows = _by_column(node, "offset"), node.inputs[0]
+    rows = _then(rows, [[]] * len(offsets), np.float32) if rows.dtype.kind == "i" else rows
+    rows = _then(rows, ([steps.plus(-offset)] for offset in offsets))
     return _then(rows, ([steps.times(scale)] for scale in _by_column(node, "scale")), np.float32)
 
 
