@@ -10,7 +10,7 @@ NEWEST ?= tests/tables/read/test_formats.py tests/tables/engines/test_frames.py 
 	tests/models/test_files.py tests/models/translations/test_boosters.py tests/report/test_drawing.py \
 	tests/planted
 
-.PHONY: compiled demo test lint test-spark test-postgres test-optbinning test-lowest test-newest pins bench bench-models simulate example-probe fuzz
+.PHONY: compiled demo test lint test-spark test-postgres test-optbinning test-torch test-lowest test-newest pins bench bench-models bench-networks simulate example-probe fuzz
 
 demo: .venv-demo/ready
 	mkdir -p build
@@ -41,6 +41,9 @@ test-optbinning: .venv-optbinning/ready
 	TNDPQ_SEEDS=3 .venv-optbinning/bin/pytest -q -k optbinning \
 		tests/models/translations/test_shipped.py tests/planted/test_shipped.py
 
+test-torch: .venv-torch/ready
+	.venv-torch/bin/pytest -q tests/models/test_torch.py tests/planted/test_networks.py
+
 # The extras are named, since uv lowers only what is asked for directly.
 test-lowest: .venv-uv/ready
 	.venv-uv/bin/uv venv --quiet --clear --python $(PYTHON) .venv-lowest
@@ -64,11 +67,17 @@ bench: .venv/ready .venv-bench/ready .venv-peers/ready compiled
 	$(if $(ONLY),,.venv-bench/bin/python -m benchmarks.scaling)
 	$(if $(ONLY),,.venv/bin/python -m benchmarks.identification .venv-peers/bin/python)
 	$(if $(ONLY),,$(MAKE) bench-models)
+	$(if $(ONLY),,$(MAKE) bench-networks)
 
 bench-models: .venv-models/ready compiled
 	.venv-models/bin/python -m benchmarks.everywhere
 	.venv-models/bin/python -m benchmarks.large_models
 	.venv-models/bin/python -m benchmarks.breadth
+
+# Marabou has no wheel for some systems, and is then left out.
+bench-networks: .venv-networks/ready compiled
+	-.venv-networks/bin/python -m pip install --quiet --only-binary :all: maraboupy
+	.venv-networks/bin/python -m benchmarks.networks
 
 simulate: .venv/ready
 	.venv/bin/python benchmarks/simulation.py
@@ -88,6 +97,7 @@ fuzz: .venv/ready
 	.venv/bin/python -m tests.fuzz 600
 	.venv/bin/python -m tests.kernel.test_recount 600
 	.venv/bin/python -m tests.planted.search 600
+	TNDPQ_SEEDS=25 .venv/bin/python -m pytest -q tests/kernel/test_network_proofs.py
 	.venv/bin/python -m tests.bundles.random_audits 600
 	TNDPQ_SEEDS=3 .venv/bin/python -m pytest -q tests/models/translations/test_enumeration.py \
 		tests/models/translations/test_shipped.py
@@ -98,6 +108,9 @@ fuzz: .venv/ready
 .venv/ready .venv-demo/ready .venv-spark/ready: constraints.txt
 .venv-llm/ready: INSTALL = -e '.[probe]' torch transformers gguf
 .venv-optbinning/ready: INSTALL = -e '.[models]' optbinning 'ortools<10' pytest hypothesis xgboost-cpu lightgbm
+.venv-torch/ready: INSTALL = -c constraints.txt -e '.[models]' torch==2.13.0 pytest hypothesis polars skl2onnx
+.venv-networks/ready: INSTALL = -c constraints.txt -e '.[models]'
+.venv-torch/ready .venv-networks/ready: constraints.txt
 .venv-uv/ready: INSTALL = uv
 .venv-bench/ready: INSTALL = -e '.[editor,postgres]' pandas pyarrow
 .venv-models/ready: INSTALL = -e '.[models]' xgboost-cpu lightgbm dtai-veritas pyarrow

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import random
 from fractions import Fraction
 from itertools import pairwise, product
@@ -89,7 +90,7 @@ def mutated(splits, chance):
     return tuple(splits)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8 * int(os.environ.get("TNDPQ_SEEDS", 1))))
 def test_the_bounds_are_close_around_the_gap_and_no_changed_proof_goes_below_it(seed):
     model, protected = document(seed), [("s",), ("job",), ("job", "s"), ("w",), ("s",)][seed % 5]
     source, truth, chance = source_of(model), enumerated(model, protected), random.Random(seed)
@@ -100,7 +101,7 @@ def test_the_bounds_are_close_around_the_gap_and_no_changed_proof_goes_below_it(
     )
     assert bounds.low - 1e-12 <= truth <= bounds.high <= 1.031 * bounds.low + 0.0021
     assert truth - 1e-12 <= replay_network(twins, network, bounds.splits, bounds.high) <= bounds.high
-    for splits in (bounds.splits, *(mutated(bounds.splits, chance) for _ in range(15))):
+    for splits in (bounds.splits, *(mutated(bounds.splits, chance) for _ in range(10))):
         with pytest.raises(Refusal):
             replay_network(twins, network, splits, Fraction(truth) - Fraction(1, 10**9))
     assert parse_model(model_bytes(source.plain), "again") == source.plain

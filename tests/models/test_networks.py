@@ -101,14 +101,16 @@ def test_a_changed_weight_multiplier_or_claim_fails_check(tmp_path):
 
 def test_ranges_come_from_the_table_or_from_where():
     rows = pd.DataFrame({"sex": [0, 1] * 20, "pay": np.linspace(10.5, 50, 40)})
-    model = fitted(MLPClassifier((1,)), rows=rows, steps=["passthrough"])[-1]
+    model = fitted(MLPClassifier((2,)), rows=rows, steps=["passthrough"])[-1]
     # Only above a pay of 59 does sex count.
-    model.coefs_, model.intercepts_ = [np.ones((2, 1)), np.ones((1, 1))], [np.array([-60.0]), np.zeros(1)]
+    model.coefs_ = [np.array([[1, 0], [1, 0.01]]), np.ones((2, 1))]
+    model.intercepts_ = [np.array([-60.0, 0]), np.zeros(1)]
     asked = {"model": model, "protected": "sex", "tolerance": 0.01} | ASKED
     assert (
         "for every input with sex in (0, 1) and pay from 10.5 to 50" in tndpq.verify(rows, **asked).headline
     )
     assert tndpq.verify(rows, where="pay <= 70", **asked).verdict == "unfair"
+    assert tndpq.verify(rows.assign(pay=-rows.pay), **asked).verdict == "undecided"  # Every unit is off.
     asked["values"] = "sex = 0, 1"
     assert (
         "with sex in (0, 1) and pay >= 0 and pay <= 59"
@@ -133,6 +135,10 @@ def test_one_hot_columns_move_together():
     table, gap = rows.assign(race=EVERYONE.race), widest(model.predict_proba(rows)[:, 1], ["race"])
     (bounds,) = bounds_of(tndpq.verify(table, model=model, protected="race", **ASKED)).values()
     assert bounds["low"] - 1e-9 <= gap <= bounds["high"] <= 1.04 * gap + 0.003
+    # Only the group with no dummy of its own fares otherwise, and no row is in it.
+    model[-1].coefs_[0][2:4] = model[0].scale_[2:4, None] * 2
+    others = table[table.race != "a"]
+    assert tndpq.verify(others, model=model, protected="race", tolerance=0.01, **ASKED).verdict == "undecided"
 
 
 def test_a_network_too_large_for_a_bound_gets_a_witness():
@@ -191,3 +197,8 @@ def test_an_onnx_network_is_bounded_and_a_damaged_one_refused(kind, tmp_path):
     path.write_bytes(content[: len(content) // 2])
     with pytest.raises(tndpq.TndpqError, match="cannot load"):
         tndpq.verify(rows, model=path, **asked)
+
+
+def test_a_network_of_three_classes_gets_a_witness_with_no_table():
+    model = fitted(MLPClassifier((4,)), classes=3)
+    assert tndpq.verify(model=model, target="y", protected="sex", tolerance=0.05).verdict == "unfair"

@@ -11,6 +11,7 @@ import numpy as np
 
 from tests.planted.cases import answers, is_wrong
 from tests.planted.fitted import fitted
+from tests.planted.networks import networks
 from tests.planted.recorded import recorded
 from tests.planted.shipped import shipped
 
@@ -25,7 +26,7 @@ def tried(make, seed, biased, folder, most=None, **chosen):
 def search(seconds, first):
     end, seen, wrong = time.monotonic() + seconds, Counter(), 0
     for seed in count(first):
-        make, biased = (recorded, fitted, recorded, shipped)[seed % 4], seed % 6 < 4
+        make, biased = (recorded, fitted, recorded, shipped, networks)[seed % 5], seed % 6 < 4
         with tempfile.TemporaryDirectory() as folder:
             try:
                 case, found = tried(make, seed, biased, Path(folder))

@@ -13,6 +13,7 @@ from tndpq.models.answer_table import AnswerTable
 from tndpq.models.asking.queries import ask_twins
 from tndpq.models.asking.synthetic_inputs import with_synthetic_inputs
 from tndpq.models.comparisons import QueriedModel
+from tndpq.models.everywhere.domain import narrowing_words
 from tndpq.models.everywhere.global_verification import GlobalVerification, verify_globally
 from tndpq.models.loading.model import Model
 from tndpq.models.preparation.categories import (
@@ -60,7 +61,7 @@ class Evidence:
         """What a `fair` covers, in words."""
         if not isinstance(self.proof, GlobalVerification):
             return "on the rows tried"
-        narrowing = " and ".join(self.proof.narrowing)
+        narrowing = narrowing_words(self.proof.narrowing)
         return f"for every input with {narrowing}" if narrowing else "for every input"
 
 

@@ -73,6 +73,18 @@ class Guards:
         # Several classes' scores make one plain model, which reads a further input that picks the class.
         if translation.plain.read.isdisjoint(translation.names):
             yield ConstantModel()
+        elif queried and searched.plain.network and not searched.plain.read.isdisjoint(part):
+            yield from self._of_network(part)
+
+    def _of_network(self, part: Names) -> Iterator[Reservation]:
+        """Yield those for rows on another scale than in training, and for a group with no dummy."""
+        on_rows = self._queried.answers.scores[: self._queried.twins.real]
+        if len(on_rows) > 1 and (on_rows == on_rows[0, 0]).all():
+            yield ConstantTarget(self._request.target)
+        for name in part:
+            if dummies := untried_reference(self._queried.prepared, name, self._queried.allowed):
+                untried = f"coded as 0 in all of {listing(dummies, _SHOWN)}"
+                yield reservation("untried-values", name=name, untried=untried)
 
     def _of_answers(self, part: Names) -> Iterator[Reservation]:
         """Yield those of a verdict that rests on the answers for the rows' twins."""

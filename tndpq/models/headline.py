@@ -12,6 +12,7 @@ from tndpq.auditing.results import AskedModel, Finding, GroupComparison, LabelRa
 from tndpq.errors import Diagnostic
 from tndpq.kernel.gate import gate
 from tndpq.messages.reservations import reservation_caveats
+from tndpq.models.everywhere.domain import narrowing_words
 from tndpq.models.reservations import UNKNOWN_VALUES
 from tndpq.numerals import at_most, in_points, percent, percentage_points, percents_apart, significant
 from tndpq.prose import Caveat, Prose, joined, option, prose
@@ -45,8 +46,10 @@ def gap_caveats(findings: Sequence[Finding], request: Request, model: AskedModel
         how = "labels flip" if model.answers == "labels" else size
         yield f"That does not hold beyond the rows, where {how}."
     elif bounds.high is not None:
-        narrowed = f" with {' and '.join(model.narrowing)}" if model.narrowing else ""
-        yield f"Over all inputs{narrowed}, the widest gap between twins is {gap}."
+        inputs = f"all inputs with {narrowing_words(model.narrowing)}" if model.narrowing else "all inputs"
+        # The headline has just given the conditions of a `fair`.
+        inputs = "those inputs" if verdict == "fair" and model.proved and model.narrowing[2:] else inputs
+        yield f"Over {inputs}, the widest gap between twins is {gap}."
     elif model.answers != "labels":
         yield f"On the inputs tried, the widest gap between twins is {gap}."
 

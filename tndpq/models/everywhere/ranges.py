@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from fractions import Fraction
 from math import ceil, floor
 
@@ -23,8 +24,8 @@ _CODES = 50
 """A protected number with at most so many values takes only those."""
 _WHOLE = 128
 """A column of whole numbers takes only whole numbers, if at most so many lie in its range."""
-_SHOWN, _NAMED = 10, 4
-"""The ranges that a verdict spells out, and the inputs that it names for each."""
+_NAMED = 4
+"""The inputs that a verdict names for one range."""
 
 
 def network_domain_lines(
@@ -69,7 +70,10 @@ def network_domain_lines(
         added, words = _range(name, numbers, low, high, missing, protected)
         lines += added
         by_words[words + " or missing" * missing].append(printer.name(name))
-    return lines, [*narrowing, *_phrases(by_words)]
+    phrases = (
+        f"{listing(names, _NAMED)} {'each ' * bool(names[1:])}{words}" for words, names in by_words.items()
+    )
+    return lines, [*narrowing, *phrases]
 
 
 def _combined(terms: Sequence[LinearTerm]) -> LinearTerm:
@@ -100,7 +104,8 @@ def _range(
     protected: bool,
 ) -> tuple[list[Range | Where], str]:
     """Return the lines that give an input the ends that it lacks, and their words."""
-    least, greatest = cells[0] if low is None else low, cells[-1] if high is None else high
+    least = _short(cells[0], ROUND_FLOOR) if low is None else low
+    greatest = _short(cells[-1], ROUND_CEILING) if high is None else high
     span = f"from {printer.value(value_of(least))} to {printer.value(value_of(greatest))}"
     if protected and len(cells) <= _CODES and (len(cells) <= _NAMED or not _fill_range(cells)):
         listed, words = cells, set_words([printer.value(value_of(cell)) for cell in cells], False)
@@ -120,12 +125,11 @@ def _fill_range(cells: list[Fraction]) -> bool:
     return all(cell.denominator == 1 for cell in cells) and cells[-1] - cells[0] == len(cells) - 1
 
 
-def _phrases(by_words: Mapping[str, list[str]]) -> Iterator[str]:
-    ranges = list(by_words.items())
-    for words, names in ranges[:_SHOWN]:
-        yield f"{listing(names, _NAMED)} {'each ' * (len(names) > 1)}{words}"
-    if rest := sum(len(names) for _, names in ranges[_SHOWN:]):
-        yield f"{counted(rest, 'more input')} within the table's range{'s' * (rest > 1)}"
+def _short(end: Fraction, rounding: str) -> Fraction:
+    """Return an end of a range, rounded outwards if it has all the digits of a computed float."""
+    if Context(12).divide(end.numerator, end.denominator) == end:
+        return end
+    return Fraction(Context(6, rounding).divide(end.numerator, end.denominator))
 
 
 def network_advice(bounds: GapBounds) -> str | None:

@@ -147,8 +147,9 @@ def translate(
 
 
 def class_boundaries(model: Model, names: Sequence[str]) -> Iterator[Translation]:
-    """Yield, for pairs of a linear model's classes, the chance of the second if only those two were left.
+    """Yield, for pairs of classes, the chance of the second if only those two were left.
 
+    The model must be linear or a network.
     They are not the model, and prove nothing. They show where its answers are sensitive.
     """
     with suppress(Untranslatable), _failures_as_untranslatable():
@@ -158,7 +159,7 @@ def class_boundaries(model: Model, names: Sequence[str]) -> Iterator[Translation
         inputs = accepted_inputs(model, parsed, codings)
         for one, other in islice(combinations(parsed.scores, 2), _CLASS_PAIRS):
             weights = [second - first for first, second in zip(one.weights, other.weights, strict=True)]
-            scores = [Score(other.base - one.base, (), weights)]
+            scores = [Score(other.base - one.base, (), weights, hidden=one.hidden)]
             pair = replace(parsed, scores=scores, link=LOGISTIC, classes=parsed.classes[:2])
             yield Translation(model, tuple(_folded(pair, codings, inputs)), codings, "probability")
 

@@ -1,6 +1,7 @@
 """Finds twins far apart by simulated annealing of a population. It works in floats, and reports exactly."""
 
 from fractions import Fraction
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,9 @@ _POPULATION, _LEAST_POPULATION = 192, 16
 _STEPS_FOR_A_SLOT, _MOST_STEPS = 12, 2_000
 _WORK = 4e9
 """Multiplications in one annealing, beyond which the population shrinks."""
-_COLD = 0.002
+_COLD, _STAGES = 0.002, 8
+_SCALES = (0.1, 1.0, 0.001, 0.02)
+"""What the scores are first multiplied by. A small one finds wide gaps that the logistic's flat ends hide."""
 _UNUSUAL = 0.01
 """What a missing or an unlisted value costs of the gap: twins without one are the easier to believe."""
 SHORTER = 0.002
@@ -36,6 +39,7 @@ class Annealer:
 
     def __init__(self, arrays: TwinArrays, reach: float = 1.0) -> None:
         self._arrays, self._random = arrays, np.random.default_rng(0)
+        self._scales = cycle(_SCALES)
         self._low, self._high = _finite_ends(arrays, reach)
         self._numbers = np.add.reduceat(arrays.is_number.astype(int), arrays.starts)
         unusual = [
@@ -51,9 +55,9 @@ class Annealer:
         """About how many nanoseconds `search` takes."""
 
     def search(self) -> Twins:
-        """Return the best twins from random starts."""
+        """Return the best twins from random starts. Each call tries others."""
         slots = np.tile(np.arange(len(self._arrays.slots)), (self._size, 1))
-        return self._anneal(*self._drawn(slots), 0.5, self._steps)
+        return self._anneal(*self._drawn(slots), 0.5, self._steps, next(self._scales))
 
     def polish(self, twins: Twins) -> Twins:
         """Return these twins, or better ones near them."""
@@ -86,12 +90,15 @@ class Annealer:
         far, distant = self._drawn(slots)
         return np.where(stays, near, far), np.where(stays, nearby, distant)
 
-    def _anneal(self, runs: Any, numbers: Floats, heat: float, steps: int) -> Twins:
+    def _anneal(self, runs: Any, numbers: Floats, heat: float, steps: int, start: float = 1.0) -> Twins:
         arrays, random, everyone = self._arrays, self._random, np.arange(len(runs))
         sums = arrays.first_layer(runs, numbers)
-        merits = arrays.log_gaps(sums) - self._penalty[runs].sum(axis=1)
         best, record = (runs[0].copy(), numbers[0].copy()), -np.inf
+        stage = max(steps // _STAGES, 1)
         for step, temperature in enumerate(np.geomspace(heat, _COLD, steps)):
+            if step % stage == 0:
+                scale = start ** max(1 - step // stage / (_STAGES - 3), 0)
+                merits = arrays.log_gaps(sums, scale) - self._penalty[runs].sum(axis=1)
             new_runs, new_numbers, new_sums = runs.copy(), numbers.copy(), sums.copy()
             # Two inputs must often move together to keep the scores on either side of the middle.
             for _ in range(1 + step % 2):
@@ -104,7 +111,7 @@ class Annealer:
                     change -= arrays.constants[arrays.constant_of[old_run]]
                 new_sums += arrays.in_twin[:, slots, None] * change
                 new_runs[everyone, slots], new_numbers[everyone, slots] = run, number
-            new_merits = arrays.log_gaps(new_sums) - self._penalty[new_runs].sum(axis=1)
+            new_merits = arrays.log_gaps(new_sums, scale) - self._penalty[new_runs].sum(axis=1)
             taken = new_merits > merits - temperature * random.exponential(size=len(runs))
             runs[taken], numbers[taken], merits[taken] = (
                 new_runs[taken],
@@ -112,9 +119,9 @@ class Annealer:
                 new_merits[taken],
             )
             sums[:, taken] = new_sums[:, taken]
-            if merits[leader := merits.argmax()] > record:
+            if scale == 1 and merits[leader := merits.argmax()] > record:
                 best, record = (runs[leader].copy(), numbers[leader].copy()), merits[leader]
-            if step % max(steps // 8, 1) == 0 and step:  # The worst quarter start again from the best.
+            if (step + 1) % stage == 0:  # The worst quarter start again from the best.
                 order = merits.argsort()
                 worst, ahead = order[: len(order) // 4], order[len(order) - len(order) // 4 :]
                 runs[worst], numbers[worst], merits[worst] = runs[ahead], numbers[ahead], merits[ahead]

@@ -121,9 +121,12 @@ class TwinArrays:
             sums = np.maximum(sums, 0) @ weights.T + biases
         return sums[..., 0]
 
-    def log_gaps(self, sums: Floats) -> Floats:
-        """Return the logarithm of each pair's gap, which tells pairs apart where the logistic is flat."""
-        first, second = self.scores(sums)
+    def log_gaps(self, sums: Floats, scale: float = 1.0) -> Floats:
+        """Return the logarithm of each pair's gap, which tells pairs apart where the logistic is flat.
+
+        The scores are first multiplied by the `scale`. If that is small, only their difference counts.
+        """
+        first, second = scale * self.scores(sums)
         apart = np.abs(first - second) + 1e-300
         if not self.logistic:
             return np.log(apart)

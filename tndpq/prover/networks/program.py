@@ -161,7 +161,7 @@ class Program:
         self.solver.setOptionValue("simplex_strategy", strategy)
         self.solver.run()
         pivots = self.solver.getInfoValue("simplex_iteration_count")[1]
-        self.work += 400_000 + self._size * (40 + 2 * max(pivots, 0))
+        self.work += 500_000 + self._size * (40 + 2 * max(pivots, 0))
         return str(self.solver.getModelStatus().name)
 
     def multipliers(self, duals: Floats) -> Floats:

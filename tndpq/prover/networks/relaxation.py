@@ -23,6 +23,8 @@ _ROOM = 1e-6
 """The share by which a bound is widened, so that it still holds once its multipliers are rounded."""
 _OWN, _OF_INPUTS = 0.1, 0.05
 """What one twin's own error at a unit counts for, beside both twins' together, and what an input's does."""
+_DEEPER = 2.0
+"""An error counts for so much more with each layer that it lies further in."""
 _SCORE_GAP = np.array([1.0, -1.0])
 
 
@@ -179,7 +181,7 @@ class Relaxation:
             effects = excess * (after @ weights)
             # The twins' errors often cancel, and then splitting on either gains little.
             joint = abs(effects.sum(axis=0)) + _OWN * abs(effects) + 1e-6 * excess * abs(weights).mean(axis=0)
-            errors[:, start:end] = np.where(excess > 1e-7, joint, 0)
+            errors[:, start:end] = np.where(excess > 1e-7, joint, 0) * _DEEPER**depth
         shares = np.zeros(len(allowed))
         shares[program.constant_runs] = values[program.chosen]
         present = 1 - np.add.reduceat(shares, arrays.starts)

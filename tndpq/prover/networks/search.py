@@ -32,6 +32,7 @@ CHEAP, USUAL = 1e9, 40e9
 
 Work is counted, never timed, so that each run gives the same result. A unit takes about a nanosecond.
 """
+_ROUNDS = 7
 _FEW_CASES = 30
 """More choices of the two twins' protected values are first bounded together."""
 _PRIOR = 0.3
@@ -50,7 +51,11 @@ def widest_network_gap(
     if twins.protected.isdisjoint(network.inputs):
         return GapBounds(nothing, nothing, nothing, [], (None,), 0, True)
     with working("Searching every input", 1) as task, np.errstate(all="ignore"):
-        return _NetworkSearch(TwinArrays(network), effort, goal, thorough, needed, task).run()
+        try:
+            arrays = TwinArrays(network)
+        except OverflowError:  # Floats cannot hold a weight, or the end of a range.
+            return GapBounds(Fraction(1) if twins.model.classes else None, nothing, None, [], None, 0, False)
+        return _NetworkSearch(arrays, effort, goal, thorough, needed, task).run()
 
 
 @dataclass(slots=True, eq=False)
@@ -91,18 +96,15 @@ class _NetworkSearch:
         self._annealer = Annealer(arrays)
         self._best = self._annealer.search()
         self._work, self._made, self._next_polish = 0.0, 0, 0
+        self._next_restart = 4 * self._annealer.work
         self._decided_at: float | None = None
         self._gains, self._tries = np.zeros((2, 2 * self._units + len(arrays.slots)))
 
     def run(self) -> GapBounds:
         arrays, everything = self._arrays, np.ones(len(self._arrays.runs), bool)
-        if arrays.unbounded:
-            for reach in (10, 100):
-                if self._goal is None or self._best.gap <= self._goal:
-                    self._best = max(self._best, Annealer(arrays, reach).search(), key=lambda own: own.gap)
         if arrays.unbounded or not self._is_small():
-            high = Fraction(1) if arrays.logistic else None
-            return self._result(high, None, False)
+            self._only_anneal()
+            return self._result(Fraction(1) if arrays.logistic else None, None, False)
         root = self._case(everything, inf, 0)
         finished = self._branch(root)
         entries, bounds = zip(*self._entries(root), strict=True)
@@ -112,6 +114,18 @@ class _NetworkSearch:
             with suppress(Refusal):
                 high = replay_network(exact.twins, Network(exact.layers), entries, high)
         return self._result(high, entries, finished)
+
+    def _only_anneal(self) -> None:
+        """Look for wider twins, and further out if a number has no end and none that decide are near."""
+        for reach in (1, 10, 100) if self._arrays.unbounded else (1,):
+            annealer = Annealer(self._arrays, reach) if reach > 1 else self._annealer
+            for _ in range(int(np.clip(CHEAP / 2 / annealer.work, 1, _ROUNDS))):
+                self._keep(annealer.search())
+            if self._goal is not None and self._best.gap > self._goal:
+                return
+
+    def _keep(self, twins: Twins) -> None:
+        self._best = max(self._best, twins, key=lambda own: own.gap)
 
     def _result(self, high: Fraction | None, splits: Any, finished: bool) -> GapBounds:
         pair = self._annealer.exact(self._best, self._goal or 0.0)
@@ -170,6 +184,10 @@ class _NetworkSearch:
             stuck = stuck if fresh else max(stuck, node.bound)
             for half in fresh:
                 heapq.heappush(waiting, (-half.bound, -next(order), half))
+            if self._work >= self._next_restart:
+                self._keep(self._annealer.search())
+                self._work += self._annealer.work
+                self._next_restart = 1.2 * self._work + 4 * self._annealer.work
             self._task.done = self._work / (self._work + self._room()) if self._room() > 0 else 1
             self._task.done = max(self._task.done, self._made / max(most, 1))
         return True
@@ -218,7 +236,7 @@ class _NetworkSearch:
             return
         # Polishing takes at most a tenth of the work.
         if self._work >= self._next_polish:
-            self._best = max(self._best, self._annealer.polish(twins), key=lambda own: own.gap)
+            self._keep(self._annealer.polish(twins))
             self._work += self._annealer.work / 3
             self._next_polish = self._work + 3 * self._annealer.work
 

@@ -13,19 +13,22 @@ from tndpq.models.translations.readers.scikit import SEVERAL_TARGETS
 from tndpq.models.translations.readers.transformers import Block
 from tndpq.models.translations.transforms import Feature, Untranslatable
 
-_LINKS = {"logistic": links.LOGISTIC, "identity": links.VALUE, "exp": links.EXPONENTIAL}
-_SEVERAL_CLASSES = "it is a network of more than two classes"
+_LINKS = {
+    "logistic": links.LOGISTIC,
+    "identity": links.VALUE,
+    "exp": links.EXPONENTIAL,
+    "softmax": links.SOFTMAX,
+}
 
 
-def _score(layers: Sequence[Dense]) -> Score:
-    *hidden, last = layers
-    return Score(float(last.biases[0]), (), last.weights[0].tolist(), hidden=tuple(hidden))
+def _scores(layers: Sequence[Dense]) -> list[Score]:
+    hidden, last = tuple(layers[:-1]), layers[-1]
+    units = zip(last.biases.tolist(), last.weights.tolist(), strict=True)
+    return [Score(bias, (), weights, hidden=hidden) for bias, weights in units]
 
 
 def read_perceptron(estimator: Any, block: Block) -> ParsedEstimator:
-    if estimator.out_activation_ == "softmax":
-        raise Untranslatable(_SEVERAL_CLASSES)
-    if estimator.n_outputs_ != 1:
+    if estimator.n_outputs_ != 1 and estimator.out_activation_ != "softmax":
         raise Untranslatable(SEVERAL_TARGETS)
     if len(classes := np.asarray(getattr(estimator, "classes_", [])).tolist()) == 1:
         raise Untranslatable("it was fitted on one class only")
@@ -34,11 +37,11 @@ def read_perceptron(estimator: Any, block: Block) -> ParsedEstimator:
     parts = zip(estimator.coefs_, estimator.intercepts_, strict=True)
     layers = [Dense(weights.T.astype(float), biases.astype(float)) for weights, biases in parts]
     link, single = _LINKS[estimator.out_activation_], estimator.coefs_[0].dtype != np.float64
-    return ParsedEstimator(block.features, [_score(layers)], link, classes, single=single, refuses_nan=True)
+    return ParsedEstimator(block.features, _scores(layers), link, classes, single=single, refuses_nan=True)
 
 
 def read_sequential(module: Any, features: Sequence[Feature]) -> ParsedEstimator:
-    """Read a PyTorch module as it is in evaluation mode. Two outputs are the logits of two classes."""
+    """Read a PyTorch module as it is in evaluation mode. Several outputs are the logits of its classes."""
     _require_plain(module)
     steps = [step for step in layers_of(module) if not _changes_nothing(step)]
     ending = steps.pop() if steps and is_torch(steps[-1], "Sigmoid", "Softmax", "LogSoftmax") else None
@@ -54,17 +57,21 @@ def read_sequential(module: Any, features: Sequence[Feature]) -> ParsedEstimator
         raise Untranslatable("it has no `Linear` layer")
     last = current or Dense(np.eye(width := len(layers[-1].biases)), np.zeros(width))
     outputs, by_sigmoid = len(last.biases), is_torch(ending, "Sigmoid")
-    if outputs > 2 or (outputs == 2 and by_sigmoid):
-        raise Untranslatable(SEVERAL_TARGETS if by_sigmoid else _SEVERAL_CLASSES)
+    if outputs > 1 and by_sigmoid:
+        raise Untranslatable(SEVERAL_TARGETS)
     if ending is not None and not by_sigmoid and (outputs == 1 or ending.dim not in (None, 1, -1)):
-        raise Untranslatable("its `{kind}` is not over two classes", kind=type(ending).__name__)
-    link = Link("probability", "logistic", expit) if by_sigmoid else links.VALUE
+        raise Untranslatable("its `{kind}` is not over the classes", kind=type(ending).__name__)
+    link = (
+        Link("probability", "logistic", expit)
+        if by_sigmoid
+        else links.SOFTMAX
+        if outputs > 2
+        else links.VALUE
+    )
     if outputs == 2:
         last, link = Dense(np.array([[-1.0, 1.0]]), np.zeros(1)).after(last), links.LOGISTIC
-    classes, single = () if link is links.VALUE else (0, 1), _precision(module) == 4
-    return ParsedEstimator(
-        features, [_score([*layers, last])], link, classes, single=single, refuses_nan=True
-    )
+    classes, single = () if link is links.VALUE else range(max(outputs, 2)), _precision(module) == 4
+    return ParsedEstimator(features, _scores([*layers, last]), link, classes, single=single, refuses_nan=True)
 
 
 def _require_plain(module: Any) -> None:
