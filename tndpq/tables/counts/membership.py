@@ -75,8 +75,8 @@ def _groups(lines: Sequence[MembershipColumn], parts: Sequence[Array]) -> dict[V
     groups: dict[Value, int | str] = {line.value: place for place, line in enumerate(lines)}
     shares = np.concatenate(parts, axis=1)
     known = shares[:, shares[0] >= 0]
-    last_place = next(10**n for n in range(_PLACES, -1, -1) if not (known % 10**n).any())
-    slack = len(lines) * min(max(last_place // 2, 1000), int(ROUNDING * _WHOLE))
+    last_places = (next(10**n for n in range(_PLACES, -1, -1) if not (own % 10**n).any()) for own in known)
+    slack = sum(min(max(place // 2, 1000), int(ROUNDING * _WHOLE)) for place in last_places)
     if len(lines) == 1 or (known.sum(axis=0) < _WHOLE - slack).any():
         groups[Value(unused("other", lambda name: Value(name) in groups))] = "remainder"
     if (shares < 0).any():

@@ -100,9 +100,10 @@ class CountedTable:
         audited = "escape" in self.spec.options and (self.spec.weight or "").rstrip("_") == "n"
         if self.scanner is None or self.spec.exact or audited:
             return []
-        standing_in = {line.variable: line.column for line in self.spec.memberships}
-        groups = [standing_in.get(name, name) for name in groups]
-        return self._dependence.dependence_warnings(groups, about, held)
+        # A person keeps one probability, as they keep one group.
+        columns = [line.column for line in self.spec.memberships]
+        groups = [*filter(self.has, groups), *(name for name in columns[:1] if not self.is_continuous(name))]
+        return self._dependence.dependence_warnings(groups, about, [*held, *columns])
 
     @cached_property
     def _dependence(self) -> "Dependence":
