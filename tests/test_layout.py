@@ -14,7 +14,12 @@ TREES = {
     for path in sorted(PACKAGE.rglob("*.py"))
 }
 EDGE = {"api", "cli", "serialisation.py"}
-ADAPTERS = {"models/asking/twins.py", "models/drivers/shapley.py"}
+ADAPTERS = {
+    "models/asking/twins.py",
+    "models/drivers/shapley.py",
+    "models/loading/catboost.py",
+    "models/translations/readers/onnx/graph.py",
+}
 """Files whose untyped dicts are a foreign library's data, and stay inside their package."""
 SUITES = {"conformance", "planted", "released"}
 """Folders of tests that try the whole product."""

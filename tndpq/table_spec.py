@@ -4,13 +4,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import pairwise
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from tndpq.dates import Times, span_of
 from tndpq.kernel.edges import reachable
 from tndpq.kernel.record import Record
 from tndpq.kernel.reservations import Waiver
 from tndpq.kernel.values import Value, Verbatim
+
+if TYPE_CHECKING:
+    from tndpq.dates import Times
 
 Operator = Literal["=", "!=", "<", "<=", ">", ">="]
 
@@ -167,8 +169,10 @@ def orders(atom: Atom) -> bool:
     return atom.operator not in ("=", "!=") if isinstance(atom, Comparison) else type(atom) is not Membership
 
 
-def dates_named(atom: Atom) -> list[Times]:
+def dates_named(atom: Atom) -> "list[Times]":
     """Return the dates that it names. A `distinct` column's value is a spelling, unless put in order."""
+    from tndpq.dates import span_of
+
     values = (value for value in named(atom) if orders(atom) or not isinstance(value, Verbatim))
     return [span for value in values if (span := span_of(value.spelling))]
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
-from tndpq.dates import span_of
 from tndpq.kernel.values import Value
 from tndpq.numerals import amount
 from tndpq.prose import Prose, Suggestion, joined, prose, quoted
@@ -86,6 +85,8 @@ def value_order(value: Value) -> tuple[int, Decimal, str]:
     if value.number is not None:
         return 0, value.number, value
     if band := _BAND.match(value):
+        from tndpq.dates import span_of
+
         date = span_of(band[2])
         if (edge := Decimal(date.start) if date else Value(band[2]).number) is not None:
             return 0, edge, "" if band[1] == "<" else value

@@ -12,7 +12,6 @@ from lark import Token, Transformer
 
 from tndpq import limits
 from tndpq import table_spec as spec
-from tndpq.dates import UNITS, BareDate, span_of
 from tndpq.kernel import judgments as j
 from tndpq.kernel.context import Context
 from tndpq.kernel.reservations import Waiver
@@ -241,6 +240,8 @@ class Builder(Transformer[Token, Any]):
         return _Nested(bins)
 
     def period(self, parts: Parts) -> _Nested:
+        from tndpq.dates import UNITS
+
         unit, column = parts
         if unit not in UNITS:
             raise Slip(unit, f"a date has no `{unit}`", suggest(unit, UNITS, "periods"))
@@ -422,6 +423,8 @@ class Builder(Transformer[Token, Any]):
     def atom(self, parts: Parts) -> Value:
         value = MISSING if parts[0].type == "MISSING" else _value(parts[0].value)
         if parts[0].type == "DATE":
+            from tndpq.dates import BareDate, span_of
+
             if span_of(value.spelling) is None:
                 raise Slip(parts[0], f"the calendar has no `{value}`", "write year-month-day, or quote it")
             value = BareDate(value.spelling)
