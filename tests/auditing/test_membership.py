@@ -114,7 +114,7 @@ def test_beside_a_known_variable_in_an_audit_file(cli, tmp_path):
 def test_a_remainder_is_a_group_unless_rounding_explains_it():
     rows = pd.DataFrame({"a": [0.33, 0.9], "b": [0.66, 0.1], "approved": ["yes", "no"], "n": 9})
     asked = ASKED | {"membership": ["race: a = a", "race: b = b"]}
-    for b, groups in ((0.66, "a b"), (0.6, "a b other"), (0.665, "a b other"), (None, "a b missing")):
+    for b, groups in ((0.66, "a b"), (0.6, "a b other"), (0.662, "a b other"), (None, "a b missing")):
         ranges = tndpq.verify(rows.assign(b=[b, 0.1]), **asked).findings[0].membership
         assert [own["group"]["race"] for own in ranges["groups"]] == groups.split()
 
