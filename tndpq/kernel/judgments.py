@@ -182,7 +182,8 @@ class Fairness(FairnessClaim):
 class Change(BaseJudgment):
     """worse A on new given X than old beyond ε, or no worse A on new given X than old within ε
 
-    With `cutoffs`, the shares at or above each cutoff are compared too.
+    With `cutoffs`, the shares at or above each cutoff are compared too. With a `ratio`, it is about the
+    ratios of the groups' shares of the `favourable` value.
     """
 
     worse: bool
@@ -193,10 +194,26 @@ class Change(BaseJudgment):
     tolerance: Fraction = Fraction(0)
     among: Context = EVERYONE
     cutoffs: bool = False
+    ratio: Fraction = Fraction(0)
+    favourable: Value = MISSING
 
     @property
     def variables(self) -> Names:
         return (*self.protected, *self.given, self.old, self.new, *self.among.variables)
+
+
+class Narrower(BaseJudgment):
+    """narrower A on new given X than old in k gaps
+
+    The gaps are those of which `change` speaks.
+    """
+
+    change: Change
+    gaps: int
+
+    @property
+    def variables(self) -> Names:
+        return self.change.variables
 
 
 class Copy(BaseJudgment):
@@ -440,7 +457,7 @@ Query = Sequent | Conditional | Interval | Frequency | Expectation | Trust | Ver
 Measured = AtCutoffs | OnAverage | ByRatio | Searched
 _Verdict = Fairness | ValueFairness | Measured | Adjusted | Intervened | Counterfactual | BetweenTwins
 _Related = Cause | Mediate | Path | Independence | Dependence | Positive
-Judgment = Query | Prediction | _Related | _Verdict | Change | Copy
+Judgment = Query | Prediction | _Related | _Verdict | Change | Narrower | Copy
 Claim = Judgment | Labelled
 
 

@@ -258,6 +258,8 @@ class Theory:
                 return replace(self._verdict(claim), adjusting=tuple(sorted(controls)))
             case j.FairnessClaim():
                 return self._verdict(claim)
+            case j.Narrower(change):
+                return replace(claim, change=cast(j.Change, self._versions(change)))
             case j.Change() | j.Copy():
                 return self._versions(claim)
         return self._query(claim)
@@ -271,6 +273,7 @@ class Theory:
         if isinstance(claim, j.Copy):
             chosen = claim.at_least and self.values(claim.new, Values.of(*claim.at_least)).members
             return replace(claim, at_least=tuple(sorted(chosen)))
+        require(0 <= claim.ratio <= 1, no.NotAProbability(claim.ratio))
         for variable in claim.protected:
             require(variable in self.protected, Unprotected(variable))
         return replace(claim, protected=tuple(sorted(claim.protected)))

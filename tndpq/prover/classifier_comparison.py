@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tndpq.kernel.judgments import Change, Copy, Fairness
+from tndpq.kernel.judgments import Change, Copy, Fairness, Narrower
 from tndpq.kernel.table.rules.classifier_comparison import carried
 from tndpq.prover.search import Derivation, Proposal, Search
 
 
-def rule_for(claim: Change | Copy) -> str:
+def rule_for(claim: Change | Copy | Narrower) -> str:
+    if isinstance(claim, Narrower):
+        return "narrowing"
     return "matching" if isinstance(claim, Copy) else "widening" if claim.worse else "containment"
 
 
-def direct(search: Search, claim: Change | Copy) -> Iterator[Derivation]:
+def direct(search: Search, claim: Change | Copy | Narrower) -> Iterator[Derivation]:
     yield from filter(None, [search.attempt(claim, rule_for(claim))])
 
 

@@ -76,7 +76,7 @@ class Prover:
         """Yield the derivations that this tier adds. The classifier comes with the proved tier."""
         from_classifier = tier is self._proved
         match claim:
-            case j.Change() | j.Copy():
+            case j.Change() | j.Copy() | j.Narrower():
                 yield from classifier_comparison.direct(search, claim) if from_classifier else ()
                 return
             case j.Independence():

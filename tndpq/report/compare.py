@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tndpq.auditing.estimates import Estimate
-from tndpq.numerals import in_points, percent, signed_points
+from tndpq.numerals import in_points, percent, proportion, signed_points
 from tndpq.observational.compare.results import MEASURES, ClassifierComparison, GapShift, ShiftFinding
 from tndpq.observational.compare.words import between, most_widened
 from tndpq.prose import Prose
@@ -11,12 +11,14 @@ from tndpq.report import guide
 from tndpq.report.document import (
     Block,
     Card,
+    Cell,
     Detail,
     Document,
     DotChart,
     Figure,
     Guide,
     KeyFigures,
+    Mark,
     Section,
     Table,
     Tile,
@@ -32,7 +34,11 @@ _NOT_FAIRNESS = "Audit the new version on its own: a gap that has not widened ma
 def compare_document(result: ClassifierComparison, detail: Detail) -> Document:
     return Document(
         opening=[f"From {result.old} to {result.new}: {result.basis.rows_in_words}."],
-        sections=[Section("Findings", [_copy_sentence(result), *_findings(result, detail)])],
+        sections=[
+            Section(
+                "Findings", [_copy_sentence(result), *_accuracy_sentence(result), *_findings(result, detail)]
+            )
+        ],
         closing=guide.closing(result.basis, result.notes),
         conclusion=result.headline,
         guide=lambda: _guide(result),
@@ -47,6 +53,16 @@ def _copy_sentence(result: ClassifierComparison) -> str:
     return f"{alike} For each {cell}, their rates are within {in_points(result.copy.within)} points."
 
 
+def _accuracy_sentence(result: ClassifierComparison) -> Iterator[str]:
+    if accuracy := result.accuracy:
+        bounds = "" if result.basis.exact else f" ({span_text(accuracy.change)})"
+        yield (
+            f"Accuracy is {percent(accuracy.old)} before and {percent(accuracy.new)} after: a change of"
+            f" {signed_points(accuracy.change.value)} points{bounds}."
+            f" A constant answer has {percent(accuracy.constant)}."
+        )
+
+
 def _findings(result: ClassifierComparison, detail: Detail) -> Iterator[Block]:
     """Yield a few findings with their gaps, those that give the verdict first, and then name the rest."""
     ranked = sorted(result.findings, key=lambda finding: finding.verdict != result.verdict)
@@ -55,7 +71,7 @@ def _findings(result: ClassifierComparison, detail: Detail) -> Iterator[Block]:
         yield ""
         yield Card(finding.verdict, _title(finding), finding.summary if detail.full else "")
         if finding.gaps:
-            yield _figure(finding, detail)
+            yield (_ratio_figure if finding.measure == "ratio" else _figure)(finding, detail)
         yield from finding.advice if detail.full else _remarks(finding, result)
     yield ""
     yield from (Card(finding.verdict, _title(finding)) for finding in result.findings if finding not in shown)
@@ -71,18 +87,37 @@ def _remarks(finding: ShiftFinding, result: ClassifierComparison) -> list[str]:
 
 def _title(finding: ShiftFinding) -> str:
     title = f"{MEASURES[finding.measure]} by {crossed(finding.protected)}"
+    if finding.narrower:
+        some = f"{finding.narrower:,} of {finding.all_gaps:,} gaps " if finding.all_gaps > 1 else ""
+        title += f": {some}proved narrower"
     return Prose(title, capitalised(title))
+
+
+def _ratio_figure(finding: ShiftFinding, detail: Detail) -> Figure:
+    gaps = finding.gaps[: 12 if detail.full else 3]
+    rows = [[between(gap), *_rates(gap), *map(proportion, gap.ratios)] for gap in gaps]
+    table = Table(headings("groups", "old rates", "new rates", "old ratio", "new ratio"), rows)
+    dots = [(between(gap), [Estimate(ratio) for ratio in gap.ratios]) for gap in gaps]
+    note = more(len(finding.gaps) - len(gaps), "other ratio")
+    caption = "Each ratio is the second group's rate over the first one's."
+    return Figure(
+        f"Changes in the {_title(finding)}", caption, table, [DotChart("ratios", dots, ["Old", "New"])], note
+    )
+
+
+def _rates(gap: GapShift) -> list[str]:
+    old, new = (gap.higher.old, gap.lower.old), (gap.higher.new, gap.lower.new)
+    return [", ".join(map(percent, pair)) for pair in (old, new)]
 
 
 def _figure(finding: ShiftFinding, detail: Detail) -> Figure:
     gaps = finding.gaps[: 12 if detail.full else 3]
     several = len({gap.value for gap in gaps}) > 1
-    rows, changes = [], []
+    rows, changes = list[list[Cell]](), []
     for gap in gaps:
         who = between(gap) + (f", for {gap.value}" if several else "")
-        old, new = (gap.higher.old, gap.lower.old), (gap.higher.new, gap.lower.new)
-        rates = (", ".join(map(percent, pair)) for pair in (old, new))
-        rows.append([who, *rates, signed_points(gap.change.value), span_text(gap.change)])
+        bounds = (span_text(gap.change), Mark("narrower")) if gap.narrower else span_text(gap.change)
+        rows.append([who, *_rates(gap), signed_points(gap.change.value), bounds])
         changes.append((who, [Estimate(gap.change.value, (gap.change.low, gap.change.high))]))
     chart = DotChart("points", changes, ["In points"])
     note = more(len(finding.gaps) - len(gaps), "other gap")
@@ -121,6 +156,11 @@ def _key_figures(result: ClassifierComparison, finding: ShiftFinding, gap: GapSh
     sides = gap.higher, gap.lower
     tiles = [Tile(in_points(abs(gap.old_gap)), "points before"), Tile(in_points(gap.new_gap), "points after")]
     tiles.append(Tile(signed_points(gap.change.value), "change", span_text(gap.change)))
+    if finding.measure == "ratio":
+        tiles = [
+            Tile(proportion(own), f"ratio {when}")
+            for own, when in zip(gap.ratios, ("before", "after"), strict=True)
+        ]
     rows = [(f"{result.old}: {group_words(side.group)}", [Estimate(side.old)]) for side in sides]
     rows += [(f"{result.new}: {group_words(side.group)}", [Estimate(side.new)]) for side in sides]
     return KeyFigures(_title(finding), tiles, DotChart("rates", rows), group_words(gap.stratum))

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Set
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple, cast, get_args
@@ -308,6 +308,17 @@ class Builder(Transformer[Token, Any]):
         return j.Change(
             worse, protected, old, new, given or (), allowed, _context(among), cutoffs is not None
         )
+
+    def ratio_change(self, parts: Parts) -> j.Change:
+        if not parts[-2]:
+            raise Slip(parts[0], "a ratio must be above 0", "write `ratio 0.8` for the four-fifths rule")
+        return replace(
+            self.change([*parts[:-2], None]), ratio=parts[-2], favourable=Value(parts[-1].spelling)
+        )
+
+    def narrower(self, parts: Parts) -> j.Narrower:
+        word, scope, old, gaps, cutoffs = parts
+        return j.Narrower(self.change([word, word, scope, old, None, cutoffs]), whole(gaps))
 
     def at_least(self, parts: Parts) -> object:
         return parts[0]

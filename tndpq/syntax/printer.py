@@ -1,6 +1,7 @@
 """Statements and judgments as text that parses back to the same thing."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 
@@ -147,6 +148,7 @@ def _version_clauses(claim: j.Change | j.Copy) -> dict[str, str]:
         return {"copy": new, "of": old, **rows, "at least for": _atoms(claim.at_least), "within": allowed}
     verdict, bound = ("worse", "beyond") if claim.worse else ("no worse", "within")
     clauses = {verdict: names(claim.protected), "on": new, **rows, "than": old, bound: allowed}
+    clauses["ratio"] = f"{number(claim.ratio)} for {value(claim.favourable)}" if claim.ratio else ""
     return clauses | {f"at {'some' if claim.worse else 'every'}": "cutoff" * claim.cutoffs}
 
 
@@ -217,6 +219,9 @@ def judgment(claim: j.Claim) -> str:
             return text + (" colliders {" + ", ".join(sets) + "}" if sets else "")
         case j.FairnessClaim():
             return _verdict(claim)
+        case j.Narrower(change, gaps):
+            scope = judgment(replace(change, cutoffs=False)).removeprefix("no worse")
+            return f"narrower{scope} in {gaps} gaps" + " at some cutoff" * change.cutoffs
         case j.Change() | j.Copy():
             clauses = _version_clauses(claim)
             return " ".join(f"{word} {text}" for word, text in clauses.items() if text)

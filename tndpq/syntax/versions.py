@@ -45,8 +45,8 @@ def _came_third(statement: s.Statement) -> bool:
             return True
         case s.UnitLine(by=str()) | s.WeightLine(by=str()) | s.StepLine(rule="frechet" | "covariance"):
             return True
-        case s.StepLine(claim=j.Change(cutoffs=True)) | s.OpenLine(claim=j.Change(cutoffs=True)):
-            return True
+        case s.StepLine(claim=claim) | s.OpenLine(claim=claim) if isinstance(claim, j.Change | j.Narrower):
+            return isinstance(claim, j.Narrower) or claim.cutoffs or bool(claim.ratio)
         case s.StepLine(claim=claim, rule=rule, premises=cited):
             by_rule = rule in _THIRD_RULES or (rule == "exhaustion" and bool(cited))
             return by_rule or isinstance(claim, j.Dependence | j.Positive) or _splits_a_node(claim)

@@ -23,7 +23,7 @@ FAMILIES = [
     ("Fairness", "rules.witness", ["witness"]),
     ("Fairness", "table.rules.dependence", ["test", "ranks"]),
     ("Fairness", "table.rules.measures", ["margin", "average", "cutoffs", "mean", "ratio"]),
-    ("Two classifiers", "table.rules.classifier_comparison", ["widening", "containment"]),
+    ("Two classifiers", "table.rules.classifier_comparison", ["widening", "containment", "narrowing"]),
     ("Two classifiers", "table.rules.classifier_comparison", ["matching", "transfer"]),
     ("Models", "model.rules", ["splits"]),
     ("Live classifiers", "log.rules", ["bets"]),

@@ -120,6 +120,7 @@ ground Gen: m |~ Loan: yes @ 0.7
     "widening": f"tndpq 2\n{_VERSIONS}1. worse race on flag than lenient by widening",
     "containment": f"tndpq 2\n{_VERSIONS}protected sex\n"
     "1. no worse sex on lenient than flag within 0.1 by containment",
+    "narrowing": f"tndpq 3\n{_VERSIONS}1. narrower race on lenient than flag in 1 gaps by narrowing",
     "matching": _COPY,
     "transfer": _COPY + "2. fair Gen on Old within 0.1 by exhaustion\n"
     "3. fair Gen on New within 0.14 by transfer 2, 1",

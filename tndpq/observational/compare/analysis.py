@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from math import ceil
+from typing import cast
 
 from tndpq.auditing.auditor import Auditor, Terms
 from tndpq.auditing.basis import Basis
@@ -16,11 +17,14 @@ from tndpq.kernel.judgments import Copy
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.table.rules.classifier_comparison import drifts
 from tndpq.kernel.trusted import Weight
+from tndpq.kernel.values import Value
 from tndpq.messages.reservations import reports, reservation_caveats
 from tndpq.messages.table_notes import all_rows_notes
-from tndpq.numerals import amount
+from tndpq.numerals import amount, percent
 from tndpq.observational.compare import words
+from tndpq.observational.compare.accuracy import accuracy_shift, collapse
 from tndpq.observational.compare.assessment import ShiftAssessment
+from tndpq.observational.compare.ratios import RatioShiftAssessment
 from tndpq.observational.compare.request import CompareRequest
 from tndpq.observational.compare.results import Agreement, ClassifierComparison
 from tndpq.progress import working
@@ -44,8 +48,16 @@ class Comparer:
         self.auditor = Auditor.of_table(
             table, request.protected, alpha, ordered=ordered, other_tests=tests, terms=terms
         )
-        self.copy = self._agreement()
-        self._assessments = assessments = [ShiftAssessment(self.auditor, question) for question in questions]
+        self.copy, self.accuracy = self._agreement(), None
+        if errors := {
+            question.measure: question for question in questions if question.measure in ("fpr", "fnr")
+        }:
+            positive, outcome = cast(Value, errors["fpr"].shown), errors["fnr"].claim.among
+            self.accuracy = accuracy_shift(table, targets, positive, outcome, alpha)
+        self._assessments = assessments = [
+            (RatioShiftAssessment if question.claim.ratio else ShiftAssessment)(self.auditor, question)
+            for question in questions
+        ]
         self.findings = [assessment.entry() for assessment in assessments]
         self.undecided = open_questions(assessment.finding for assessment in assessments)
         self.verdict = SHIFTS[gate((assessment.theorem for assessment in assessments), self.auditor.waived)]
@@ -74,6 +86,8 @@ class Comparer:
         if self.verdict == "worse":
             yield from words.most_widened(self.findings).caveats
         if self.verdict == "not-worse":
+            if accuracy := self.accuracy:
+                yield f"Accuracy went from {percent(accuracy.old)} to {percent(accuracy.new)}."
             yield from words.most_fallen_ratio(self.findings).caveats
             yield from (caveat for assessment in self._assessments for caveat in assessment.warnings)
             if columns := blanks_filtered(self.table, self.request.target):
@@ -99,19 +113,24 @@ class Comparer:
         reserved += reports(warnings, self.auditor.waived)
         sentences = reservation_caveats([reserved])
         in_headline = [report for report in reserved if report.sentence() in sentences]
+        collapsed = list(collapse(self.table, request.target, self.accuracy))
         return ClassifierComparison(
             verdict=verdict,
-            headline=joined([words.headline(verdict, self.findings, request), *caveats, *sentences]),
+            headline=joined(
+                [words.headline(verdict, self.findings, request, collapsed), *caveats, *sentences]
+            ),
             old=request.target[0],
             new=request.target[1],
             protected=request.protected,
             given=request.given,
             outcome=str(request.outcome) if request.outcome else None,
             tolerance=float(request.tolerance),
+            ratio=float(request.ratio) if request.ratio else None,
             cutoffs=self.cutoffs,
             rows=plain(basis.rows.used),
             findings=self.findings,
             copy=self.copy,
+            accuracy=self.accuracy,
             notes=list(self._notes()),
             basis=basis,
             caveats=[

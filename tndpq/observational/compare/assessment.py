@@ -14,12 +14,12 @@ from tndpq.auditing.headlines import together
 from tndpq.auditing.labels import labelled
 from tndpq.auditing.order import require_no_stray_text
 from tndpq.kernel.gate import SHIFTS
-from tndpq.kernel.judgments import AtCutoffs, Change, Fairness, FairnessClaim
+from tndpq.kernel.judgments import AtCutoffs, Change, Fairness, FairnessClaim, Narrower
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.table.gap_reasons import MayHaveWidened
 from tndpq.kernel.table.pairs import GapAt
-from tndpq.kernel.table.rules.classifier_comparison import paired
+from tndpq.kernel.table.rules.classifier_comparison import narrowed, paired
 from tndpq.kernel.values import Key, Value
 from tndpq.observational.compare import words
 from tndpq.observational.compare.request import ShiftQuestion
@@ -30,7 +30,8 @@ from tndpq.prover.decider import Decider, Decision
 from tndpq.stats.mediation import Span
 from tndpq.text import group_label, plain, value_order
 
-_KEPT_GAPS = 200
+KEPT_GAPS = 200
+_MOST_NARROWED = 1_000
 
 
 def _of_new(change: Change) -> FairnessClaim:
@@ -46,7 +47,7 @@ def _widest(ranked: Iterable[tuple[Fraction, GapAt]]) -> list[GapAt]:
         size, place = gap
         return -size, place.stratum, place.one, place.other, not place.or_more, value_order(place.value)
 
-    return [place for _, place in sorted(islice(ranked, _KEPT_GAPS), key=order)]
+    return [place for _, place in sorted(islice(ranked, KEPT_GAPS), key=order)]
 
 
 def _decide(auditor: Auditor, change: Change, title: str) -> Decision:
@@ -107,7 +108,20 @@ class ShiftAssessment(Assessment):
             lowest_ratio=self.lowest_ratio,
             caveats=finding.caveats,
             only_unknown=finding.only_unknown,
+            narrower=len(self.narrowed),
         )
+
+    @cached_property
+    def narrowed(self) -> list[GapAt]:
+        """The gaps that the kernel proves narrower. Beside a reservation, the rows could not show that."""
+        if self.decision.reserved or not (
+            places := list(islice(narrowed(self.theory, self.change), _MOST_NARROWED))
+        ):
+            return []
+        claim = Narrower(replace(self.change, tolerance=Fraction(0)), len(places))
+        title = "_".join((self.rate, *self.change.protected, "narrower"))
+        self.auditor.name_of(self.auditor.proof.accept("", claim, "narrowing"), title)
+        return places
 
     def figures(self) -> Figures:
         return {"question": self.change, "only_unknown": self.only_unknown, "binned": self.binned}
@@ -137,7 +151,7 @@ class ShiftAssessment(Assessment):
         """Those that bear most on the verdict."""
         worse = self.verdict == "unfair"
         rest = _widest(self._pairs.ranked(self._picked_level if worse else self.theory.level, worse))
-        places = [*dict.fromkeys(self._leading + rest)][:_KEPT_GAPS]
+        places = [*dict.fromkeys(self._leading + rest)][:KEPT_GAPS]
         return [self._gap(place, self._shown, self._picked_level) for place in places]
 
     @cached_property
@@ -161,7 +175,8 @@ class ShiftAssessment(Assessment):
     def _gap(self, place: GapAt, shown: Value | None, level: Fraction) -> GapShift:
         """Return a gap, with a lower limit at this level. Of two values, its rates are of the `shown` one."""
         pairs, scope = self._pairs, self._pairs.scope
-        value = shown if shown and shown in pairs.values and len(pairs.values) == 2 else place.value
+        two = len(pairs.values) == 2
+        value = shown if shown and shown in pairs.values and two else place.value
 
         def side(group: Key) -> GroupShift:
             crossing = pairs.crossing(place.stratum, group, value, place.or_more)
@@ -175,7 +190,13 @@ class ShiftAssessment(Assessment):
         low, high = pairs.least_change(place, level), pairs.most_change(place, self.theory.level)
         change = Span(new_gap - abs(old_gap), max(float(low), -1.0), min(float(high), 1.0))
         event = f"{value} or more" if place.or_more else str(value)
-        return GapShift(labelled(scope.given, place.stratum), event, higher, lower, old_gap, new_gap, change)
+        # Of two values, one's gap stands for both.
+        same = place._replace(one=min(place.one, place.other), other=max(place.one, place.other))
+        narrower = any(
+            same._replace(value=own) in self.narrowed for own in (pairs.values if two else [value])
+        )
+        stratum_words = labelled(scope.given, place.stratum)
+        return GapShift(stratum_words, event, higher, lower, old_gap, new_gap, change, narrower)
 
     def _against_fair(self) -> Iterator[Caveat]:
         theorem = self.theorem or self.decision.reserved

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Annotated
 
-from tndpq.auditing.flags import NAMES, TOLERANCE, Flag
+from tndpq.auditing.flags import NAMES, RATIO, TOLERANCE, Flag
 from tndpq.auditing.order import ordered_among
 from tndpq.auditing.request import GroupRequest
 from tndpq.auditing.subsets import subsets
@@ -12,7 +12,7 @@ from tndpq.auditing.two_values import require_one_other_value
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import EVERYONE, Context, Names
 from tndpq.kernel.judgments import Change
-from tndpq.kernel.values import Value, Values
+from tndpq.kernel.values import MISSING, Value, Values
 from tndpq.observational.compare.results import Measure
 from tndpq.observational.study import sides
 from tndpq.observational.study.request import ROLE, TARGET_VALUE, Role
@@ -36,12 +36,16 @@ class CompareRequest(GroupRequest):
     """What `compare` is asked."""
 
     target: Annotated[Names, Flag(NAMES, "OLD,NEW", "The two columns of decisions.", "What is compared")] = ()
-    outcome: Annotated[Role | None, Flag(ROLE, "Y", "What then happened. Adds the gaps in error rates.")] = (
+    outcome: Annotated[Role | None, Flag(ROLE, "Y", "What then happened. Adds error rates and accuracy.")] = (
         None
     )
     tolerance: Annotated[Fraction, Flag(TOLERANCE, "E", "Let a gap widen by this much.")] = Fraction(0)
     favourable: Annotated[
         Value | None, Flag(TARGET_VALUE, "VALUE", "The decision whose rates are shown.")
+    ] = None
+    ratio: Annotated[
+        Fraction | None,
+        Flag(RATIO, "R", "Let no ratio of two groups' rates fall, unless it stays at R or more."),
     ] = None
     codes: Annotated[Names, Flag(NAMES, "OLD,NEW", "Their numbers are mere codes, with no order.")] = ()
 
@@ -51,6 +55,8 @@ class CompareRequest(GroupRequest):
             raise TndpqError("usage", "--target must name two columns of decisions", advice)
         if len(self.outcomes) > 1:
             raise TndpqError("usage", "--outcome must be of one column", "define one with --let")
+        if self.ratio is not None and self.favourable is None:
+            raise TndpqError("usage", "--ratio needs --favourable", "add that, or leave it out")
         self._require_roles({"target": self.target, "outcome": self.outcomes})
 
     @property
@@ -89,6 +95,7 @@ class CompareRequest(GroupRequest):
             require_one_other_value(table, self.target, [self.favourable], "favourable")
         shown = self.favourable or (flag.positive if flag else None)
         measures: list[tuple[Measure, Context, Value | None]] = [("selection", EVERYONE, shown)]
+        measures += [("ratio", EVERYONE, shown)] if self.ratio else []
         if self.outcome:
             if flag is None:
                 advice = f"define both decisions with --let, as in --let 'flag = {printer.name(new)} = VALUE'"
@@ -101,8 +108,13 @@ class CompareRequest(GroupRequest):
             measures += [("fpr", negative, flag.positive), ("fnr", positive, flag.negative)]
         require_matches(table, [*self.target, *self.outcomes])
         claim = Change(False, (), old, new, self.given, self.tolerance, cutoffs=self._in_order(table))
+        by_ratio = replace(claim, cutoffs=False, ratio=self.ratio or claim.ratio, favourable=shown or MISSING)
         return [
-            ShiftQuestion(replace(claim, protected=part, among=among), measure, value)
+            ShiftQuestion(
+                replace(by_ratio if measure == "ratio" else claim, protected=part, among=among),
+                measure,
+                value,
+            )
             for part in subsets(self.protected)[1:]
             for measure, among, value in measures
         ]

@@ -5,15 +5,16 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from tndpq.auditing.basis import Basis
-from tndpq.json_fields import HIDDEN
+from tndpq.json_fields import HIDDEN, IF_SET
 from tndpq.kernel.gate import Shift as Shift
 from tndpq.messages.reservations import ReservationReport
 from tndpq.stats.mediation import Span
 
-Measure = Literal["selection", "fpr", "fnr"]
+Measure = Literal["selection", "ratio", "fpr", "fnr"]
 
 MEASURES: dict[Measure, str] = {
     "selection": "selection rate",
+    "ratio": "impact ratio",
     "fpr": "false positive rate",
     "fnr": "false negative rate",
 }
@@ -41,6 +42,8 @@ class GapShift:
     old_gap: float
     new_gap: float
     change: Span
+    narrower: bool
+    """Whether it is proved to be."""
 
     @property
     def ratios(self) -> tuple[float | None, float | None]:
@@ -70,6 +73,20 @@ class ShiftFinding:
     lowest_ratio: GapShift | None
     caveats: Sequence[str]
     only_unknown: Sequence[str]
+    narrower: int
+    """How many of the gaps are proved narrower."""
+    meets_ratio: bool | None = field(default=None, metadata=IF_SET)
+    """Of the impact ratio: whether the new classifier is proved to reach the one asked for."""
+
+
+@dataclass(frozen=True)
+class AccuracyShift:
+    """The share of right decisions under each classifier, and under the better `constant` one."""
+
+    old: float
+    new: float
+    constant: float
+    change: Span
 
 
 @dataclass(frozen=True)
@@ -91,10 +108,12 @@ class ClassifierComparison:
     given: tuple[str, ...]
     outcome: str | None
     tolerance: float
+    ratio: float | None
     cutoffs: bool
     rows: float
     findings: list[ShiftFinding]
     copy: Agreement
+    accuracy: AccuracyShift | None
     notes: list[str]
     basis: Basis
     caveats: list[str] = field(metadata=HIDDEN)

@@ -29,6 +29,11 @@ def change_words(gap: GapShift) -> str:
     return f"went from {in_points(abs(gap.old_gap))} to {in_points(gap.new_gap)} points{turned}"
 
 
+def ratio_change_words(gap: GapShift) -> str:
+    old, new = gap.ratios
+    return f"went from {proportion(old)} to {proportion(new)}"
+
+
 def beyond(tolerance: Fraction) -> str:
     points = significant(100 * tolerance, 10)
     return f" by more than {points} point{'s' * (points != '1')}" if tolerance else ""
@@ -64,27 +69,61 @@ def most_fallen_ratio(findings: Sequence[ShiftFinding]) -> ShiftFinding:
     return min(findings, key=fall)
 
 
-def headline(verdict: Shift, findings: Sequence[ShiftFinding], request: CompareRequest) -> str:
+def headline(
+    verdict: Shift, findings: Sequence[ShiftFinding], request: CompareRequest, collapsed: Sequence[str]
+) -> str:
+    """`collapsed` are the signs that the new classifier is all but constant, which any gap narrows under."""
     old, new = request.target
     alike = [finding for finding in findings if finding.verdict == verdict]
     among, by = alike_in(request.given, ","), beyond(request.tolerance)
     if verdict == "worse":
         worst = most_widened(findings)
         gap = worst.gaps[0]
+        if worst.measure == "ratio":
+            return (
+                f"Worse: from {old} to {new}, the impact ratio for {between(gap)} {ratio_change_words(gap)}."
+            )
         what = f"the gap in {MEASURES[worst.measure]} for {first_gap_words(worst.gaps)}"
         return f"Worse: from {old} to {new}, {what} {change_words(gap)}."
     if verdict == "undecided":
         who = subset_listing(finding.protected for finding in alike)
         if all(any(not report.waived for report in blocked.reservations) for blocked in alike):
             return f"Undecided: from {old} to {new}, there is no verdict on the gaps by {who}."
+        if all(finding.measure == "ratio" for finding in alike):
+            return f"Undecided: from {old} to {new}, the impact ratio by {who} may or may not have fallen."
         return f"Undecided: from {old} to {new}, a gap by {who} may or may not have widened{by}."
+    of_ratios = [finding for finding in findings if finding.measure == "ratio"]
+    findings = [finding for finding in findings if finding.measure != "ratio"]
     measures = listing(list(dict.fromkeys(MEASURES[finding.measure] for finding in findings)))
+    shown = " ".join([" But that shows no fix.", *collapsed]) if collapsed else _narrower(findings)
     widest = max(gap.new_gap for finding in findings for gap in finding.gaps)
     return (
         f"Not worse: from {old} to {new}, no gap in {measures} by {listing(request.protected)} has"
-        f" widened{by}{among}. That does not make {new} fair: in these rows it has a gap of"
+        f" widened{by}{among}.{shown}{_ratio_met(of_ratios, request)}"
+        f" That does not make {new} fair: in these rows it has a gap of"
         f" {in_points(widest)} points.{_reversal(findings, request.tolerance)}"
     )
+
+
+def _narrower(findings: Sequence[ShiftFinding]) -> str:
+    proved, every = (
+        sum(finding.narrower for finding in findings),
+        sum(finding.all_gaps for finding in findings),
+    )
+    if not proved:
+        return ""
+    if every == 1:
+        return f" The gap is proved narrower: it {change_words(findings[0].gaps[0])}."
+    return f" {proved:,} of the {every:,} gaps {'is' if proved == 1 else 'are'} proved narrower."
+
+
+def _ratio_met(findings: Sequence[ShiftFinding], request: CompareRequest) -> str:
+    if request.ratio is None:
+        return ""
+    least = significant(request.ratio, 6)
+    if all(finding.meets_ratio for finding in findings):
+        return f" Every impact ratio is proved to be at least {least} now."
+    return f" No impact ratio below {least} has fallen, but not all are shown to reach it."
 
 
 def _reversal(findings: Sequence[ShiftFinding], tolerance: Fraction) -> str:

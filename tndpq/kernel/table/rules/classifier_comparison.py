@@ -3,23 +3,30 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
-from itertools import product
+from itertools import islice, product, takewhile
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import FAR, Evidence, Scope
-from tndpq.kernel.judgments import Change, Copy, Fairness
+from tndpq.kernel.judgments import Change, Copy, Fairness, Narrower
 from tndpq.kernel.listed.reasons import NoRange, UnlistedGroup
-from tndpq.kernel.refusal import require
+from tndpq.kernel.refusal import MORE_ROWS, Refusal, require
 from tndpq.kernel.rules.conditions import compares, rows_of
 from tndpq.kernel.rules.fair_conditions import require_carried
 from tndpq.kernel.step import Step
 from tndpq.kernel.table.bounds import is_stark
 from tndpq.kernel.table.gap_reasons import MayHaveWidened, SmallBound, Unmatched
-from tndpq.kernel.table.pairs import Paired
+from tndpq.kernel.table.pairs import GapAt, Paired
+from tndpq.kernel.table.ratio_changes import NoRatioFell, RatioMayHaveFallen, ratio_changes
 from tndpq.kernel.table.reasons import SpellingsDiffer
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Key, Value
+
+
+class FewerNarrowed(Refusal, code="no-evidence"):
+    message = "the rows show that {shown} of these gaps have narrowed, and no more"
+    help = MORE_ROWS
+    shown: int
 
 
 def paired(theory: Theory, claim: Change | Copy) -> Paired:
@@ -40,14 +47,24 @@ def _surest(pairs: Paired, level: Fraction) -> Fraction:
     return next((least for least, _ in ranked), Fraction(-1))
 
 
+def _ratio_fell(pairs: Paired, claim: Change, level: Fraction) -> bool:
+    return any(change.fell for change in ratio_changes(pairs, claim, level))
+
+
 def widening(step: Step, theory: Theory) -> Change:
     """worse A on new given X than old beyond ε, if some gap is wider by more than ε under the new classifier.
 
     A gap is the distance between two groups' shares of one value, in one stratum. With `at some cutoff`, it
     may also be in their shares at or above a cutoff. In a sample the change's lower confidence bound must
     exceed ε, at α divided by the number of gaps.
+
+    With `ratio r for v`, some ratio of two groups' shares of v has fallen by more than ε of itself, and is
+    now below r.
     """
     claim, pairs = _change(step, theory, worse=True)
+    if claim.ratio:
+        require(_ratio_fell(pairs, claim, theory.level), NoRatioFell(claim.ratio))
+        return claim
     least = _surest(pairs, theory.level)
     require(least > claim.tolerance, SmallBound("widening of a gap", least, claim.tolerance))
     step.evidence = Evidence(least_change=least)
@@ -60,24 +77,54 @@ def containment(step: Step, theory: Theory) -> Change:
     Every stratum must hold every combination of A, as for `exhaustion`. In a sample each change's upper
     confidence bound must be within ε. With `at every cutoff`, the gaps in the shares at or above each cutoff
     count too. It does not say that either classifier is fair.
+
+    With `ratio r for v`, each ratio of two groups' shares of v is now at least r, or else has not fallen by
+    more than ε of itself.
     """
     claim, pairs = _change(step, theory, worse=False)
     data, scope = pairs.data, pairs.scope
     data.require_groups(scope)
     data.require_every_group(scope)
     # The claim is false only if some one change exceeds ε, so the bounds need not share the level.
-    most, place = next(pairs.ranked(theory.level, surely=False))
-    one, other = (scope.cell(place.stratum, group) for group in (place.one, place.other))
-    require(most <= claim.tolerance, MayHaveWidened(one, other, most, claim.tolerance))
+    if claim.ratio:
+        changes = ratio_changes(pairs, claim, theory.level)
+        require(all(change.meets or change.kept for change in changes), RatioMayHaveFallen(claim.ratio))
+    else:
+        most, place = next(pairs.ranked(theory.level, surely=False))
+        one, other = (scope.cell(place.stratum, group) for group in (place.one, place.other))
+        require(most <= claim.tolerance, MayHaveWidened(one, other, most, claim.tolerance))
+        step.evidence = Evidence(most_change=most)
     for variable, apart in data.respelt(scope, with_outputs=False):
-        hidden = _surest(Paired(data, apart, claim.cutoffs), theory.alpha / FAR)
-        require(hidden <= claim.tolerance, SpellingsDiffer(variable))
+        spelt, level = Paired(data, apart, claim.cutoffs), theory.alpha / FAR
+        hidden = _ratio_fell(spelt, claim, level) if claim.ratio else _surest(spelt, level) > claim.tolerance
+        require(not hidden, SpellingsDiffer(variable))
     if written := data.table.as_written(claim.new):  # Its spellings may be decisions that differ.
         alike = data.strata(scope._replace(about=(written,), given=(*scope.given, claim.new)))
         merged = is_stark(alike, data.values(written), claim.tolerance, theory.alpha / FAR)
         require(not merged, SpellingsDiffer(claim.new))
     step.rest_on("strata")
-    step.evidence = Evidence(most_change=most)
+    return claim
+
+
+def narrowed(theory: Theory, change: Change) -> Iterator[GapAt]:
+    """Yield the gaps that are shown to have narrowed: those that widen from the new classifier to the old."""
+    pairs = paired(theory, replace(change, old=change.new, new=change.old))
+    ranked = pairs.ranked(theory.level / max(1, pairs.count), surely=True)
+    return (place for _, place in takewhile(lambda gap: gap[0] > 0, ranked))
+
+
+def narrowing(step: Step, theory: Theory) -> Narrower:
+    """narrower A on new given X than old in k gaps, if at least k gaps are narrower under the new classifier.
+
+    The gaps and their bounds are those of `widening`, with the two classifiers exchanged. It says nothing of
+    the other gaps, so no verdict rests on it, and it takes no share of α from those that one does.
+    """
+    step.takes(0)
+    claim = step.claim_of(Narrower)
+    shown = sum(1 for _ in islice(narrowed(theory, claim.change), claim.gaps))
+    require(shown == claim.gaps > 0, FewerNarrowed(shown))
+    compares(step, theory)
+    step.tests = 0
     return claim
 
 
