@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from tndpq.api.compare import CompareResult, compare
     from tndpq.api.metrics import MetricsResult, metrics
     from tndpq.api.probe import ProbeResult, probe
+    from tndpq.api.remedy import RemedyResult, remedy
     from tndpq.api.verify import Finding, VerifyResult, verify
     from tndpq.errors import TndpqError
 
@@ -23,6 +24,7 @@ __all__ = [
     "Finding",
     "MetricsResult",
     "ProbeResult",
+    "RemedyResult",
     "RequirementsResult",
     "TndpqError",
     "VerifyResult",
@@ -32,10 +34,13 @@ __all__ = [
     "compare",
     "metrics",
     "probe",
+    "remedy",
     "verify",
 ]
 
 _HOMES = {
+    "remedy": "api.remedy",
+    "RemedyResult": "api.remedy",
     "audit": "api.audit",
     "RequirementsResult": "api.audit",
     "causes": "api.causes",

@@ -114,6 +114,9 @@ ADJUSTED_VALUES = 20
 """The groups that an adjusted test compares, and the values of a target that is not compared by rank."""
 ARRAY_ROWS = 20_000_000
 """Rows of a table that is held row by row: for an adjusted test, for `unit`, or for a continuous column."""
+REMEDY_CELLS = 200
+AVERAGED_GROUPS = 1_000
+"""The rates that a remedy's requirements compare, and the groups that it averages a model over."""
 LOOKS = 1_000_000
 BUNDLE_BYTES = 2**30
 BUNDLE_FILES = 10_000

@@ -108,6 +108,7 @@ def certificate_files(
         claims = [*(step.claim for step in auditor.steps.values()), *(claim for claim, _ in undecided)]
         stepped = (variable for claim in claims for variable in counted_variables(claim))
         variables = list(dict.fromkeys([*auditor.protected, *stepped, *_tested_beside(auditor)]))
+        variables += [name for name in theory.sweep.path if name not in variables] if theory.sweep else []
         controls = {name: None for claim in claims for name in claim.variables if name not in variables}
         counts, spec = write_counts(table, variables, list(controls))
         files[counts_path(path)] = holding(counts, in_counts(counts, spec, table.spec.weight is not None))
@@ -130,6 +131,7 @@ def certificate_files(
     declarations += question_declarations(
         auditor.protected, ordered, Alpha(theory.alpha, theory.family), graph
     )
+    declarations += [theory.sweep] if theory.sweep else []
     steps = [*auditor.steps.values()]
     text = certificate_text(about, declarations, steps, undecided, remarks)
     lone = any(tally.n == 1 for name in auditor.steps for tally in auditor.theorems[name].evidence.tallies)

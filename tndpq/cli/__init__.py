@@ -18,6 +18,7 @@ from tndpq.text import suggest
 
 COMMANDS = (
     "audit",
+    "remedy",
     "init",
     "check",
     "verify",

@@ -29,6 +29,7 @@ from tndpq.prose import joined
 from tndpq.table_spec import TableSpec, columns_read, following
 from tndpq.tables import open_table
 from tndpq.tables.counts.arrays import Array
+from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.engines.frames.grouping import open_frame
 from tndpq.tables.engines.raw import RawTable
 from tndpq.tables.notes import Remark
@@ -148,19 +149,24 @@ def decision_table(
 
     `unknown` has a sentence for each input whose values the model may not know. No pass can rest on those.
     """
-    scanner = prepared.scanner
+    table = with_columns(prepared.scanner, prepared.twins.rows.places, columns, title)
+    if unknown:
+        table.reservations = [reservation(UNKNOWN_VALUES, sentences=joined(dict.fromkeys(unknown)))]
+    return table
+
+
+def with_columns(scanner: Scanner, places: Array, columns: Mapping[str, Any], title: str) -> RawTable:
+    """Return the scanner's source with these columns, which have a text for the rows at these `places`."""
     source, replaced = scanner.source, {place for name in columns for place in scanner.names.columns(name)}
     kept = [place for place in range(len(source.header)) if place not in replaced]
     frame = pandas.DataFrame(dict(enumerate(source.texts(kept))), dtype=object)
-    added = pandas.DataFrame(dict(columns), prepared.twins.rows.places)
+    added = pandas.DataFrame(dict(columns), places)
     frame = pandas.concat([frame, added.reindex(frame.index, fill_value="")], axis=1)
     table = open_frame(frame.set_axis(list(map(str, range(frame.shape[1]))), axis=1))
     table.name, table.header = f"{source.name} with {title}", [*(source.header[at] for at in kept), *columns]
     # A column's decimal mark is guessed from the sample at its own place.
     table.sample = [source.sample[place] for place in kept] if source.sample else ()
     table.separator, table.notes, table.query = source.separator, [*source.notes], source.query
-    if unknown:
-        table.reservations = [reservation(UNKNOWN_VALUES, sentences=joined(dict.fromkeys(unknown)))]
     return table
 
 

@@ -87,6 +87,7 @@ class LineChart:
     slices: Sequence[tuple[str, bool]] = ()
     diagonal: bool = False
     of_ratios: bool = False
+    from_zero: bool = True
 
 
 @dataclass(frozen=True)

@@ -90,10 +90,14 @@ class BoosterPipeline:
             guessed=[(place, other, parsed.categories[place]) for place, other in parsed.rivals],
         )
 
-    def call(self, method: str, rows: Any) -> Any:
+    def prepared(self, rows: Any) -> Any:
+        """Return the rows as the booster itself is handed them."""
         for transformer in self.transformers:
             rows = transformer.transform(rows)
-        rows = self._typed(rows)
+        return self._typed(rows)
+
+    def call(self, method: str, rows: Any) -> Any:
+        rows = self.prepared(rows)
         return (
             self._parsed.predict(self._booster, rows) if self.bare else getattr(self._booster, method)(rows)
         )

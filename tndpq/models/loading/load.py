@@ -40,6 +40,8 @@ _CONVERT = (
 
 def load_model(given: GivenModel, trust: Sequence[str] = ()) -> Model:
     """Return the model. `trust` names the types in a skops file that the user vouches for."""
+    if isinstance(given, Model):
+        return given
     if isinstance(given, str | os.PathLike):
         path = Path(given)
         content = read_bytes(path, limits.MODEL_BYTES)

@@ -46,7 +46,7 @@ def line_chart(chart: LineChart) -> Canvas:
     else:
         axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         axes.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{significant(100 * share, 6)}%"))
-    axes.set_ylim(0, min(1, axes.get_ylim()[1]))
+    axes.set_ylim(0 if chart.from_zero else None, min(1, axes.get_ylim()[1]))
     if chart.slices:
         _name_slices(sheet, axes, chart)
     return sheet

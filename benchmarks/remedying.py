@@ -1,0 +1,204 @@
+"""How often a remedy's proved requirement is broken in the population, and what it costs beside the peers.
+
+Each run draws half as many rows as the population has, with replacement. The path is the command's own, and
+so is the bound. For speed the sweeps are made in arrays, and the first run of each table is held against
+`tndpq.remedy` itself. The peers are fitted on the drawn rows, and scored by their expected decisions.
+
+    python -m benchmarks.remedying [RUNS] [RUNS OF EACH PEER]
+"""
+
+import sys
+import tempfile
+import warnings
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+import tndpq
+from benchmarks.remedy_cases import CRITERIA, Case, accuracy, audit_file, booster, breaks, cases
+from tndpq.api.audit_file import read_audit_file
+from tndpq.api.remedy import subject_of
+from tndpq.kernel.trusted import Shares
+from tndpq.repairs.claims import required_claims
+from tndpq.repairs.comparisons import Comparisons
+from tndpq.repairs.methods.cutoffs import Cutoffs
+from tndpq.repairs.methods.leaves import Leaves
+from tndpq.repairs.path import fit_path
+from tndpq.repairs.request import RemedyRequest
+from tndpq.repairs.samples import read_sample
+from tndpq.requirements import Requirement
+from tndpq.stats.margins import Reach, reach, together
+from tndpq.stats.tails import normal_quantile
+
+Z = normal_quantile(Fraction(1, 40))
+CONSTRAINTS = {
+    "independence": "demographic_parity",
+    "impact_ratio": "demographic_parity",
+    "equal_fnr": "true_positive_rate_parity",
+    "separation": "equalized_odds",
+}
+
+
+def read(file: Path, model: object, method: str, *tables: pd.DataFrame) -> tuple:
+    """Return the classifier, and each table as the command reads it."""
+    subject = subject_of(read_audit_file(file).overridden(data=tables[0], model=model))
+    classifier = subject.classifier(RemedyRequest(method=method))
+    return classifier, *(
+        read_sample(own, subject.request, subject.options, classifier, True) for own in tables
+    )
+
+
+def path_of(method: str, criterion: str, classifier, fitting, whole, rows: int) -> tuple:
+    """Return the path, the claim, and every step's decisions on all the rows."""
+    limit = {"ratio" if criterion == "impact_ratio" else "tolerance": Fraction(str(CRITERIA[criterion]))}
+    (claim,) = required_claims(whole.study, [Requirement(criterion, **limit)])
+    compared = Comparisons.of([claim], fitting)
+    way = (
+        Leaves(classifier, fitting, None, compared)
+        if method == "leaves"
+        else Cutoffs(classifier, fitting, whole, None)
+    )
+    path, scorer = fit_path(*way.fitting_terms(), compared, rows / len(fitting)), way.scorer(whole)
+    return path, claim, np.array([scorer(step) >= 0 for step in path.steps])
+
+
+def swept(path, claim, whole, decisions: np.ndarray, draws: np.ndarray) -> Iterator[int | None]:
+    """Yield the first step that both sweeps reach in each draw, which counts how often each row is in it."""
+    compared = Comparisons.of([claim], whole)
+    ranked = sorted(range(len(compared.cells)), key=lambda cell: path.order.index(compared.cells[cell]))
+    pairs = [
+        (one, other)
+        for one, other in combinations(ranked, 2)
+        if compared.strata[one] == compared.strata[other]
+    ]
+    members = [np.flatnonzero(marks) for marks in compared.members.toarray()]
+    hits = [draws[:, own] @ decisions[:, own].T.astype(np.float32) for own in members]
+    sizes, factor = [draws[:, own].sum(axis=1) for own in members], float(getattr(claim, "ratio", 1))
+    for run in range(len(draws)):
+        every = reach([Shares(int(n[run]), own[run]) for n, own in zip(sizes, hits, strict=True)], Z)
+        passes = []
+        for ends in (np.array(pairs).T, np.array(pairs).T[::-1]):
+            one, other = (Reach(*(part[end] for part in every)) for end in ends)
+            bounds = factor * one.most - other.least + together(one, other, factor)
+            passes.append(bounds.max(axis=0) <= float(claim.tolerance))
+        reached = np.minimum.accumulate(passes[0][::-1])[::-1] & np.minimum.accumulate(passes[1])
+        yield int(reached.argmax()) if reached.any() else None
+
+
+class Scores(ClassifierMixin, BaseEstimator):
+    """Gives a peer the scores that were worked out once."""
+
+    classes_ = np.array([0, 1])
+
+    def fit(self, *_):
+        return self
+
+    def predict_proba(self, scores):
+        return np.column_stack([1 - scores, scores])
+
+    def __sklearn_is_fitted__(self):
+        return True
+
+
+def by_fairlearn(criterion: str, tolerance: float, drawn: pd.DataFrame, rows: pd.DataFrame) -> np.ndarray:
+    """It takes no tolerance for equalised odds."""
+    from fairlearn.postprocessing import ThresholdOptimizer
+
+    tol = None if criterion == "separation" else tolerance
+    peer = ThresholdOptimizer(
+        estimator=Scores(),
+        constraints=CONSTRAINTS[criterion],
+        prefit=True,
+        predict_method="predict_proba",
+        tol=tol,
+    )
+    peer.fit(drawn[["p"]].to_numpy(), drawn.y, sensitive_features=drawn.g.cat.codes)
+    return peer._pmf_predict(rows[["p"]].to_numpy(), sensitive_features=rows.g.cat.codes)[:, 1]
+
+
+def by_error_parity(criterion: str, tolerance: float, drawn: pd.DataFrame, rows: pd.DataFrame) -> np.ndarray:
+    from error_parity import RelaxedThresholdOptimizer
+
+    peer = RelaxedThresholdOptimizer(
+        predictor=lambda p: p, constraint=CONSTRAINTS[criterion], tolerance=tolerance
+    )
+    peer.fit(X=drawn.p.to_numpy(), y=drawn.y.to_numpy(), group=drawn.g.cat.codes.to_numpy())
+    return peer.predict(X=rows.p.to_numpy(), group=rows.g.cat.codes.to_numpy())
+
+
+def peer_figures(peer, criterion: str, rows: pd.DataFrame, draws: np.ndarray) -> tuple[float, float]:
+    """Return how often it breaks the requirement, and its mean accuracy."""
+    found = []
+    for draw in draws:
+        drawn, tolerance = rows.loc[rows.index.repeat(draw.astype(int))], CRITERIA[criterion]
+        if criterion == "impact_ratio":  # Neither takes a ratio, so it gets the gap that comes to the same.
+            gap = 0.0
+            for _ in range(3):
+                gap = (1 - tolerance) * drawn.assign(d=peer(criterion, gap or 0.05, drawn, drawn)).groupby(
+                    "g"
+                ).d.mean().max()
+            tolerance = gap
+        decisions = peer(criterion, tolerance, drawn, rows)
+        found.append((breaks(criterion, rows, decisions), accuracy(rows, decisions)))
+    return tuple(np.mean(found, axis=0))
+
+
+def measure(case: Case, file: Path, runs: int, peer_runs: int) -> None:
+    train, rows = case.parts(0)
+    model, size = booster().fit(train[case.inputs], train.y), len(rows) // 2
+    draws = (
+        np.random.default_rng(1).multinomial(size, np.full(len(rows), 1 / len(rows)), runs).astype(np.float32)
+    )
+    scored = rows[["g", "y"]].assign(p=model.predict_proba(rows[case.inputs])[:, 1])
+    samples = {method: read(file, model, method, train, rows) for method in ("cutoffs", "leaves")}
+    for criterion, limit in CRITERIA.items():
+        cells = [case.name, f"{criterion} {limit}"]
+        for method, (classifier, fitting, whole) in samples.items():
+            path, claim, decisions = path_of(method, criterion, classifier, fitting, whole, size)
+            steps = list(swept(path, claim, whole, decisions, draws))
+            if criterion == "impact_ratio":
+                drawn = rows.loc[rows.index.repeat(draws[0].astype(int))]
+                own = tndpq.remedy(
+                    file,
+                    data=drawn,
+                    fit=train,
+                    model=model,
+                    method=method,
+                    require={criterion: limit},
+                    independent=True,
+                )
+                assert own.to_dict()["step"] == steps[0] or (not own and steps[0] is None), own
+            proved = [step for step in steps if step is not None]
+            figures = {
+                step: (breaks(criterion, rows, decisions[step]), accuracy(rows, decisions[step]))
+                for step in {*proved}
+            }
+            broken, right = np.sum([figures[step] for step in proved] or [(0, np.nan)], axis=0)
+            cells.append(
+                f"{broken / runs:.1%}, {len(proved) / runs:.1%}, {100 * right / (len(proved) or 1):.2f}"
+            )
+        for peer in (by_fairlearn, by_error_parity):
+            broken, right = peer_figures(peer, criterion, scored, draws[:peer_runs])
+            cells.append(f"{broken:.0%}, {100 * right:.2f}")
+        print("|", " | ".join(cells), "|", flush=True)
+
+
+def main(runs: int = 1000, peer_runs: int = 20) -> None:
+    warnings.simplefilter("ignore")
+    ours, theirs = "broken, proved, accuracy", "broken, accuracy"
+    print(
+        f"| Table | Requirement | `cutoffs`: {ours} | `leaves`: {ours} | fairlearn: {theirs} | error-parity: {theirs} |"
+    )
+    print("|---" * 6 + "|")
+    with tempfile.TemporaryDirectory() as folder:
+        for case in cases():
+            measure(case, audit_file(Path(folder)), runs, peer_runs)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,169 @@
+"""`remedy` as a user runs it. Each saved file is loaded by its own library, and its decisions recounted."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import tndpq
+from tests.repairs.lenders import INPUTS, applicants, audit_file, lender, predicted, save, typed
+from tndpq.files import bundled
+
+BLIND, SEEING = tuple(INPUTS), (*INPUTS, "sex")
+FIT, ROWS = applicants(1200, 1), applicants(2500, 2)
+
+
+def scored(rows):
+    score = lender("lightgbm", BLIND).predict_proba(typed(rows, BLIND))[:, 1].round(3)
+    return rows[["sex", "race", "repaid"]].assign(score=score, approved=(score >= 0.5) * 1)
+
+
+def assert_recounted(result, rows, decisions):
+    found, rates = (
+        result.to_dict(),
+        rows.assign(d=decisions).groupby(list(result.to_dict()["protected"])).d.mean(),
+    )
+    assert sorted(group["repaired"] for group in found["groups"]) == pytest.approx(sorted(rates), abs=1e-12)
+    assert found["accuracy"]["repaired"] == pytest.approx(np.mean(decisions == rows.repaid))
+    return rates
+
+
+@pytest.mark.parametrize(
+    ("kind", "names", "method"),
+    [
+        ("lightgbm", SEEING, "leaves"),
+        ("xgboost", BLIND, "leaves"),
+        ("histogram", BLIND, "leaves"),
+        ("logistic", SEEING, "leaves"),
+        ("lightgbm", BLIND, "cutoffs"),
+        ("xgboost", SEEING, "cutoffs"),
+        ("logistic", BLIND, "cutoffs"),
+    ],
+    ids=lambda part: part if isinstance(part, str) else len(part),
+)
+def test_the_saved_file_gives_the_decisions_that_were_proved(kind, names, method, tmp_path):
+    model = save(lender(kind, names), tmp_path)
+    out, original = model.with_stem("repaired"), model.read_bytes()
+    result = tndpq.remedy(audit_file(tmp_path), data=ROWS, fit=FIT, model=model, method=method, out=out)
+    assert result and model.read_bytes() == original
+    rates, twins = (
+        assert_recounted(result, ROWS, predicted(out, ROWS)),
+        ROWS.assign(sex=ROWS.sex[::-1].to_numpy()),
+    )
+    assert rates.min() / rates.max() > 0.8 > result.requirements[0]["original"]
+    assert np.array_equal(predicted(out, ROWS), predicted(out, twins)) == (method == "leaves")
+    assert ("proxies" if method == "leaves" else "treats twins differently") in " ".join(repr(result).split())
+
+
+@pytest.mark.parametrize("kind", ["xgboost", "boosting"])
+def test_twins_is_the_mean_of_the_scores_over_the_groups(kind, tmp_path):
+    names, rows = (*SEEING, "race"), FIT[:400]
+    model, file = lender(kind, names), audit_file(tmp_path, "twins = 0", '["sex", "race"]')
+    result = tndpq.remedy(file, data=rows, model=model, method="twins", certificate=tmp_path / "c.tndpq")
+
+    def odds(classifier, **group):
+        frame = typed(rows, names)
+        for name, value in group.items():
+            frame.loc[:, name] = value
+        return np.diff(np.log(classifier.predict_proba(frame)))[:, 0]
+
+    shares = rows.value_counts(["sex", "race"], normalize=True)
+    mean = sum(share * odds(model, sex=sex, race=race) for (sex, race), share in shares.items())
+    assert odds(result.model) == pytest.approx(mean, abs=1e-4) and np.ptp(odds(model) - mean) > 0.1
+    assert result.to_dict()["every_input"] and tndpq.check(tmp_path / "c.tndpq", expect="fair").ok
+
+
+def test_cutoffs_on_a_score_meet_two_requirements_in_every_intersection(cli, tmp_path):
+    rows, out = scored(applicants(9000, 3)), tmp_path / "cutoffs.csv"
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    scored(applicants(4000, 4)).to_csv(tmp_path / "fit.csv", index=False)
+    more = 'data = "rows.csv"\nscore = "score"\n'
+    file = audit_file(tmp_path, "impact_ratio = 0.7\nequal_fnr = 0.2", '["sex", "race"]', more)
+    flags = "--method", "cutoffs", "--fit", tmp_path / "fit.csv", "--out", out, "--bundle", tmp_path / "b.zip"
+    ran = cli("remedy", file, *flags, "--json")
+    assert ran.status == 0 and cli("check", tmp_path / "b.zip", "--expect", "fair").status == 0
+    joined = rows.merge(pd.read_csv(out))
+    rates = joined.assign(d=joined.score >= joined.cutoff).groupby(["sex", "race"]).d.mean()
+    assert len(rates) == 4 and ran.json["requirements"][0]["repaired"] == pytest.approx(
+        rates.min() / rates.max()
+    )
+    reached = [point["step"] for point in ran.json["frontier"] if point["reached"]]
+    assert ran.json["step"] == min(reached) > 0
+
+
+def test_a_plain_model_is_repaired_on_a_split_table_and_passes_the_audit(cli, tmp_path):
+    examples, out = bundled("examples"), tmp_path / "repaired.model.json"
+    lines = f"data = '{examples}/loans-synthetic.csv'\nmodel = '{examples}/loans.model.json'\ntarget = 'decision'\n"
+    file = tmp_path / "audit.toml"
+    file.write_text(f"{lines}favourable = 'yes'\nprotected = ['ethnicity']\n[require]\nimpact_ratio = 0.8\n")
+    ran = cli("remedy", file, "--out", out)
+    assert ran.status == 0 and "the table was split" in ran.out and len(ran.out.splitlines()) <= 25
+    assert (
+        json.loads(out.read_text())["format"] == "tndpq model"
+        and cli("audit", file, "--model", out).status == 0
+    )
+
+
+def by_cutoffs(folder, rows, require="impact_ratio = 0.8", **keywords):
+    keywords = {"fit": scored(FIT), "out": folder / "out.csv"} | keywords
+    return tndpq.remedy(audit_file(folder, require), data=rows, score="score", method="cutoffs", **keywords)
+
+
+def test_too_few_rows_give_the_nearest_miss_and_the_rows_that_would_do(tmp_path):
+    rows = scored(ROWS[:400])
+    result = by_cutoffs(tmp_path, rows, "independence = 0.05", certificate=tmp_path / "c.tndpq")
+    needed = result.to_dict()["rows_needed"]
+    assert not result and "nearest miss" in result.headline and not (tmp_path / "out.csv").exists()
+    assert tndpq.check(tmp_path / "c.tndpq", expect="fair").verdict == "undecided"
+    assert 1400 < needed < 4000  # 1.96 standard errors of the gap are 0.05 at about 1,500 rows.
+
+
+def test_counts_are_split_by_person_and_a_low_score_may_be_the_good_one(tmp_path):
+    rows = scored(applicants(9000, 3)).assign(score=lambda own: (10 * (1 - own.score)).round(1))
+    counts = rows.value_counts().reset_index(name="n")
+    found = by_cutoffs(tmp_path, counts, fit=None, weight="n").to_dict()
+    assert found["verdict"] == "fair" and {cutoff["favourable_if"] for cutoff in found["cutoffs"]} == {"<="}
+    assert (
+        found["fitting_rows"] + found["proving_rows"]
+        == found["basis"]["rows"]["used"] * 9000 / found["proving_rows"]
+    )
+
+
+def test_a_remedy_no_better_than_a_constant_is_refused(tmp_path):
+    fit, rows = (
+        scored(own).assign(repaid=np.random.default_rng(0).integers(2, size=len(own))) for own in (FIT, ROWS)
+    )
+    result = by_cutoffs(tmp_path, rows, fit=fit, certificate=tmp_path / "c.tndpq")
+    assert result.to_dict()["shortfall"] == "constant" and not (tmp_path / "out.csv").exists()
+    assert not tndpq.check(tmp_path / "c.tndpq", expect="fair").ok
+
+
+@pytest.mark.parametrize(
+    ("keywords", "said"),
+    [
+        (lambda: {"fit": scored(ROWS)[::-1]}, "2,500 rows in common"),
+        (lambda: {"fit": scored(ROWS[:900])}, "rows in common"),
+        (
+            lambda: {
+                "fit": scored(ROWS[-1:])
+                .assign(id=2499)
+                .pipe(lambda one: pd.concat([one, scored(FIT).assign(id=-1 - FIT.index)]))
+            },
+            "1 row in",
+        ),
+        (lambda: {"require": "sufficiency = 0.1"}, "no remedy can prove"),
+        (lambda: {"require": "twins = 0.1"}, "treats twins differently"),
+        (lambda: {"require": "independence = 0"}, "exactly"),
+        (lambda: {"where": "approved = 1"}, "reads the classifier's answer"),
+    ],
+)
+def test_what_could_not_be_proved_is_an_error(keywords, said, tmp_path):
+    with pytest.raises(tndpq.TndpqError, match=said):
+        by_cutoffs(tmp_path, scored(ROWS).assign(id=ROWS.index), **keywords())
+
+
+def test_the_original_is_never_overwritten(tmp_path):
+    model = save(lender("lightgbm", BLIND), tmp_path)
+    with pytest.raises(tndpq.TndpqError, match="would overwrite"):
+        tndpq.remedy(audit_file(tmp_path), data=ROWS, model=model, out=tmp_path / "." / model.name)

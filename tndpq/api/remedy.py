@@ -1,0 +1,140 @@
+"""`remedy`, and its result."""
+
+import os
+import shlex
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tndpq.api.audit_file import AuditFile, read_audit_file
+from tndpq.api.commands import Call, Command
+from tndpq.api.metrics import METRICS, read_request
+from tndpq.api.model_columns import OneModel
+from tndpq.api.outputs import Outputs
+from tndpq.api.proofs import require_models
+from tndpq.api.shown import AuditResult
+from tndpq.auditing.individuals import holding
+from tndpq.errors import TndpqError
+from tndpq.file_changes import refuse_overwrite
+from tndpq.repairs.request import RemedyRequest
+from tndpq.repairs.results import Remedy
+from tndpq.report.document import Detail, Document
+from tndpq.report.remedy.document import remedy_document
+from tndpq.serialisation import as_json
+
+if TYPE_CHECKING:
+    from tndpq.repairs.analysis import Subject
+
+__all__ = ["RemedyResult", "remedy"]
+
+REMEDY = Command("remedy", RemedyRequest, Outputs)
+_OF_OUTPUTS = Command("remedy", Outputs).signature.parameters.keys()
+_NOT_READ = (*_OF_OUTPUTS, "tolerance", "ratio", "every_subset", "reference", "risk", "baseline", "codes")
+"""The file's keys that are for `audit` or `metrics` alone. A remedy must not write over an audit's files."""
+
+
+class RemedyResult(AuditResult):
+    """What `remedy` found. Its frame is the frontier, with a row for each classifier of the path.
+
+    If the `verdict` is `fair`, `model` is the repaired model as its own library's object, or else the
+    `cutoffs` are the repair.
+    """
+
+    _result: Remedy
+
+    def __init__(self, result: Remedy, model: Any, audit_command: str | None) -> None:
+        super().__init__(result)
+        self.verdict: str = result.verdict
+        self.headline = str(result.headline)
+        self.model: Any = model
+        self.cutoffs: list[dict[str, Any]] = as_json(list(result.cutoffs))
+        self.requirements: list[dict[str, Any]] = as_json(list(result.requirements))
+        self._audit_command = audit_command
+
+    def __bool__(self) -> bool:
+        """Only `fair` is true, so `assert remedy(…)` cannot pass by accident."""
+        return self.verdict == "fair"
+
+    def _columns(self) -> dict[str, list[Any]]:
+        points = as_json(list(self._result.frontier))
+        return {name: [point[name] for point in points] for name in points[0]}
+
+    def _document(self, detail: Detail) -> Document:
+        return remedy_document(self._result, self._audit_command, detail)
+
+
+@REMEDY.lists_keywords
+def remedy(file: str | os.PathLike[str], **keywords: Any) -> RemedyResult:
+    """Find the least changed classifier for which the requirements in an audit's file are proved.
+
+    The keywords are the flags of `tndpq remedy`, and any key of the file, which they replace. So `data` and
+    `fit` may be frames, `model` a fitted estimator, and `require` a dict. Bad input raises `TndpqError`.
+    """
+    own = {key: keywords.pop(key) for key in REMEDY.signature.parameters if key in keywords}
+    read, call = read_audit_file(file).overridden(**keywords), Call(REMEDY, own)
+    asked, subject = call.read(RemedyRequest), subject_of(read)
+    sources = [subject.data, subject.model, asked.fit, read.path, read.keywords.get("graph")]
+    outputs = call.read(Outputs, sources=sources)
+    if outputs.bundle_table:
+        raise TndpqError(
+            "usage", "a remedy's proof is of counts, not of the table", "leave out --bundle-table"
+        )
+    written = filter(None, [asked.out, outputs.certificate, outputs.report, outputs.bundle])
+    refuse_overwrite(written, _paths([*sources, read_audit_file(file).keywords.get("model")]))
+
+    from tndpq.repairs.analysis import Repairer
+
+    repairer = Repairer(subject, asked)
+    result = repairer.result(
+        outputs.certificate, _command("remedy", read, keywords, call.flags(RemedyRequest))
+    )
+    repair, audit_command = repairer.repair, None
+    model = repair.model.fitted if repair and repair.model else None
+    if model is not None and asked.out and not (result.added_inputs and subject.inputs):
+        audit_command = _command("audit", read, keywords | {"model": asked.out}, [])
+    files = {asked.out: holding(repair.content, "")} if asked.out and repair and repair.content else {}
+    outputs.write(partial(remedy_document, result, audit_command), repairer.certificate, files)
+    return RemedyResult(result, model, audit_command)
+
+
+def subject_of(file: AuditFile) -> "Subject":
+    """Return what the file says of the table and the classifier."""
+    require_models()
+    from tndpq.repairs.analysis import Subject
+
+    for key, given in (
+        ("data", file.data),
+        *((key, file.keywords.get(key)) for key in ("target", "protected")),
+    ):
+        if given is None:
+            raise TndpqError(
+                "usage", f"in `{file.path}`: there is no `{key}`", "a remedy needs it; add that key"
+            )
+    for key in file.keywords.keys() & {"adjust", "probability", "membership"}:
+        raise TndpqError(
+            "usage", f"in `{file.path}`: no remedy can be proved with `{key}`", "take that key out"
+        )
+    call = Call(
+        METRICS, {key: value for key, value in file.keywords_of(METRICS).items() if key not in _NOT_READ}
+    )
+    source = call.read(OneModel)
+    return Subject(
+        file.data, *read_request(call), file.requirements, source.model, source.inputs, source.trust
+    )
+
+
+def _paths(sources: list[Any]) -> list[Path]:
+    return [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
+
+
+def _command(name: str, file: AuditFile, overrides: Mapping[str, Any], flags: list[str] | None) -> str | None:
+    """Return the command, unless a key was replaced by anything but a file."""
+    given = {key: value for key, value in overrides.items() if value is not None}
+    if flags is None or given.keys() - {"data", "model"} or len(_paths([*given.values()])) < len(given):
+        return None
+    if "://" in str(given.get("data")):  # A database's URL may hold a password.
+        return None
+    replaced = (word for key, value in given.items() for word in (f"--{key}", str(value)))
+    path = os.path.join(".", file.path) if str(file.path).startswith("-") else str(file.path)
+    return shlex.join(["tndpq", name, path, *replaced, *flags])

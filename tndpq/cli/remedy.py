@@ -1,0 +1,26 @@
+from typing import Any
+
+import click
+
+from tndpq.api.remedy import REMEDY, remedy
+from tndpq.cli.audits import Sectioned, parameters
+from tndpq.cli.output import json_option, show_audit
+
+_INPUTS = [
+    click.Option(["--data"], metavar="PATH", help="Prove it on this table in place of the file's."),
+    click.Option(["--model"], metavar="FILE", help="Repair this model in place of the file's."),
+]
+
+
+@click.command("remedy", cls=Sectioned, params=[*_INPUTS, *parameters(REMEDY, ["bundle_table"])])
+@click.argument("file", default="audit.toml")
+@json_option
+def command(file: str, as_json: bool, **flags: Any) -> int:
+    """Repair an unfair classifier, show the cost, and prove the result.
+
+    FILE is an audit's file. The least changed classifier for which its requirements are proved on its rows
+    is written to --out. Exits 0 if there is one, 2 on bad input, and otherwise 3, with the nearest miss.
+    """
+    result = remedy(file, **flags)
+    show_audit(result, as_json)
+    return 0 if result else 3

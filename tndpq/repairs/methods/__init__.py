@@ -1,0 +1,1 @@
+"""The ways to change a classifier: `leaves`, `cutoffs` and `twins`."""

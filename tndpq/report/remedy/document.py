@@ -1,0 +1,190 @@
+"""The document of `remedy`."""
+
+from collections.abc import Iterator
+
+from tndpq.auditing.estimates import Estimate
+from tndpq.numerals import amount, percent, proportion
+from tndpq.prose import joined
+from tndpq.repairs import words
+from tndpq.repairs.results import CriterionChange, Remedy
+from tndpq.report import guide
+from tndpq.report.document import (
+    Block,
+    Cell,
+    Command,
+    Detail,
+    Document,
+    DotChart,
+    Figure,
+    Guide,
+    KeyFigures,
+    LineChart,
+    Section,
+    Table,
+    Tile,
+    headings,
+    more,
+)
+from tndpq.requirements.requirement import IMPACT_RATIO
+from tndpq.text import capitalised, group_words
+
+_BRIEF_GROUPS = 4
+_DESCRIBE = "Only the requirements are proved. The other figures describe these rows, and the choice was made on them."
+
+
+def remedy_document(result: Remedy, audit_command: str | None, detail: Detail) -> Document:
+    """`audit_command` audits the repaired model, if one can."""
+    closing = [joined(result.caveats), *guide.closing(result.basis, result.notes)]
+    sections = [Section("What is proved, and what it costs", [_measures(result)])]
+    if detail.full:
+        sections.append(Section("The frontier", list(_frontier(result))))
+    sections.append(Section("Who gains and who loses", [_groups(result, detail)]))
+    if detail.full and result.cutoffs:
+        rows = [[group_words(own.group), f"{own.favourable_if} {own.cutoff!r}"] for own in result.cutoffs]
+        sections.append(
+            Section("The cutoffs", [Table(headings("group", "favourable if the score is"), rows)])
+        )
+    return Document(
+        opening=[result.headline, ""],
+        sections=sections,
+        closing=[
+            *filter(None, closing),
+            *([Command("To audit it:", audit_command)] if audit_command else []),
+        ],
+        conclusion="" if audit_command else result.advice,
+        guide=lambda: _guide(result),
+    )
+
+
+def _after(result: Remedy) -> str:
+    return "nearest miss" if result.shortfall else "repaired"
+
+
+def _row(criterion: CriterionChange, remark: str = "") -> list[Cell]:
+    figures = (words.figure(criterion, number) for number in (criterion.original, criterion.repaired))
+    return [*headings(words.title(criterion)), *figures, remark]
+
+
+def _measures(result: Remedy) -> Table:
+    rows = [
+        _row(own, f"{words.limit(own)}: {'proved' if own.verdict == 'fair' else 'not proved'}")
+        for own in result.requirements
+    ]
+    kept, name = result.accuracy or result.agreement, "accuracy" if result.accuracy else "same decision"
+    rows.append(
+        [
+            *headings(name),
+            percent(kept.original),
+            percent(kept.repaired),
+            f"a constant: {percent(kept.constant)}",
+        ]
+    )
+    if auc := result.auc:
+        rows.append(
+            [
+                "AUC",
+                proportion(auc.original),
+                proportion(auc.repaired),
+                f"a constant: {proportion(auc.constant)}",
+            ]
+        )
+    rows += map(_row, result.other_criteria)
+    return Table(headings("measure", "original", _after(result), "beside"), rows)
+
+
+def _groups(result: Remedy, detail: Detail) -> Figure:
+    shown = result.groups[: detail.rows if detail.full else _BRIEF_GROUPS]
+    rows = [
+        [own.label, amount(own.n), *map(percent, (own.original, own.repaired, own.gained, own.lost))]
+        for own in shown
+    ]
+    columns = [f"{result.favourable}", *headings("rows", "original", _after(result), "gain it", "lose it")]
+    dots = [(own.label, [Estimate(own.original), Estimate(own.repaired)]) for own in shown[:12]]
+    chart = DotChart("rates", dots, ["Original", capitalised(_after(result))])
+    caption = "The last two columns are the shares of the whole group whose decision changes."
+    note = more(len(result.groups) - len(shown), "smaller group")
+    return Figure(f"Who gets {result.favourable}", caption, Table(columns, rows), [chart], note)
+
+
+def _frontier(result: Remedy) -> Iterator[Block]:
+    points = [point for point in result.frontier if point.measure is not None]
+    if len(points) < 2:
+        return
+    first, kept = result.requirements[0], result.accuracy or result.agreement
+    scale, up = 1 if first.name == IMPACT_RATIO else 100, "Accuracy" if result.accuracy else "Same decision"
+    # Past its fairest point the path only turns the gap around, for the proof's sake.
+    fairest = max(points, key=lambda point: (point.measure or 0) * (1 if first.name == IMPACT_RATIO else -1))
+    points = [point for point in points if point.step <= max(fairest.step, result.step)]
+
+    def place(measure: float | None, accuracy: float | None) -> tuple[float, Estimate]:
+        return scale * (measure or 0), Estimate(accuracy)
+
+    along = [
+        place(point.measure, point.accuracy if result.accuracy else 1 - point.changed) for point in points
+    ]
+    ends = min(x for x, _ in along), max(x for x, _ in along)
+    lines = {
+        "The path": along,
+        capitalised(_after(result)): [place(first.repaired, kept.repaired)],
+        "Original": [place(first.original, kept.original)],
+        "A constant answer": [(x, Estimate(kept.constant)) for x in ends],
+    }
+    across = capitalised(words.title(first)) + ("" if scale == 1 else ", in points")
+    every = -(-len(points) // 8)
+    rows = [
+        [
+            f"{point.step}{' (chosen)' if point.step == result.step else ''}",
+            words.figure(first, point.measure),
+            percent(point.accuracy),
+            percent(point.changed),
+            "yes" if point.reached else "no",
+        ]
+        for at, point in enumerate(points)
+        if not at % every or point.step == result.step
+    ]
+    table = Table(
+        headings("step", words.title(first), "accuracy", "decisions changed", "within the proof"), rows
+    )
+    caption = (
+        "Each point is one classifier of the path. The one chosen is the least changed whose figure is past the"
+        " requirement by more than chance could explain."
+    )
+    yield Figure(
+        f"{up} against the {words.title(first)}",
+        caption,
+        table,
+        [LineChart(lines, across, up, from_zero=False)],
+    )
+
+
+def _guide(result: Remedy) -> Guide:
+    first, kept = result.requirements[0], result.accuracy or result.agreement
+    tiles = [
+        Tile(
+            words.figure(first, first.repaired),
+            words.title(first),
+            f"was {words.figure(first, first.original)}",
+        ),
+        Tile(percent(1 - (result.agreement.repaired or 0)), "of decisions change"),
+    ]
+    if result.accuracy:
+        tiles.insert(1, Tile(percent(kept.repaired), "accuracy", f"was {percent(kept.original)}"))
+    facts = guide.facts(result.basis, result.notes)
+    facts.pop("Causal graph")
+    return Guide(
+        title=f"Search for a fairer way to decide {result.target}",
+        basis=result.basis,
+        verdict=result.verdict,
+        headline=result.headline,
+        lead=result.caveats,
+        key_figures=KeyFigures(f"The {_after(result)}{'' if result.shortfall else ' classifier'}", tiles),
+        steps=[result.advice],
+        meanings={
+            "undecided": "No classifier that was tried is both proved and better than a constant. Another may be.",
+            "fair": "The repaired classifier meets the requirements, and the proof allows for the search that found"
+            " it. That says nothing of the original, of other groups or of other ideas of fairness.",
+        },
+        cautions=[_DESCRIBE, guide.PROXY, guide.NO_OPINION],
+        facts={"Method": [result.method], "Written to": [result.out or "No file"], **facts},
+        recheck=guide.recheck(result.basis),
+    )
