@@ -69,23 +69,25 @@ bench: .venv/ready .venv-bench/ready .venv-peers/ready compiled
 	$(if $(ONLY),,$(MAKE) bench-models)
 	$(if $(ONLY),,$(MAKE) bench-networks)
 
-bench-models: .venv-models/ready compiled
+bench-models: .venv-models/ready .venv-remedy/ready compiled
 	.venv-models/bin/python -m benchmarks.everywhere
 	.venv-models/bin/python -m benchmarks.large_models
 	.venv-models/bin/python -m benchmarks.breadth
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv-remedy/bin/python -m benchmarks.remedy_speed
 
 # Marabou has no wheel for some systems, and is then left out.
 bench-networks: .venv-networks/ready compiled
 	-.venv-networks/bin/python -m pip install --quiet --only-binary :all: maraboupy
 	.venv-networks/bin/python -m benchmarks.networks
 
-simulate: .venv/ready
+simulate: .venv/ready .venv-remedy/ready
 	.venv/bin/python benchmarks/simulation.py
 	.venv/bin/python -m benchmarks.measures
 	.venv/bin/python -m benchmarks.changes
 	.venv/bin/python -m benchmarks.slices
 	.venv/bin/python -m benchmarks.membership
 	.venv/bin/python -m benchmarks.adjusting
+	.venv-remedy/bin/python -m benchmarks.remedying
 	.venv/bin/python -m benchmarks.probing
 
 # Downloads a model of 135 million parameters, and takes some minutes.
@@ -111,6 +113,7 @@ fuzz: .venv/ready
 .venv-torch/ready: INSTALL = -c constraints.txt -e '.[models]' torch==2.13.0 pytest hypothesis polars skl2onnx
 .venv-networks/ready: INSTALL = -c constraints.txt -e '.[models]'
 .venv-torch/ready .venv-networks/ready: constraints.txt
+.venv-remedy/ready: INSTALL = -c constraints.txt -e '.[models]' lightgbm fairlearn error-parity ecos
 .venv-uv/ready: INSTALL = uv
 .venv-bench/ready: INSTALL = -e '.[editor,postgres]' pandas pyarrow
 .venv-models/ready: INSTALL = -e '.[models]' xgboost-cpu lightgbm dtai-veritas pyarrow

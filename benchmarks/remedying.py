@@ -192,7 +192,8 @@ def main(runs: int = 1000, peer_runs: int = 20) -> None:
     warnings.simplefilter("ignore")
     ours, theirs = "broken, proved, accuracy", "broken, accuracy"
     print(
-        f"| Table | Requirement | `cutoffs`: {ours} | `leaves`: {ours} | fairlearn: {theirs} | error-parity: {theirs} |"
+        f"| Table | Requirement | `cutoffs`: {ours} | `leaves`: {ours} |"
+        f" fairlearn: {theirs} | error-parity: {theirs} |"
     )
     print("|---" * 6 + "|")
     with tempfile.TemporaryDirectory() as folder:

@@ -94,9 +94,10 @@ def test_cutoffs_on_a_score_meet_two_requirements_in_every_intersection(cli, tmp
 
 def test_a_plain_model_is_repaired_on_a_split_table_and_passes_the_audit(cli, tmp_path):
     examples, out = bundled("examples"), tmp_path / "repaired.model.json"
-    lines = f"data = '{examples}/loans-synthetic.csv'\nmodel = '{examples}/loans.model.json'\ntarget = 'decision'\n"
+    lines = f"data = '{examples}/loans-synthetic.csv'\nmodel = '{examples}/loans-blind.model.json'\n"
+    lines += "target = 'decision'\n"
     file = tmp_path / "audit.toml"
-    file.write_text(f"{lines}favourable = 'yes'\nprotected = ['ethnicity']\n[require]\nimpact_ratio = 0.8\n")
+    file.write_text(f"{lines}favourable = 'yes'\nprotected = ['gender']\n[require]\nimpact_ratio = 0.8\n")
     ran = cli("remedy", file, "--out", out)
     assert ran.status == 0 and "the table was split" in ran.out and len(ran.out.splitlines()) <= 25
     assert (
@@ -122,12 +123,10 @@ def test_too_few_rows_give_the_nearest_miss_and_the_rows_that_would_do(tmp_path)
 def test_counts_are_split_by_person_and_a_low_score_may_be_the_good_one(tmp_path):
     rows = scored(applicants(9000, 3)).assign(score=lambda own: (10 * (1 - own.score)).round(1))
     counts = rows.value_counts().reset_index(name="n")
-    found = by_cutoffs(tmp_path, counts, fit=None, weight="n").to_dict()
-    assert found["verdict"] == "fair" and {cutoff["favourable_if"] for cutoff in found["cutoffs"]} == {"<="}
-    assert (
-        found["fitting_rows"] + found["proving_rows"]
-        == found["basis"]["rows"]["used"] * 9000 / found["proving_rows"]
-    )
+    found = by_cutoffs(tmp_path, counts, fit=None, weight="n", independent=True).to_dict()
+    assert found["verdict"] == "fair", found["headline"]
+    assert {cutoff["favourable_if"] for cutoff in found["cutoffs"]} == {"<="}
+    assert found["proving_rows"] == found["basis"]["rows"]["used"] == 9000 - found["fitting_rows"]
 
 
 def test_a_remedy_no_better_than_a_constant_is_refused(tmp_path):

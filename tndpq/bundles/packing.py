@@ -14,7 +14,7 @@ from tndpq.errors import TndpqError
 from tndpq.files import read_bytes
 from tndpq.syntax import printer
 from tndpq.syntax.parser import parse_all
-from tndpq.syntax.statements import NAMES_A_FILE, Line, LogLine, StepLine
+from tndpq.syntax.statements import NAMES_A_FILE, Line, LogLine, StepLine, Sweep
 
 PAGE, CERTIFICATE, RECOUNT, RECHECK = "report.html", "certificate.tndpq", "table.tndpq", "recheck.py"
 _OWN_IMPORT = re.compile(r"^from tndpq\S* import (\([^)]*\)|.*)\n", re.MULTILINE)
@@ -55,6 +55,7 @@ def rules_cited(lines: Iterable[Line]) -> set[str]:
     """Return the rules of the steps, and for a log `bets`, whose file reads it even if nothing is decided."""
     statements = [line.statement for line in lines]
     rules = {statement.rule for statement in statements if isinstance(statement, StepLine)}
+    rules |= {"sweeps" for statement in statements if isinstance(statement, Sweep)}
     return rules | {"bets" for statement in statements if isinstance(statement, LogLine)}
 
 

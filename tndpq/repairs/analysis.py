@@ -47,7 +47,7 @@ from tndpq.text import plain, unused
 
 @dataclass(frozen=True)
 class Subject:
-    """What the audit's file says: the table, its variables, any `model` with its flags, and what is required."""
+    """What the audit's file says: the table, its variables, what is required, and any `model`."""
 
     data: Any
     request: MetricsRequest
@@ -104,7 +104,8 @@ class Repairer:
         self.shortfall = self._shortfall(None if options.exact else alpha)
         self.repair: Repair | None = None if self.shortfall else choice.repair
         if choice.attempt and self.shortfall == "constant":
-            choice.attempt.auditor.withdraw(list(choice.attempt.auditor.theorems.values()))
+            auditor = choice.attempt.auditor
+            auditor.withdraw([own for own in auditor.theorems.values() if own.judgment in self._claims])
 
     def _read(self, data: Any, options: TableOptions) -> Sample:
         request = replace(self._subject.request, score=None, ratio=None, required=())
@@ -118,7 +119,8 @@ class Repairer:
             return split(whole) if self._split else (whole, whole)
         options = subject.options
         if not _alike_files(fit, subject.data):  # How to read one kind of table says nothing of another.
-            options = replace(options, **dict.fromkeys((*READ_OPTIONS, "query")))
+            unset: Any = dict.fromkeys((*READ_OPTIONS, "query"))
+            options = replace(options, **unset)
         fitting = self._read(fit, options)
         if self._by_chance:
             used = [*subject.request.protected, *subject.request.outcomes, *subject.request.given]

@@ -24,7 +24,7 @@ class BlindnessProof:
 def prove_blind(
     model: Model, label: str, prepared: PreparedInputs, inputs: tuple[str, ...] | None
 ) -> BlindnessProof:
-    """Return the audit at a tolerance of 0. `prepared` are the original's inputs, which are this model's too."""
+    """Return the audit at a tolerance of 0. `prepared` are the original's inputs, and so this model's."""
     twins, spec = prepared.twins, prepared.source.spec
     roles = twins.roles
     request = Request(target=label, protected=roles.protected, inputs=inputs, model=model, twins_only=True)
@@ -32,9 +32,9 @@ def prove_blind(
     alone = model.names == roles.inputs and not roles.coded and not roles.derived
     unread = (name for name in roles.protected if name not in roles.inputs)
     ranges = {name: tuple(dict.fromkeys(filter(None, twins.columns[name].merged))) for name in unread}
-    source = (None, model, TableSpec(ranges=ranges)) if alone else (prepared.data, model, spec)
+    data, domain = (None, TableSpec(ranges=ranges)) if alone else (prepared.data, spec)
     with suppress(TndpqError):  # A model that cannot be translated can only be asked about rows.
-        audit = audit_model(*source, replace(request, everywhere=True), alpha_given=False)
+        audit = audit_model(data, model, domain, replace(request, everywhere=True), alpha_given=False)
         if (result := audit.of_twins(None, None)).verdict != "undecided":
             return BlindnessProof(audit, result, True)
     audit = audit_model(prepared.data, model, spec, request, alpha_given=False)

@@ -16,7 +16,7 @@ from tndpq.text import group_label
 
 
 class Costs:
-    """Decisions are given as whom they favour. Without an outcome, the original's stand for the right ones."""
+    """Decisions are given as whom they favour. Without an outcome, the original's are taken as right."""
 
     def __init__(self, sample: Sample) -> None:
         self._sample, study = sample, sample.study
@@ -87,11 +87,15 @@ class Costs:
         """Return each group's change, the largest group first."""
         sample, old = self._sample, self._sample.favoured
         (keys, groups), protected = sample.groups, sample.study.request.protected
-        rows = np.bincount(groups, sample.weights)
+        rows, shared = np.bincount(groups, sample.weights), sample.study.shared
         events = old, favoured, favoured & ~old, old & ~favoured
         shares = np.column_stack([np.bincount(groups, sample.weights * event) / rows for event in events])
         changes = [
-            GroupChange(labelled(protected, key), n, *own, group_label(protected, key, sample.study.shared))
-            for key, n, own in zip(keys, rows.tolist(), shares.tolist(), strict=True)
+            GroupChange(
+                labelled(protected, key), n, before, after, gained, lost, group_label(protected, key, shared)
+            )
+            for key, n, (before, after, gained, lost) in zip(
+                keys, rows.tolist(), shares.tolist(), strict=True
+            )
         ]
         return sorted(changes, key=lambda change: -change.n)

@@ -77,7 +77,7 @@ def _shared(columns: Sequence[Array], fitting: Array, proving: Array) -> int:
     unlikely = has_id or chance * one.sum() * other.sum() < _FEW_MATCHES
     if (max(one.max(), other.max()) <= 1 and unlikely) or np.array_equal(one, other):
         return shared
-    # Otherwise copies show as equal rows that are dealt too evenly between the tables: Pearson's sum is small.
+    # Otherwise copies show as equal rows that are dealt too evenly between the tables, in Pearson's sum.
     both, share = one + other, one.sum() / (one.sum() + other.sum())
     spread = (both * share * (1 - share))[both > 1]
     pearson = ((one - both * share)[both > 1] ** 2 / spread).sum()

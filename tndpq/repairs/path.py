@@ -64,7 +64,8 @@ def _margins(compared: Comparisons, rates: Array, scale: float | None) -> Array:
         return np.zeros(len(compared.higher))
     common = compared.pooled(rates).clip(0.02, 0.98)
     variances = common * (1 - common) / (scale * compared.sizes)
-    return _Z * np.sqrt(compared.factor**2 * variances[compared.higher] + variances[compared.lower])
+    spreads = compared.factor**2 * variances[compared.higher] + variances[compared.lower]
+    return np.asarray(_Z * np.sqrt(spreads))
 
 
 class _Solver:
@@ -106,7 +107,7 @@ class _Solver:
                     self._loss, solution, (allowed, rounding), "L-BFGS-B", jac=True, options=options
                 ).x
             solved.append(solution)
-        return np.array(solved) @ self._back.T
+        return np.asarray(np.array(solved) @ self._back.T)
 
     def _loss(self, theta: Array, allowed: Array, rounding: Array) -> tuple[float, Array]:
         """Return it with its gradient. `rounding` is how far the true rates lie from the smoothed ones."""

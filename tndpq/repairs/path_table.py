@@ -39,7 +39,8 @@ def path_table(
 
     columns = {free(f"step_{step}"): column(places, favoured) for step, favoured in decisions.items()}
     path = tuple(columns)
-    spec = replace(spec, target=path[0], sha256=None, events=(), by=None)
+    ranges = {name: own for name, own in spec.ranges.items() if name != proving.study.request.target.variable}
+    spec = replace(spec, target=path[0], ranges=ranges, sha256=None, events=(), by=None)
     asked = [
         *proving.study.request.given,
         *(name for own in spec.wheres for name in columns_read(own.condition)),

@@ -10,9 +10,10 @@ import numpy as np
 
 from tndpq.auditing.auditor import Auditor, question_declarations
 from tndpq.checker.declarations import spec_statements
+from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.evidence import Sweep
 from tndpq.kernel.gate import blocking, gate
-from tndpq.kernel.judgments import ByRatio
+from tndpq.kernel.judgments import ByRatio, Sequent
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.table.rules.sweeps import excess, ranked_cells
 from tndpq.kernel.trusted import Shares
@@ -112,7 +113,7 @@ class PathSearch:
         return np.maximum(np.maximum.accumulate(falling[::-1])[::-1], np.maximum.accumulate(rising))
 
     def times_needed(self) -> float | None:
-        """Return about how many times the rows would prove some classifier, if its rates stayed as they are."""
+        """Return about how many times the rows would prove some classifier, at the same rates."""
         if self._table.spec.exact or self.shortfalls(_MOST_TIMES).min() > 0:
             return None
         low, high = 1.0, float(_MOST_TIMES)
@@ -123,10 +124,13 @@ class PathSearch:
 
     @working("Proving")
     def attempt(self, step: int) -> Attempt:
-        """Put the claims about one classifier to the kernel. It becomes the target, under a name of its own."""
+        """Put the claims about one classifier to the kernel. It becomes the target, under a new name."""
         path, extension = list(self._sweep.path), Extension(self._table, self._variables)
         path[step] = extension.let("repaired", Comparison(path[step], "=", TRUE))
         auditor = self._auditor(extension.table(path[step]), self._sweep._replace(path=tuple(path)))
+        # A certificate needs a step even if nothing is proved. This one says how many get a decision.
+        decision = Context.of([path[step]], auditor.data.values(path[step])[-1:])
+        auditor.accept(Sequent(EVERYONE, decision, None), "ground")
         proved, reasons = dict.fromkeys(self._claims, False), list[str]()
         for claim, title in self._claims.items():
             rule = "sweeps" if self._swept else "ratio" if isinstance(claim, ByRatio) else "margin"

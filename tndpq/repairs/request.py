@@ -14,7 +14,7 @@ from tndpq.text import listing, suggest
 
 METHODS = ("leaves", "cutoffs", "twins")
 OF_DECISIONS = (IMPACT_RATIO, "independence", "separation", "equal_fpr", "equal_fnr")
-"""The criteria that compare the same people's rates whatever the classifier, so that a path can lower them."""
+"""The criteria that compare the same people's rates whatever the classifier, so a path can lower them."""
 _PATH = Form(str | os.PathLike[str] | None, lambda argument: as_path(argument.given, "`out`"))
 
 

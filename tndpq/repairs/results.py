@@ -21,7 +21,7 @@ class Cutoff:
 
 @dataclass(frozen=True)
 class Figure:
-    """A measure on the proving rows: of the `original`, the `repaired` classifier, and the best `constant`."""
+    """A measure on the proving rows, of the `original`, the `repaired` one and the best `constant`."""
 
     original: float | None
     repaired: float | None

@@ -61,7 +61,7 @@ class Sample:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def take(self, chosen: Mask | slice) -> "Sample":
+    def take(self, chosen: Array | slice) -> "Sample":
         return replace(self, rows=self.rows[chosen], weights=self.weights[chosen])
 
     def batches(self) -> Iterator["Sample"]:
@@ -78,7 +78,7 @@ class Sample:
         return admitted
 
     def cells(self, names: Sequence[str]) -> tuple[list[Key], Array]:
-        """Return the combinations of these variables that occur, in order, and each row's place among them."""
+        """Return the combinations of these variables that occur, in order, and each row's among them."""
         columns = [self.column(name).factorized() for name in names]
         joint = np.zeros(len(self), np.int64)
         for cells, codes in columns:
@@ -121,7 +121,7 @@ def read_sample(
 ) -> Sample:
     """Return all the rows that have a decision. `with_twins` lets the model's protected inputs be varied."""
     spec, prepared, target = replace(options.spec(None), unit=None), None, request.target.variable
-    answers = [target, *filter(None, [classifier.model and classifier.score])]
+    answers = [target, *filter(None, [classifier.score if classifier.model else None])]
     if any(not following(spec, answers).isdisjoint(columns_read(where.condition)) for where in spec.wheres):
         message = "`where` reads the classifier's answer, so each repair would be tested on other people"
         raise TndpqError("usage", message, "choose the rows by other columns")
@@ -138,7 +138,7 @@ def read_sample(
     undrawn = table_over(scanner.source, replace(study.table.spec, unit=None, by=None), scanner.marks)
     names = [*request.protected, *request.given, study.flag.variable, *study.known.variables]
     names += filter(
-        None, [request.by, classifier.score, options.unit, study.outcome and study.outcome.variable]
+        None, [request.by, classifier.score, options.unit, study.outcome.variable if study.outcome else None]
     )
     scan = scan_rows(undrawn, list(dict.fromkeys(names)))[1]
     values = {name: column.take(scan.kept) for name, column in scan.values.items()}
@@ -172,7 +172,7 @@ def _with_answers(
 
 
 def split(sample: Sample) -> tuple[Sample, Sample]:
-    """Return the rows to fit on, and the rest. The draw is the same on every run, and keeps a person whole."""
+    """Return the rows to fit on, and the rest. The draw never changes, and keeps a person whole."""
     chance, spec = np.random.default_rng(0), sample.study.table.spec
     if spec.unit is not None:
         people, whose = sample.cells([spec.unit])

@@ -69,26 +69,28 @@ def _required(result: Remedy, verdict: str) -> str:
 def _headline(result: Remedy, reasons: Sequence[str]) -> str:
     change, kept = _CHANGES[result.method], result.accuracy or result.agreement
     what = "Accuracy" if result.accuracy else "Agreement with the original"
+    proved = f"it is proved that {_required(result, 'fair')}"
     match result.shortfall:
         case None if result.agreement.repaired == 1 and result.step == 0:
-            return f"Fair: it is proved that {_required(result, 'fair')}. No decision in these rows had to change."
+            return f"Fair: {proved}. No decision in these rows had to change."
         case None:
             cost = f"Accuracy goes from {percent(kept.original)} to {percent(kept.repaired)}."
             changed = f"It changes {percent(1 - (result.agreement.repaired or 0))} of the decisions."
-            return f"Repaired by {change}: it is proved that {_required(result, 'fair')}. {cost if result.accuracy else changed}"
+            return f"Repaired by {change}: {proved}. {cost if result.accuracy else changed}"
         case "constant":
             return (
-                f"Refused: the least change that meets the requirements is not shown to beat a constant answer. "
-                f"{what} would be {percent(kept.repaired)}, and a constant's is {percent(kept.constant)}."
+                "Refused: the least change that meets the requirements is not shown to beat a constant"
+                f" answer. {what} would be {percent(kept.repaired)}, against {percent(kept.constant)}."
             )
         case "reserved":
             return joined([f"Undecided: no repair by {change} is proved.", *reasons])
     missed = [own for own in result.requirements if own.verdict != "fair" and own.repaired is not None]
     nearest = listing([f"the {title(own)} is {figure(own, own.repaired)}" for own in missed])
     lead = f"Undecided: no repair by {change} proves that {_required(result, 'undecided')}."
-    needed = "No number of rows would prove it."
+    needed = "At these rates, no number of rows would prove it."
     if result.rows_needed:
-        needed = f"It would take about {amount(result.rows_needed)} rows to prove on, not {amount(result.proving_rows)}."
+        more, now = amount(result.rows_needed), amount(result.proving_rows)
+        needed = f"It would take about {more} rows to prove on, not {now}."
     return joined([lead, f"At the nearest miss {nearest}." if nearest else "", needed])
 
 
@@ -120,7 +122,7 @@ def _advice(result: Remedy) -> str:
         case None if result.out is None:
             return prose("Name a file with ", option("--out"), ", to keep it.")
         case None:
-            return "Weigh the cost with whoever answers for the tool, and audit it again on new rows once in use."
+            return "Weigh the cost with whoever answers for the tool, and audit it again once in use."
         case "more-rows" if result.split:
             return prose(
                 "Gather more rows, or fit on others with ", option("--fit"), " so that all of these prove."

@@ -16,7 +16,7 @@ from tndpq.repairs.editing.trees import Leaf, Node, Split, laid_out
 
 @dataclass(frozen=True, kw_only=True)
 class EditablePlain(Extensible):
-    """A number's term has two weights: on the number, and on its being missing. A category's has one a code."""
+    """A number's term has a weight on it and one on its being missing. A category's has one a code."""
 
     original: p.PlainModel
     codings: Sequence[Coding]

@@ -88,7 +88,7 @@ class EditableForest(_Scikit):
         return logit(np.clip(design @ self.parameters / len(self.trees), 1e-12, 1 - 1e-12))
 
     def averaged(self, groups: Sequence[Group], width: int) -> Self:
-        """Return a forest in which each group's branches are taken in about its share of each tree's copies."""
+        """Return a forest that takes each group's branches in about its share of each tree's copies."""
         if all(columns_read(tree).isdisjoint(groups[0][0]) for tree in self.trees):
             return self
         times, ends = ceil(_FEWEST_MEMBERS / len(self.trees)), np.cumsum([share for _, share in groups])

@@ -64,7 +64,7 @@ class EditableXgboost(Extensible):
         return np.where(features == np.float32(self.missing), nan, features.astype(float))
 
     def is_category(self, column: int) -> bool:
-        return self.document["learner"]["feature_types"][column : column + 1] == ["c"]
+        return "c" in self.document["learner"]["feature_types"][column : column + 1]
 
     def with_input(self, name: str, categories: Sequence[str] | None) -> Self:
         import xgboost

@@ -30,7 +30,7 @@ _SLOPE = 4.0
 
 
 def cutoff_table(protected: Sequence[str], keys: Sequence[Key], cutoffs: Sequence[Cutoff]) -> bytes:
-    """Return a CSV with a line for each group. Text that a spreadsheet would run starts with an apostrophe."""
+    """Return a CSV with a line for each group. Text that a spreadsheet would run gets an apostrophe."""
 
     def cell(value: Value) -> str:
         return "'" * (value.number is None and value.spelling.startswith(_FORMULA)) + value.spelling

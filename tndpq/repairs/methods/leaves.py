@@ -28,7 +28,7 @@ _NOT_MONOTONE = "the new leaves need not keep the monotone constraints that the 
 
 
 class Leaves(Twins):
-    """It starts from the blind model. `_changes` has a column for each cell, and θ one more for a constant."""
+    """It starts from the blind model. `_changes` has a column a contrast, and θ ends in a constant."""
 
     def __init__(
         self, classifier: Classifier, fitting: Sample, out: Path | None, compared: Comparisons

@@ -63,7 +63,7 @@ def stated_cutoff(classifier: Classifier) -> float:
 
 
 def favourable_side(above: Mask, sample: Sample) -> int | None:
-    """Return 1 if the rows `above` a cutoff are those favoured, or -1 if the others are, but for a few ties."""
+    """Return 1 if the rows `above` a cutoff are favoured, or -1 if the others are, but for a few ties."""
     agreement = float(np.mean(above == sample.favoured))
     return 1 if agreement > 0.995 else -1 if agreement < 0.005 else None
 

@@ -29,7 +29,7 @@ from tndpq.requirements.requirement import IMPACT_RATIO
 from tndpq.text import capitalised, group_words
 
 _BRIEF_GROUPS = 4
-_DESCRIBE = "Only the requirements are proved. The other figures describe these rows, and the choice was made on them."
+_DESCRIBE = "Only the requirements are proved. The other figures just describe these rows."
 
 
 def remedy_document(result: Remedy, audit_command: str | None, detail: Detail) -> Document:
@@ -146,8 +146,8 @@ def _frontier(result: Remedy) -> Iterator[Block]:
         headings("step", words.title(first), "accuracy", "decisions changed", "within the proof"), rows
     )
     caption = (
-        "Each point is one classifier of the path. The one chosen is the least changed whose figure is past the"
-        " requirement by more than chance could explain."
+        "Each point is one classifier of the path. The one chosen is the least changed whose figure is past"
+        " the requirement by more than chance could explain."
     )
     yield Figure(
         f"{up} against the {words.title(first)}",
@@ -180,9 +180,9 @@ def _guide(result: Remedy) -> Guide:
         key_figures=KeyFigures(f"The {_after(result)}{'' if result.shortfall else ' classifier'}", tiles),
         steps=[result.advice],
         meanings={
-            "undecided": "No classifier that was tried is both proved and better than a constant. Another may be.",
-            "fair": "The repaired classifier meets the requirements, and the proof allows for the search that found"
-            " it. That says nothing of the original, of other groups or of other ideas of fairness.",
+            "undecided": "No classifier that was tried is both proved and better than a constant.",
+            "fair": "The repaired classifier meets the requirements, and the proof allows for the search."
+            " That says nothing of the original, of other groups or of other ideas of fairness.",
         },
         cautions=[_DESCRIBE, guide.PROXY, guide.NO_OPINION],
         facts={"Method": [result.method], "Written to": [result.out or "No file"], **facts},
