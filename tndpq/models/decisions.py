@@ -165,7 +165,7 @@ def with_columns(scanner: Scanner, places: Array, columns: Mapping[str, Any], ti
     table = open_frame(frame.set_axis(list(map(str, range(frame.shape[1]))), axis=1))
     table.name, table.header = f"{source.name} with {title}", [*(source.header[at] for at in kept), *columns]
     # A column's decimal mark is guessed from the sample at its own place.
-    table.sample = [source.sample[place] for place in kept] if source.sample else ()
+    table.sample = [source.sample[place] for place in kept if place < len(source.sample)]
     table.separator, table.notes, table.query = source.separator, [*source.notes], source.query
     return table
 
