@@ -100,6 +100,8 @@ class Repairer:
         self._choice = choice = choose(self._method, path, self._claims, self._proving, left_out, alpha)
 
         self._costs, self._favoured = Costs(self._proving), choice.decisions[choice.step]
+        # An original that loses to a constant is not after accuracy: it takes one error to be the dearer.
+        self._balanced = not self._costs.beats_constant(self._proving.favoured, self._method.stake, None)
         self._twins = self._audit_twins()
         self.shortfall = self._shortfall(None if options.exact else alpha)
         self.repair: Repair | None = None if self.shortfall else choice.repair
@@ -150,10 +152,10 @@ class Repairer:
         return None
 
     def _shortfall(self, alpha: Fraction | None) -> Shortfall | None:
-        choice = self._choice
+        choice, stake = self._choice, self._costs.base_rate if self._balanced else self._method.stake
         if not choice.reached and not (choice.attempt and choice.attempt.reasons):
             return "more-rows" if choice.times_needed else "out-of-reach"
-        if choice.reached and not self._costs.beats_constant(self._favoured, self._method.stake, alpha):
+        if choice.reached and not self._costs.beats_constant(self._favoured, stake, alpha):
             return "constant"
         proved = all(choice.attempt.proved.values()) if choice.attempt else True
         return None if choice.repair and proved and self._twins_verdict in (None, "fair") else "reserved"
@@ -232,6 +234,7 @@ class Repairer:
             requirements=list(self._requirements()),
             other_criteria=list(self._other_criteria()),
             accuracy=costs.accuracies(self._favoured),
+            balanced_accuracy=costs.balanced_accuracies(self._favoured) if self._balanced else None,
             auc=costs.aucs(self._method.original_scores(proving), choice.scores),
             agreement=costs.agreement(self._favoured),
             groups=costs.groups(self._favoured),

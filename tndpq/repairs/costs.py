@@ -35,6 +35,20 @@ class Costs:
         figure = Figure(self.accuracy(self._sample.favoured), self.accuracy(favoured), constant)
         return figure if self.has_outcome else None
 
+    def balanced_accuracies(self, favoured: Mask) -> Figure:
+        """Return the mean of the shares decided rightly among those who deserve the decision and the rest."""
+        sides = [self._weights * side for side in (self._deserving, ~self._deserving)]
+        original, repaired = (
+            float(np.mean([side @ (own == self._deserving) / (side.sum() or 1) for side in sides]))
+            for own in (self._sample.favoured, favoured)
+        )
+        return Figure(original, repaired, 0.5)
+
+    @property
+    def base_rate(self) -> float:
+        """The share who deserve it. As a stake, it measures balanced accuracy."""
+        return self.accuracy(True)
+
     def agreement(self, favoured: Mask) -> Figure:
         old, weights = self._sample.favoured, self._sample.weights
         share = float(np.average(old, weights=weights))

@@ -87,6 +87,8 @@ class Remedy:
     requirements: Sequence[CriterionChange]
     other_criteria: Sequence[CriterionChange]
     accuracy: Figure | None
+    balanced_accuracy: Figure | None
+    """Set if the original is no more accurate than a constant. A repair must then beat one in this."""
     auc: Figure | None
     agreement: Figure
     """With the original's decisions. It stands in for accuracy where there is no outcome."""

@@ -69,12 +69,14 @@ def _required(result: Remedy, verdict: str) -> str:
 def _headline(result: Remedy, reasons: Sequence[str]) -> str:
     change, kept = _CHANGES[result.method], result.accuracy or result.agreement
     what = "Accuracy" if result.accuracy else "Agreement with the original"
+    if result.balanced_accuracy:
+        what, kept = "Balanced accuracy", result.balanced_accuracy
     proved = f"it is proved that {_required(result, 'fair')}"
     match result.shortfall:
         case None if result.agreement.repaired == 1 and result.step == 0:
             return f"Fair: {proved}. No decision in these rows had to change."
         case None:
-            cost = f"Accuracy goes from {percent(kept.original)} to {percent(kept.repaired)}."
+            cost = f"{what} goes from {percent(kept.original)} to {percent(kept.repaired)}."
             changed = f"It changes {percent(1 - (result.agreement.repaired or 0))} of the decisions."
             return f"Repaired by {change}: {proved}. {cost if result.accuracy else changed}"
         case "constant":
@@ -102,6 +104,8 @@ def _caveats(result: Remedy, by_chance: bool) -> Iterator[str]:
         yield prose(lead, f" table was split: {fitted} rows to fit on, and {proved} others to prove on.")
     elif by_chance:
         yield f"It was fitted on {fitted} rows, and tested on {proved} others."
+    if result.balanced_accuracy:
+        yield "The original is no more accurate than a constant, so balanced accuracy is the test."
     if result.shortfall:
         return
     if by_chance:

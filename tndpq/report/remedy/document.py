@@ -1,6 +1,7 @@
 """The document of `remedy`."""
 
 from collections.abc import Iterator
+from dataclasses import astuple
 
 from tndpq.auditing.estimates import Estimate
 from tndpq.numerals import amount, percent, proportion
@@ -70,24 +71,15 @@ def _measures(result: Remedy) -> Table:
         _row(own, f"{words.limit(own)}: {'proved' if own.verdict == 'fair' else 'not proved'}")
         for own in result.requirements
     ]
-    kept, name = result.accuracy or result.agreement, "accuracy" if result.accuracy else "same decision"
-    rows.append(
-        [
-            *headings(name),
-            percent(kept.original),
-            percent(kept.repaired),
-            f"a constant: {percent(kept.constant)}",
-        ]
-    )
-    if auc := result.auc:
-        rows.append(
-            [
-                "AUC",
-                proportion(auc.original),
-                proportion(auc.repaired),
-                f"a constant: {proportion(auc.constant)}",
-            ]
-        )
+    figures = {
+        "accuracy" if result.accuracy else "same decision": result.accuracy or result.agreement,
+        "balanced accuracy": result.balanced_accuracy,
+        "AUC": result.auc,
+    }
+    for name, own in figures.items():
+        if own:
+            original, repaired, constant = map(proportion if name == "AUC" else percent, astuple(own))
+            rows.append([*headings(name), original, repaired, f"a constant: {constant}"])
     rows += map(_row, result.other_criteria)
     return Table(headings("measure", "original", _after(result), "beside"), rows)
 
