@@ -2,7 +2,6 @@
 
 import sys
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -40,19 +39,7 @@ def working(label: str, total: float | None = None) -> Iterator[Task]:
 
 
 def _paint(finished: threading.Event) -> None:
-    start = time.monotonic()
-    if finished.wait(QUIET_SECONDS):
-        return
-    from rich.console import Console
-    from rich.live import Live
-    from rich.progress_bar import ProgressBar
-    from rich.table import Table
-    from rich.text import Text
+    if not finished.wait(QUIET_SECONDS):
+        from tndpq.progress_bar import paint
 
-    console = Console(stderr=True)
-    with Live(console=console, transient=True, auto_refresh=False, redirect_stdout=False) as live:
-        while not finished.wait(0.1):
-            task, row = _tasks[-1], Table.grid(padding=(0, 1))
-            bar = ProgressBar(total=task.total, completed=task.done, width=30)
-            row.add_row(Text(task.label), bar, Text(f"{time.monotonic() - start:.0f} s"))
-            live.update(row, refresh=True)
+        paint(lambda: (_tasks[-1].label, _tasks[-1].total, _tasks[-1].done), QUIET_SECONDS, finished)

@@ -182,8 +182,7 @@ class Fairness(FairnessClaim):
 class Change(BaseJudgment):
     """worse A on new given X than old beyond ε, or no worse A on new given X than old within ε
 
-    With `cutoffs`, the shares at or above each cutoff are compared too. With a `ratio`, it is about the
-    ratios of the groups' shares of the `favourable` value.
+    With `cutoffs`, the shares at or above each cutoff count too. With a `ratio`, ratios replace gaps.
     """
 
     worse: bool
@@ -203,10 +202,7 @@ class Change(BaseJudgment):
 
 
 class Narrower(BaseJudgment):
-    """narrower A on new given X than old in k gaps
-
-    The gaps are those of which `change` speaks.
-    """
+    """narrower A on new given X than old in k gaps"""
 
     change: Change
     gaps: int
