@@ -50,8 +50,6 @@ def qualifiers(theorem: Theorem, theory: Theory | None) -> list[str]:
             remarks += blind_spots(judgment, theory)
         if theorem.rests("fitted"):
             remarks.append("assuming that the fit captures the controls")
-        if theorem.rests("unseen"):
-            remarks.append("assuming that the path was fixed without these rows")
         if theorem.rests("calibrated"):
             remarks.append("if the probabilities are calibrated")
         if theorem.rests("covariance"):

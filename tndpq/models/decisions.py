@@ -1,7 +1,7 @@
 """A table with a model's decisions as further columns, for every audit that reads decisions."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -155,7 +155,7 @@ def decision_table(
     return table
 
 
-def with_columns(scanner: Scanner, places: Array, columns: Mapping[str, Any], title: str) -> RawTable:
+def with_columns(scanner: Scanner, places: Array, columns: Mapping[str, Sized], title: str) -> RawTable:
     """Return the scanner's source with these columns, which have a text for the rows at these `places`."""
     source, replaced = scanner.source, {place for name in columns for place in scanner.names.columns(name)}
     kept = [place for place in range(len(source.header)) if place not in replaced]

@@ -134,7 +134,7 @@ class Builder(Transformer[Token, Any]):
     distinct = _made_by(s.DistinctLine)
     unit = _made_by(s.UnitLine)
     ordered = _made_by(s.OrderedLine)
-    sweep = _made_by(s.Sweep)
+    sweep = _made_by(lambda path, value, *order: s.Sweep(path, value, order))
     mediate = _made_by(j.Mediate)
     implication = _made_by(_Implication)
     single = _made_by(Values.of)
@@ -312,9 +312,8 @@ class Builder(Transformer[Token, Any]):
     def ratio_change(self, parts: Parts) -> j.Change:
         if not parts[-2]:
             raise Slip(parts[0], "a ratio must be above 0", "write `ratio 0.8` for the four-fifths rule")
-        return replace(
-            self.change([*parts[:-2], None]), ratio=parts[-2], favourable=Value(parts[-1].spelling)
-        )
+        change = self.change([*parts[:-2], None])
+        return replace(change, ratio=parts[-2], favourable=Value(parts[-1].spelling))
 
     def narrower(self, parts: Parts) -> j.Narrower:
         word, scope, old, gaps, cutoffs = parts
@@ -473,5 +472,4 @@ class Builder(Transformer[Token, Any]):
     def _as_tuple(self, parts: Parts) -> tuple[Any, ...]:
         return tuple(parts)
 
-    events = _as_tuple
     names = atoms = left = lone = assignment = belief = scope = subgroup = data_option = inference = _as_tuple

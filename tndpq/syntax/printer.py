@@ -1,7 +1,6 @@
 """Statements and judgments as text that parses back to the same thing."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 
@@ -220,7 +219,7 @@ def judgment(claim: j.Claim) -> str:
         case j.FairnessClaim():
             return _verdict(claim)
         case j.Narrower(change, gaps):
-            scope = judgment(replace(change, cutoffs=False)).removeprefix("no worse")
+            scope = judgment(change).removeprefix("no worse").removesuffix(" at every cutoff")
             return f"narrower{scope} in {gaps} gaps" + " at some cutoff" * change.cutoffs
         case j.Change() | j.Copy():
             clauses = _version_clauses(claim)
