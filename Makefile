@@ -93,7 +93,7 @@ simulate: .venv/ready .venv-remedy/ready
 # Downloads a model of 135 million parameters, and takes some minutes.
 example-probe: .venv-llm/ready
 	mkdir -p build
-	cd build && ../.venv-llm/bin/python ../examples/probe/screen_locally.py 600
+	cd build && ../.venv-llm/bin/python ../examples/probe/screen_locally.py 240
 
 fuzz: .venv/ready
 	.venv/bin/python -m tests.fuzz 600
