@@ -245,7 +245,7 @@ def _renamed(model: Model, plain: PlainModel, names: Sequence[str]) -> Translati
 
 def _in_points(plain: PlainModel, doubling: Fraction) -> PlainModel:
     """Return the regression whose value is this model's log odds, on a scale where so many double them."""
-    if plain.link != "logistic" or plain.calibration or not plain.classes or getattr(plain, "network", None):
+    if plain.link != "logistic" or plain.calibration or not plain.classes or plain.network:
         raise Untranslatable("its probability is not the logistic of a sum of trees and terms")
     factor = float(doubling) / _LOG_TWO
 
