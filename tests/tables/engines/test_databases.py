@@ -5,6 +5,7 @@ import json
 import random
 import sqlite3
 import threading
+import zipfile
 from contextlib import closing
 from datetime import datetime, timedelta
 from urllib.parse import quote
@@ -277,6 +278,20 @@ class TestServer:
         assert (
             wrong.status == 2 and "password authentication failed" in wrong.err and "tr0ub" not in wrong.err
         )
+
+    def test_nor_by_an_audit_or_its_bundle(self, store, cli, tmp_path):
+        runs = [cli("init", store.data, "--out", tmp_path / "starter.toml")]
+        keys = f'data = "{store.data}"\ntarget = "approved"\nprotected = "sex"\nindependent = true\n'
+        (file := tmp_path / "audit.toml").write_text(keys + "[require]\nindependence = 0.05\n")
+        runs += [cli("audit", file, *more) for more in (["--json"], ["--bundle", tmp_path / "a.zip"])]
+        runs += [cli("audit", file, "--data", store.data), cli("verify", "--config", file)]
+        assert all(ran.status != 2 for ran in runs)
+        file.write_text(keys.replace('"\n', "\n", 1))
+        runs += [cli("audit", file), cli("check", file), cli("check", tmp_path / "a.zip")]
+        with zipfile.ZipFile(tmp_path / "a.zip") as bundle:
+            said = [bundle.read(name).decode() for name in bundle.namelist()]
+        said += [open_text(tmp_path / "starter.toml"), *(ran.out + ran.err for ran in runs)]
+        assert "tr0ub" not in "".join(said)
 
     def test_a_lost_connection_is_named(self, store, cli):
         ours = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
