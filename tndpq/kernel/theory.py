@@ -290,7 +290,7 @@ class Theory:
         among = self.context(claim.among)
         bounded = claim.tolerance <= 1 or isinstance(claim, j.ValueFairness)
         require(claim.protected and claim.tolerance >= 0 and bounded, no.NotAProbability(claim.tolerance))
-        require(not (among and self.model), no.NoTable())
+        require(not among or self.rows or self.lines, no.NoTable())
         for variable in claim.protected:
             require(variable in self.protected, Unprotected(variable))
         roles = (*among.without(claim.given).variables, *claim.protected, *claim.given, self.about(claim))

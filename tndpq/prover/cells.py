@@ -81,12 +81,15 @@ def _pairs(search: Search, scope: Scope, coarse: bool = False) -> Iterator[tuple
     groups = [
         Context.of(scope.groups, key) for key in _keys(search, scope.groups) if coarse or MISSING not in key
     ]
-    if coarse:
-        groups += [Context.one(name, held) for name in scope.groups for held in known_values(search, name)]
-        groups.append(EVERYONE)
+    wider = [Context.one(name, held) for name in scope.groups for held in known_values(search, name)]
+    wider = [group for group in dict.fromkeys((*wider, EVERYONE)) if coarse and group not in groups]
     events = [Context.of([about], [value]) for value in _values(search, about) if coarse or value != MISSING]
+    if len(search.theory.ranges.get(about, ())) == len(events) == 2:  # One mirrors the other.
+        events = events[:1]
     for key, event in ((key, event) for key in _strata(search, scope) for event in events):
-        numbers = (_number(search, scope.stratum(key).join(group), event) for group in dict.fromkeys(groups))
+        numbers = [_number(search, scope.stratum(key).join(group), event) for group in groups]
+        if None in numbers or not numbers[1:]:  # Else the wider sets are only mixtures of these.
+            numbers += (_number(search, scope.stratum(key).join(group), event) for group in wider)
         known = sorted(filter(None, numbers), key=_p)
         if known[1:] and (coarse or MISSING not in key):
             yield known[-1], known[0]

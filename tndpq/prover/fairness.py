@@ -15,6 +15,7 @@ from tndpq.kernel.table.cutoffs import numeric
 from tndpq.prover.cells import has_numbers, verdicts_from_counts, verdicts_from_numbers
 from tndpq.prover.decider import Decider, Decision, passes_on
 from tndpq.prover.denials import relations
+from tndpq.prover.effects.doors import smallest_sets
 from tndpq.prover.facts import Tier, verdict_key
 from tndpq.prover.independences import fair_by_lemma
 from tndpq.prover.search import Derivation, Miss, NotFound, Proposal, Search
@@ -65,6 +66,11 @@ def _causal_from_earlier(
             whole = replace(verdict, protected=claim.protected)
             premise = theorem if whole == verdict else Proposal(whole, "subset", (theorem,))
             yield Proposal(claim, "counterfactual", (Proposal(shown, "exchange", (premise,)),))
+    theory, about = search.theory, search.theory.about(claim)
+    if not claim.fair and theory.lines and theory.graph and theory.graph.nodes >= {*claim.protected, about}:
+        for given in smallest_sets(theory, claim.protected, (about,))[:1]:
+            shown = Intervened(False, claim.protected, given, on=claim.on)
+            yield from (Proposal(claim, "counterfactual", (one,)) for one in _causal_from_earlier(search, shown, tier))
 
 
 def _by_decider(search: Search, claim: FairnessClaim) -> Iterator[Derivation]:

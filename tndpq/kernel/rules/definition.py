@@ -7,7 +7,7 @@ from tndpq.kernel.rules.dependence import inherited, require_witnesses, with_roo
 from tndpq.kernel.rules.derived import require_room
 from tndpq.kernel.rules.fair_conditions import require_inheritable
 from tndpq.kernel.rules.independence import of_verdict
-from tndpq.kernel.step import Step
+from tndpq.kernel.step import Step, lineage
 from tndpq.kernel.theory import Theory
 
 
@@ -36,7 +36,11 @@ def definition(step: Step, theory: Theory) -> Independence | Dependence | Fairne
     require(fits, no.PremiseShape("about the target and protected variables, in that order"))
     conclusion = Fairness(claim.fair, premise.right, premise.given, on=claim.on)
     if claim.fair:
-        return require_inheritable(step, theory, conclusion)
+        require_inheritable(step, theory, conclusion)
+        # Those of a dependence that it was argued from. Any other is found again for this verdict.
+        denials = (cited for cited in lineage(step.premises) if isinstance(cited.judgment, Dependence))
+        step.basis = step.basis._replace(reservations=tuple(one for cited in denials for one in cited.reservations))
+        return conclusion
     require_room(step, theory, conclusion)
     step.basis = inherited(step)
     return conclusion
