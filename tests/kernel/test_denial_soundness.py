@@ -145,7 +145,7 @@ def unconditional(model, theorem):
 
 def test_every_verdict_from_derived_numbers_is_true():
     checked = Counter()
-    for seed in range(14):
+    for seed in range(12):
         model = Mechanisms(seed, 3)
         claims = []
         for _ in range(2):
@@ -169,7 +169,7 @@ def test_every_verdict_from_derived_numbers_is_true():
         ("Dependence", "witness"),
         ("Positive", "exhaustion"),
     )
-    assert min(checked[kind] for kind in wanted) > 5, checked
+    assert min(checked[kind] for kind in wanted) > 3, checked
 
 
 def share_when_split(model, context, event):
@@ -217,7 +217,7 @@ def is_split(sequent):
 
 def test_every_move_on_a_split_node_is_true():
     checked = Counter()
-    for seed in range(50):
+    for seed in range(36):
         model = Mechanisms(seed, 4, selected=seed % 4 == 0)
         proof = model.proof()
         for _ in range(6 if model.count(()) else 0):

@@ -74,6 +74,13 @@ def test_a_gap_in_several_uncounted_outcomes_is_none_in_one():
     )
 
 
+def test_counted_runs_show_that_a_combination_occurs():
+    lines = "".join(f"observed g: {g} |- t: {t} @ 3 of {{{g}}}\n" for g in "fm" for t in "ab")
+    text = "values g = f, m\nvalues t = a, b, c\n" + lines + "1. positive g, t by exhaustion"
+    marked(text.format(f=7, m=7))
+    marked(text.format(f=7, m=6) + " # rejected")
+
+
 def test_a_picked_stratum_pays_for_the_others():
     lines = "".join(
         f"observed g: {group}, site: s{site} |- t: yes @ {58 if (group, site) == ('m', 0) else 40} of 100\n"

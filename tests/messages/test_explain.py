@@ -83,6 +83,7 @@ def test_only_the_first_release_s_rules_are_of_version_1(rule):
     lines, _ = parse_text(EXAMPLES[rule], "")
     steps = [line.statement for line in lines if isinstance(line.statement, StepLine)]
     third = rule in ("bets", "frechet", "covariance", "narrowing")
+    third |= rule in ("suppose", "contraposition", "intersection", "two_valued")
     assert lowest_version(steps) == (1 if rule in FIRST_RULES.split() else 3 if third else 2)
 
 

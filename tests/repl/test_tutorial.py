@@ -33,3 +33,5 @@ def test_the_answers_are_those_shown(page, cli, monkeypatch, tmp_path):
                 assert ran.status == 0
                 answers += [line, *ran.out.splitlines()]
         assert "\n".join(answers) + "\n" == block
+        if ":quit" in block:
+            typist = TypedInput(Commands(Shell(answers.extend, answers.extend)))

@@ -53,6 +53,8 @@ claims = st.one_of(
     st.builds(j.Mediate, names, names, nodes),
     st.builds(j.Path, pairs, nodes, st.frozensets(st.tuples(names, nodes), max_size=2), st.none()),
     st.builds(j.Fairness, st.booleans(), some(names), some(names, 0), exact, st.none() | names, contexts),
+    st.builds(j.Dependence, some(names), some(names), some(names, 0)),
+    st.builds(j.Positive, some(names)),
     st.builds(j.Expectation, contexts, events, numbers, counts),
     st.builds(j.Trust, st.booleans(), contexts, events, numbers),
     st.builds(j.Versus, st.sampled_from(["trust", "untrust", "excess"]), events, events, events),
@@ -70,6 +72,7 @@ labels = st.sampled_from([*KEYWORDS, "1", "007", "età", "1e5", "x_1"])
 statements = st.one_of(
     st.builds(s.StepLine, labels, claims, st.sampled_from(["ground", "sum"]), some(labels, 0), st.booleans()),
     st.builds(s.StepLine, labels, sequents, st.just("assume"), st.just(()), st.just(False)),
+    st.builds(s.StepLine, labels, claims, st.just("suppose"), st.just(()), st.just(False)),
     st.builds(s.Protected, some(names)),
     st.builds(s.Latent, some(names)),
     st.builds(s.Target, names),

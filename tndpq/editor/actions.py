@@ -9,7 +9,7 @@ from tndpq.checker.results import CheckedStep
 from tndpq.editor.answers import CheckedDocument, Problem, fillings, qualifications
 from tndpq.editor.document import Document, Edit, Span
 from tndpq.editor.marks import marks
-from tndpq.prover.auto.spelling import explicit, needed_version, needs_version_1, outgrown, raised
+from tndpq.prover.auto.spelling import explicit, needed_version, needs_own_version, outgrown, raised
 from tndpq.syntax import printer
 from tndpq.syntax.spans import tokens
 from tndpq.syntax.statements import Line, Passage
@@ -54,7 +54,7 @@ def _expansion(lines: Sequence[Line], checked: CheckedStep, source: Passage) -> 
     spelt = Edit(Span.of(source), explicit(checked, source.text, "\n"))
     if not (stated := outgrown(lines, checked)):
         yield Action(title, [spelt])
-    elif not needs_version_1(lines):
+    elif not needs_own_version(lines, [checked]):
         versions = (Edit(Span.of(line), raised(line.text, [checked])) for line in stated)
         yield Action(f"{title}, and write `tndpq {needed_version([checked])}`", [*versions, spelt])
 

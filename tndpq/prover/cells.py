@@ -167,7 +167,10 @@ def positive_from_numbers(search: Search, claim: Positive) -> Iterator[Proposal]
     apart = (context for context in stated if not (context.imposed or context.only(claim.names)))
     contexts, premises = [*islice(dict.fromkeys((EVERYONE, *apart)), _CONTEXTS)], list[Theorem]()
     for key in product(*(search.theory.ranges[name] for name in claim.names)):
-        numbers = (_number(search, context, Context.of(claim.names, key)) for context in contexts)
+        event = Context.of(claim.names, key)
+        numbers = (
+            _number(search, context, event) for context in contexts if _may_occur(search, context.join(event))
+        )
         if not (theorem := next((number for number in numbers if number and _p(number)), None)):
             return
         premises.append(theorem)

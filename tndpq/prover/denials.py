@@ -1,8 +1,9 @@
 """Dependences by contraposition, and the independences that need `positive` or a two-valued variable."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from copy import copy
-from itertools import chain, combinations, permutations
+from itertools import chain, combinations, islice, permutations
 from typing import cast
 
 from tndpq.kernel.context import Names
@@ -11,12 +12,15 @@ from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules.dependence import NotTwoValued, denial
 from tndpq.kernel.step import Theorem
 from tndpq.prover.cells import has_numbers, positive_from_numbers, relations_from_numbers
+from tndpq.prover.facts import OutOfEffort
 from tndpq.prover.independences import Lemmas, accepted, earlier_independences
 from tndpq.prover.search import Derivation, Miss, NotFound, Proposal, Search
 
 _CONDITIONAL = ("intersection", "two_valued")
 _ASKED = 5
 """Among so many variables, the graph and the classifier are asked for every relation of two."""
+_PER_RELATION = 3_000
+"""The effort for each of those that has to be derived from numbers. Most are not needed."""
 
 
 def _subsets(names: Sequence[str]) -> Iterator[Names]:
@@ -219,7 +223,9 @@ class Relations:
             if isinstance(claim, Positive)
             else relations_from_numbers(search, claim)
         )
-        return [*filter(None, [next(filter(None, (accepted(search, one) for one in proposals)), None)])]
+        with suppress(OutOfEffort), search.allowance(_PER_RELATION):
+            return [*islice(filter(None, (accepted(search, one) for one in proposals)), 1)]
+        return []
 
 
 def _steps(derivation: Derivation | None) -> dict[Derivation, None]:

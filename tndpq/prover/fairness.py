@@ -70,7 +70,9 @@ def _causal_from_earlier(
     if not claim.fair and theory.lines and theory.graph and theory.graph.nodes >= {*claim.protected, about}:
         for given in smallest_sets(theory, claim.protected, (about,))[:1]:
             shown = Intervened(False, claim.protected, given, on=claim.on)
-            yield from (Proposal(claim, "counterfactual", (one,)) for one in _causal_from_earlier(search, shown, tier))
+            yield from (
+                Proposal(claim, "counterfactual", (one,)) for one in _causal_from_earlier(search, shown, tier)
+            )
 
 
 def _by_decider(search: Search, claim: FairnessClaim) -> Iterator[Derivation]:

@@ -9,6 +9,7 @@ from tndpq.kernel import judgments as j
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.proof import OtherConclusion
 from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.rules.positive import EmptyCombination
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.prover import causal, classifier_comparison, fairness, queries
@@ -90,7 +91,8 @@ class Prover:
                 return
             case j.Positive():
                 yield from [Proposal(claim, "exhaustion")] if from_classifier else ()
-                yield from search.aside(partial(positives, claim=claim))
+                if not any(isinstance(miss.refusal, EmptyCombination) for miss in search.misses):
+                    yield from search.aside(partial(positives, claim=claim))
                 return
             case j.FairnessClaim():
                 if isinstance(claim, j.Fairness):

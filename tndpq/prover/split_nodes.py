@@ -19,6 +19,7 @@ from tndpq.prover.effects.doors import closing_sets, measured
 from tndpq.prover.search import Miss, NotFound, Search
 from tndpq.prover.shares import shares
 from tndpq.prover.totals import cases_of, summed
+from tndpq.prover.value_sets import complement
 
 _DEPTH = 2
 """How many sums may stand on one branch."""
@@ -132,7 +133,8 @@ class _Solver:
         for name, values in query.context.imposed:
             lacking, outer = query.context.only([Natural(name)]), query.context.without([Natural(name)])
             having = Context.one(Natural(name), Values(values.members))
-            if not lacking or lacking == having or not (everyone := solve(outer, event)):
+            rest = complement(values, self._search.theory.ranges.get(name))
+            if lacking != Context.one(Natural(name), rest) or not (everyone := solve(outer, event)):
                 continue
             share = solve(outer, having)
             both = share and step(

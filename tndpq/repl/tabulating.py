@@ -89,6 +89,10 @@ def table_lines(source: Passage, rows: list[Row]) -> Iterator[str]:
     )
     counts = any(isinstance(checked.step.claim, j.Frequency) for _, checked in rows)
     names = [printer.name(variable) for variable, _ in wildcards(source.text)]
+    if len(set(names)) < len(names):  # A variable that is both observed and set has two columns.
+        words = tokens(source.text)
+        set_at = {mark.start() for word, mark in zip(words, words[3:], strict=False) if word[0] == "do"}
+        names = ["do " * (at in set_at) + printer.name(name) for name, at in wildcards(source.text)]
     cells = [(*names, "count" if counts else "probability", "")]
     for key, checked in rows:
         if theorem := checked.theorem:

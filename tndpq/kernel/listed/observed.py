@@ -113,11 +113,17 @@ class Observed:
         named = (value for name, values in pairs if name == variable for value in values.members)
         return sorted(set(self.ranges.get(variable, named)))
 
-    def has_run(self, context: Context) -> bool:
-        """Return whether the lines count some run that has this context."""
-        held = dict(context)
-        near = min((self._holding.get(pair, []) for pair in context.single), key=len, default=self._sizes)
-        return any(self._sizes[part][0] and is_within(part, held) for part in near)
+    def occurring(self, names: Names) -> set[Context]:
+        """Return the combinations of these variables' values that some counted run has."""
+        parts = (part.only(names).single for part, (size, _) in self._sizes.items() if size)
+        combinations = {part for part in parts if len(part) == len(names)}
+        for at, name in enumerate(names):  # A cell's last outcome is what its others leave.
+            others = names[:at] + names[at + 1 :]
+            for key, (_, hits) in self.cells(Scope(others, (name,))).items():
+                combinations.update(
+                    Context.of((*others, name), (*key, v)) for v, size in hits.items() if size
+                )
+        return combinations
 
     def cells(self, scope: Scope) -> dict[Key, tuple[int, dict[Value, int]]]:
         """Return the runs of each group in each stratum that has a count, and of each outcome that has one.

@@ -39,7 +39,9 @@ def definition(step: Step, theory: Theory) -> Independence | Dependence | Fairne
         require_inheritable(step, theory, conclusion)
         # Those of a dependence that it was argued from. Any other is found again for this verdict.
         denials = (cited for cited in lineage(step.premises) if isinstance(cited.judgment, Dependence))
-        step.basis = step.basis._replace(reservations=tuple(one for cited in denials for one in cited.reservations))
+        step.basis = step.basis._replace(
+            reservations=tuple(one for cited in denials for one in cited.reservations)
+        )
         return conclusion
     require_room(step, theory, conclusion)
     step.basis = inherited(step)

@@ -94,16 +94,17 @@ def exhaustion(step: Step, theory: Theory) -> Positive:
         require(sequent.p, no.PremiseShape("probabilities above 0"))
         require_possible(step, theory, sequent.context)
         shown.add(sequent.context.join(sequent.event).only(claim.names))
+    counted = theory.lines.observed.occurring(claim.names) if theory.lines else set()
     for context in _combinations(theory, claim.names):
-        if context not in shown:
+        if context in counted:
+            step.rest_on("observed")
+        elif context not in shown:
             _require_shown(step, theory, context)
     return claim
 
 
 def _require_shown(step: Step, theory: Theory, context: Context) -> None:
     data, lines = theory.rows, theory.lines
-    if lines and lines.observed.has_run(context):
-        return step.rest_on("observed")
     tally = data and data.tally(EVERYONE, context)
     require((tally and tally.total) or (lines and lines.shows(context)), UnshownCombination(context))
     step.rest_on("ground")

@@ -179,6 +179,8 @@ def _explanation(search: Search, claim: j.Judgment) -> list[Miss]:
     if isinstance(claim, j.Relation | j.Positive):
         misses = (miss for miss in search.misses if not isinstance(miss.refusal, no.NoTable))
         latest = {miss.rule: miss for miss in misses}.values()
+        if isinstance(claim, j.Dependence):  # That nothing was found says least.
+            return sorted(latest, key=lambda miss: isinstance(miss.refusal, NotFound))[:1]
         return sorted(
             latest,
             key=lambda miss: (

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -16,7 +16,7 @@ from tndpq.prover.auto.replay import Auto
 from tndpq.syntax import printer
 from tndpq.syntax.parser import parse_text
 from tndpq.syntax.spans import tokens
-from tndpq.syntax.statements import Line, Passage, Version, files_named
+from tndpq.syntax.statements import DataLine, Line, Passage, Version, files_named
 from tndpq.syntax.versions import lowest_version
 
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -58,8 +58,8 @@ def spell_out(path: Path, data: Path | None = None, output: Path | None = None) 
     changes: _Changes = {
         source: partial(raised, steps=later) for step in later for source in outgrown(lines, step)
     }
-    if later and needs_version_1(lines):
-        why = "its steps need `tndpq 2`, under which this file would not say the same"
+    if later and needs_own_version(lines, later):
+        why = f"its steps need `tndpq {needed_version(later)}`, under which this file would not say the same"
         notes = [f"step {step.name} stays `by auto`: {why}" for step in later]
         result, changes = replace(result, notes=result.notes + notes), {}
         expanded = [step for step in expanded if not outgrown(lines, step)]
@@ -103,9 +103,15 @@ def outgrown(lines: Iterable[Line], checked: CheckedStep) -> list[Passage]:
     ]
 
 
-def needs_version_1(lines: Iterable[Line]) -> bool:
-    """Return whether a file of version 1 tests for a quoted date, which matches other rows in version 2."""
-    return lowest_version(line.statement for line in lines) > 1
+def needs_own_version(lines: Sequence[Line], steps: Iterable[CheckedStep]) -> bool:
+    """Return whether the file might say something else in the version that these steps need.
+
+    From version 2 a quoted date matches other rows, and version 3 has its own way to read a table.
+    """
+    statements = [line.statement for line in lines]
+    if needed_version(steps) > 2 and any(isinstance(statement, DataLine) for statement in statements):
+        return True
+    return Version(1) in statements and lowest_version(statements) > 1
 
 
 def needed_version(steps: Iterable[CheckedStep]) -> int:
