@@ -23,6 +23,8 @@ _ROOM = 1e-6
 """The share by which a bound is widened, so that it still holds once its multipliers are rounded."""
 _OWN, _OF_INPUTS = 0.1, 0.05
 """What one twin's own error at a unit counts for, beside both twins' together, and what an input's does."""
+_EARLY, _WIDTHS = 200, 15
+"""In so many first solutions, a twin's own error counts for at most so many times the twins' distance."""
 _DEEPER = 2.0
 """An error counts for so much more with each layer that it lies further in."""
 _SCORE_GAP = np.array([1.0, -1.0])
@@ -77,7 +79,7 @@ class Relaxation:
     def __init__(self, arrays: TwinArrays, runs: Any, budget: float) -> None:
         self.arrays, self.hexagons, self._last = arrays, Hexagons(arrays, runs), len(arrays.layers) - 1
         self.hints: list[Hint] = []
-        self._lemma_work = 0.0
+        self._lemma_work, self._solved = 0.0, 0
         for depth in range(self._last):
             self.hints.append(Hint("layer", (depth,)))
             limits = self.hexagons.unhinted(depth)
@@ -134,6 +136,7 @@ class Relaxation:
             self._level = level
             self._set_tangents(np.arange(len(program.cuts)), np.resize(SPREAD, len(program.cuts)))
         program.narrow(runs, corners)
+        self._solved += 1
         for _ in range(_SPARE):
             values, duals = program.most_slack()
             if duals is None:
@@ -178,9 +181,15 @@ class Relaxation:
             excess = (shares * layer.outputs).sum(axis=2) - np.maximum((shares * layer.sums).sum(axis=2), 0)
             start, end, weights = self._ends[depth], self._ends[depth + 1], arrays.layers[depth + 1][0]
             after = multipliers[:, end : end + len(weights)] if depth + 1 < self._last else form[:, None]
-            effects = excess * (after @ weights)
-            # The twins' errors often cancel, and then splitting on either gains little.
-            joint = abs(effects.sum(axis=0)) + _OWN * abs(effects) + 1e-6 * excess * abs(weights).mean(axis=0)
+            factors = after @ weights
+            effects = excess * factors
+            # The twins' errors often cancel, and a split then moves both scores but not their gap.
+            alone = abs(effects) + 1e-5 * excess * abs(weights).mean(axis=0)
+            if self._solved < _EARLY:
+                alone = np.minimum(
+                    alone, _WIDTHS * abs(factors) * abs(layer.limits[:, 4:]).max(axis=1) + 1e-9
+                )
+            joint = abs(effects.sum(axis=0)) + _OWN * alone
             errors[:, start:end] = np.where(excess > 1e-7, joint, 0) * _DEEPER**depth
         shares = np.zeros(len(allowed))
         shares[program.constant_runs] = values[program.chosen]
