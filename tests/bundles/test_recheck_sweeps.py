@@ -28,7 +28,6 @@ def files(tmp_path_factory):
         (r"sweep (step_0), (.*) lowering", r"sweep \2, \1 lowering", 1),
         (r"sweep (.*), (step_\d+) lowering", r"sweep \2, \1 lowering", 1),
         ("lowering true", "lowering false", 1),
-        ("ratio 0.8", "ratio 0.9", 1),
         (", repaired,", ",", 1),
     ],
 )

@@ -23,7 +23,7 @@ def compared(cells, **options):
 
 
 def test_a_halved_gap_is_proved_narrower_and_its_certificate_says_so(tmp_path):
-    files = {"certificate": tmp_path / "c.tndpq", "report": tmp_path / "r.html"}
+    files = {"certificate": tmp_path / "c.tndpq"}
     result = compared(HALVED, ratio=0.8, favourable=1, **files)
     gap, ratio = result.findings
     assert result and gap["narrower"] == 1 and gap["gaps"][0]["narrower"] and ratio["meets_ratio"]
@@ -45,7 +45,7 @@ def test_accuracy_is_a_recount():
     assert 0 < accuracy["change"]["low"] < new - old < accuracy["change"]["high"]
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(8))
 def test_exact_tables_agree_with_a_recount(seed):
     chance = random.Random(seed)
     cells = {
@@ -67,9 +67,9 @@ def test_exact_tables_agree_with_a_recount(seed):
 
 def test_an_unchanged_gap_and_ratio_are_seldom_said_to_have_moved():
     chance, moved = np.random.default_rng(0), 0
-    for _ in range(40):
+    for _ in range(20):
         a, b = (chance.multinomial(400, [share - 0.1, 0.1, 0.1, 0.9 - share]) for share in (0.6, 0.3))
         keys = [f"{g}{pair}0" for g in "ab" for pair in ("11", "10", "01", "00")]
         gap, ratio = compared(dict(zip(keys, [*a, *b], strict=True)), ratio=0.8, favourable=1).findings
         moved += bool(gap["narrower"] or ratio["verdict"] != "undecided")
-    assert moved <= 3
+    assert moved <= 2

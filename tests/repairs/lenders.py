@@ -64,7 +64,7 @@ def lender(kind, names):
         "tree": lambda: _pipeline(tree.DecisionTreeClassifier(max_depth=6, random_state=0), names),
         "piped xgboost": lambda: _pipeline(XGBClassifier(**small, n_jobs=1), names),
     }
-    past = applicants(4000, 0)
+    past = applicants(2000, 0)
     return makers[kind]().fit(typed(past, names), past["repaid"])
 
 

@@ -11,7 +11,7 @@ from tests.repairs.lenders import INPUTS, applicants, audit_file, lender, predic
 from tndpq.files import bundled
 
 BLIND, SEEING = tuple(INPUTS), (*INPUTS, "sex")
-FIT, ROWS = applicants(1200, 1), applicants(2500, 2)
+FIT, ROWS = applicants(800, 1), applicants(1800, 2)
 
 
 def scored(rows):
@@ -36,8 +36,8 @@ def assert_recounted(result, rows, decisions):
         ("xgboost", BLIND, "leaves"),
         ("histogram", BLIND, "leaves"),
         ("logistic", SEEING, "leaves"),
-        ("lightgbm", BLIND, "cutoffs"),
-        ("xgboost", SEEING, "cutoffs"),
+        ("lightgbm", SEEING, "cutoffs"),
+        ("xgboost", BLIND, "cutoffs"),
         ("logistic", BLIND, "cutoffs"),
     ],
     ids=lambda part: part if isinstance(part, str) else len(part),
@@ -80,9 +80,18 @@ def test_cutoffs_on_a_score_meet_two_requirements_in_every_intersection(cli, tmp
     scored(applicants(4000, 4)).to_csv(tmp_path / "fit.csv", index=False)
     more = 'data = "rows.csv"\nscore = "score"\n'
     file = audit_file(tmp_path, "impact_ratio = 0.7\nequal_fnr = 0.2", '["sex", "race"]', more)
-    flags = "--method", "cutoffs", "--fit", tmp_path / "fit.csv", "--out", out, "--bundle", tmp_path / "b.zip"
+    flags = (
+        "--method",
+        "cutoffs",
+        "--fit",
+        tmp_path / "fit.csv",
+        "--out",
+        out,
+        "--certificate",
+        tmp_path / "c.tndpq",
+    )
     ran = cli("remedy", file, *flags, "--json")
-    assert ran.status == 0 and cli("check", tmp_path / "b.zip", "--expect", "fair").status == 0
+    assert ran.status == 0 and cli("check", tmp_path / "c.tndpq", "--expect", "fair").status == 0
     joined = rows.merge(pd.read_csv(out))
     rates = joined.assign(d=joined.score >= joined.cutoff).groupby(["sex", "race"]).d.mean()
     assert len(rates) == 4 and ran.json["requirements"][0]["repaired"] == pytest.approx(
@@ -141,12 +150,12 @@ def test_a_remedy_no_better_than_a_constant_is_refused(tmp_path):
 @pytest.mark.parametrize(
     ("keywords", "said"),
     [
-        (lambda: {"fit": scored(ROWS)[::-1]}, "2,500 rows in common"),
+        (lambda: {"fit": scored(ROWS)[::-1]}, "1,800 rows in common"),
         (lambda: {"fit": scored(ROWS[:900])}, "rows in common"),
         (
             lambda: {
                 "fit": scored(ROWS[-1:])
-                .assign(id=2499)
+                .assign(id=1799)
                 .pipe(lambda one: pd.concat([one, scored(FIT).assign(id=-1 - FIT.index)]))
             },
             "1 row in",

@@ -44,6 +44,8 @@ from tndpq.syntax.statements import GroupsLine
 from tndpq.table_spec import READ_OPTIONS, Comparison, source_columns
 from tndpq.text import plain, unused
 
+_BLANKS = "rows with an empty decision, outcome or filter count at their worst, however many rows there are"
+
 
 @dataclass(frozen=True)
 class Subject:
@@ -201,7 +203,8 @@ class Repairer:
             accuracy = costs.accuracy(favoured) if costs.has_outcome else None
             changed = 1 - (costs.agreement(favoured).repaired or 0)
             measure = costs.measure(claim, favoured) if claim else None
-            yield FrontierPoint(step, measure, accuracy, changed, step in self._choice.reached)
+            balanced = costs.balanced_accuracies(favoured).repaired if self._balanced else None
+            yield FrontierPoint(step, measure, accuracy, balanced, changed, step in self._choice.reached)
 
     def _basis(self, certificate: Path | None) -> Basis:
         whole, attempt = self._proving, self._choice.attempt
@@ -217,6 +220,7 @@ class Repairer:
         choice, costs, proving, asked = self._choice, self._costs, self._proving, self._asked
         rows, rested = float(proving.weights.sum()), self._basis(certificate)
         prepared = proving.prepared
+        notes = [*self._method.notes, *([_BLANKS] if choice.has_blanks else ()), *proving.study.base.notes]
         result = Remedy(
             verdict="undecided" if self.shortfall else "fair",
             headline="",
@@ -244,7 +248,7 @@ class Repairer:
             every_input=bool(self._twins and self._twins.every_input),
             caveats=[],
             advice="",
-            notes=[*dict.fromkeys([*self._method.notes, *map(str, proving.study.base.notes)])],
+            notes=[*dict.fromkeys(map(str, notes))],
             basis=rested if certificate else replace(rested, recheck=repeat),
         )
         reasons = [*(choice.attempt.reasons if choice.attempt else ())]

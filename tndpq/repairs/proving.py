@@ -14,14 +14,16 @@ from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.evidence import Sweep
 from tndpq.kernel.gate import blocking, gate
 from tndpq.kernel.judgments import ByRatio, Sequent
+from tndpq.kernel.reasons import WideGap
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.table.rules.sweeps import excess, ranked_cells
+from tndpq.kernel.table.gap_reasons import LowRatio, WideBound
+from tndpq.kernel.table.rules.sweeps import SweepStops, excess, ranked_cells
 from tndpq.kernel.trusted import Shares
 from tndpq.messages.reservations import reports
 from tndpq.observational.study.extended import Extension
 from tndpq.observational.study.sides import TRUE
 from tndpq.progress import working
-from tndpq.prose import joined
+from tndpq.prose import joined, prose
 from tndpq.repairs.comparisons import Claim
 from tndpq.syntax.statements import Alpha
 from tndpq.table_spec import Comparison
@@ -84,6 +86,11 @@ class PathSearch:
                 continue
         return [[] for _ in self._sweep.path]
 
+    @property
+    def has_blanks(self) -> bool:
+        """Whether some row lacks a decision, or cannot be placed."""
+        return any(cell.blank for _, cells in self._cells[0] for cell in cells)
+
     def _excess(self, claim: Claim, cells: list[Shares], times: float) -> float:
         if self._table.spec.exact:
             factor = claim.ratio if isinstance(claim, ByRatio) else 1
@@ -137,9 +144,11 @@ class PathSearch:
             try:
                 theorem = auditor.proof.accept("", claim, rule)
             except Refusal as refusal:
-                if refusal.code != "no-evidence":
+                if not isinstance(refusal, SweepStops | LowRatio | WideBound | WideGap):
                     why = auditor.explain(refusal, claim, rule)
-                    reasons.append(joined([why.message, *why.notes, *filter(None, [why.help])], "; "))
+                    reasons.append(
+                        prose("The proof fails since ", joined([why.message, why.help], "; "), ".")
+                    )
                 continue
             proved[claim] = gate([theorem], auditor.waived) == "fair"
             blocks = reports(blocking(theorem.reservations, auditor.waived), auditor.waived)

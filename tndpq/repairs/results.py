@@ -62,6 +62,7 @@ class FrontierPoint:
     step: int
     measure: float | None
     accuracy: float | None
+    balanced_accuracy: float | None
     changed: float
     reached: bool
     """Whether both sweeps of every requirement reached it."""

@@ -37,6 +37,7 @@ class Choice:
     repair: Repair | None
     attempt: Attempt | None = None
     times_needed: float | None = None
+    has_blanks: bool = False
 
 
 @working("Searching the path")
@@ -75,4 +76,6 @@ def choose(
             raise TndpqError("model", message, "ask for --method cutoffs, and end --out in .csv")
         decisions[step] = saved
     attempt, times = search.attempt(steps.index(step)), None if reached else search.times_needed()
-    return Choice(step, scorer(path.steps[step]), decisions, reached, built.get(step), attempt, times)
+    return Choice(
+        step, scorer(path.steps[step]), decisions, reached, built.get(step), attempt, times, search.has_blanks
+    )

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tndpq.numerals import amount, in_points, percent, percentage_points, proportion, significant
 from tndpq.prose import Prose, joined, option, prose
-from tndpq.repairs.results import CriterionChange, Cutoff, Remedy
+from tndpq.repairs.results import CriterionChange, Cutoff, Figure, Remedy
 from tndpq.requirements.requirement import IMPACT_RATIO, TWINS
 from tndpq.text import crossed, group_words, listing
 
@@ -35,6 +35,17 @@ def limit(criterion: CriterionChange) -> str:
     if criterion.name == IMPACT_RATIO:
         return f"at least {significant(criterion.limit or 0, 6)}"
     return f"at most {percentage_points(criterion.limit)}" if criterion.limit else "none"
+
+
+def merit(result: Remedy) -> tuple[str, Figure]:
+    """Return the measure in which a repair must beat a constant answer, with its name."""
+    if result.balanced_accuracy:
+        return "Balanced accuracy", result.balanced_accuracy
+    return (
+        ("Accuracy", result.accuracy)
+        if result.accuracy
+        else ("Agreement with the original", result.agreement)
+    )
 
 
 def cutoff_remark(cutoff: Cutoff) -> str:
@@ -67,10 +78,7 @@ def _required(result: Remedy, verdict: str) -> str:
 
 
 def _headline(result: Remedy, reasons: Sequence[str]) -> str:
-    change, kept = _CHANGES[result.method], result.accuracy or result.agreement
-    what = "Accuracy" if result.accuracy else "Agreement with the original"
-    if result.balanced_accuracy:
-        what, kept = "Balanced accuracy", result.balanced_accuracy
+    change, (what, kept) = _CHANGES[result.method], merit(result)
     proved = f"it is proved that {_required(result, 'fair')}"
     match result.shortfall:
         case None if result.agreement.repaired == 1 and result.step == 0:
@@ -104,12 +112,12 @@ def _caveats(result: Remedy, by_chance: bool) -> Iterator[str]:
         yield prose(lead, f" table was split: {fitted} rows to fit on, and {proved} others to prove on.")
     elif by_chance:
         yield f"It was fitted on {fitted} rows, and tested on {proved} others."
+    if by_chance and not result.shortfall:
+        yield "The proof assumes that those played no part in training the original."
     if result.balanced_accuracy:
         yield "The original is no more accurate than a constant, so balanced accuracy is the test."
     if result.shortfall:
         return
-    if by_chance:
-        yield "The proof assumes that those played no part in training the original."
     if result.method == "cutoffs":
         yield f"It reads {names}, and so treats twins differently, which the law may forbid."
     elif result.method == "leaves" and result.step:

@@ -7,7 +7,7 @@ from tndpq.auditing.estimates import Estimate
 from tndpq.numerals import amount, percent, proportion
 from tndpq.prose import joined
 from tndpq.repairs import words
-from tndpq.repairs.results import CriterionChange, Remedy
+from tndpq.repairs.results import CriterionChange, FrontierPoint, Remedy
 from tndpq.report import guide
 from tndpq.report.document import (
     Block,
@@ -98,12 +98,18 @@ def _groups(result: Remedy, detail: Detail) -> Figure:
     return Figure(f"Who gets {result.favourable}", caption, Table(columns, rows), [chart], note)
 
 
+def _merit(point: FrontierPoint) -> float:
+    return next(
+        own for own in (point.balanced_accuracy, point.accuracy, 1 - point.changed) if own is not None
+    )
+
+
 def _frontier(result: Remedy) -> Iterator[Block]:
     points = [point for point in result.frontier if point.measure is not None]
     if len(points) < 2:
         return
-    first, kept = result.requirements[0], result.accuracy or result.agreement
-    scale, up = 1 if first.name == IMPACT_RATIO else 100, "Accuracy" if result.accuracy else "Same decision"
+    first, (up, kept) = result.requirements[0], words.merit(result)
+    scale = 1 if first.name == IMPACT_RATIO else 100
     # Past its fairest point the path only turns the gap around, for the proof's sake.
     fairest = max(points, key=lambda point: (point.measure or 0) * (1 if first.name == IMPACT_RATIO else -1))
     points = [point for point in points if point.step <= max(fairest.step, result.step)]
@@ -111,9 +117,7 @@ def _frontier(result: Remedy) -> Iterator[Block]:
     def place(measure: float | None, accuracy: float | None) -> tuple[float, Estimate]:
         return scale * (measure or 0), Estimate(accuracy)
 
-    along = [
-        place(point.measure, point.accuracy if result.accuracy else 1 - point.changed) for point in points
-    ]
+    along = [place(point.measure, _merit(point)) for point in points]
     ends = min(x for x, _ in along), max(x for x, _ in along)
     lines = {
         "The path": along,
@@ -127,16 +131,14 @@ def _frontier(result: Remedy) -> Iterator[Block]:
         [
             f"{point.step}{' (chosen)' if point.step == result.step else ''}",
             words.figure(first, point.measure),
-            percent(point.accuracy),
+            percent(_merit(point)),
             percent(point.changed),
             "yes" if point.reached else "no",
         ]
         for at, point in enumerate(points)
         if not at % every or point.step == result.step
     ]
-    table = Table(
-        headings("step", words.title(first), "accuracy", "decisions changed", "within the proof"), rows
-    )
+    table = Table(headings("step", words.title(first), up, "decisions changed", "within the proof"), rows)
     caption = (
         "Each point is one classifier of the path. The one chosen is the least changed whose figure is past"
         " the requirement by more than chance could explain."
@@ -150,7 +152,7 @@ def _frontier(result: Remedy) -> Iterator[Block]:
 
 
 def _guide(result: Remedy) -> Guide:
-    first, kept = result.requirements[0], result.accuracy or result.agreement
+    first, (up, kept) = result.requirements[0], words.merit(result)
     tiles = [
         Tile(
             words.figure(first, first.repaired),
@@ -160,7 +162,7 @@ def _guide(result: Remedy) -> Guide:
         Tile(percent(1 - (result.agreement.repaired or 0)), "of decisions change"),
     ]
     if result.accuracy:
-        tiles.insert(1, Tile(percent(kept.repaired), "accuracy", f"was {percent(kept.original)}"))
+        tiles.insert(1, Tile(percent(kept.repaired), up.lower(), f"was {percent(kept.original)}"))
     facts = guide.facts(result.basis, result.notes)
     facts.pop("Causal graph")
     return Guide(

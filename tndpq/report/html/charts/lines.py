@@ -29,7 +29,8 @@ def line_chart(chart: LineChart) -> Canvas:
     for (name, points), (colour, style) in zip(chart.lines.items(), _STYLES, strict=False):
         label = sheet.stand_in(fitted(name, _ACROSS / 4, 1)[0])
         across, up = [x for x, _ in points], [nan if rate.value is None else rate.value for _, rate in points]
-        axes.plot(across, up, style, color=colour, markersize=4.5 if len(points) <= 60 else 2, label=label)
+        size = 9 if len(points) == 1 and not chart.from_zero else 4.5 if len(points) <= 60 else 2
+        axes.plot(across, up, style, color=colour, markersize=size, label=label)
         if spans := [(x, *estimate.interval) for x, estimate in points if estimate.interval]:
             places, lows, highs = zip(*spans, strict=True)
             axes.vlines(places, lows, [min(1, end) for end in highs], color=colour, linewidth=0.9, alpha=0.7)
