@@ -10,6 +10,7 @@ import zipfile
 from collections import Counter
 from contextlib import redirect_stdout, suppress
 from fractions import Fraction
+from functools import cache
 from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from unittest.mock import patch
@@ -17,7 +18,6 @@ from unittest.mock import patch
 import pandas as pd
 
 import tndpq
-from tndpq.bundles import recheck as second_checker
 
 NAMES = [("g", "h", "x", "y"), ("sex at birth", "given", "âge", "on")]
 WORDS = [["a", "b", "c", "d"], ["1", "2.5", "007", "-3"], ["Sì", "x, y", "not", '50% "so"']]
@@ -78,7 +78,7 @@ def model(chance):
 
 def question(chance, folder):
     """Return a command, its table and its keywords."""
-    kind, tolerance = chance.choice("vvvmmpppf"), chance.choice([0, 0.02, 0.05, 0.1, 0.2, 0.4])
+    kind, tolerance = chance.choice("vvvmmpppff"), chance.choice([0, 0.02, 0.05, 0.1, 0.2, 0.4])
     if kind == "p":
         (folder / "m.json").write_text(json.dumps(plain := model(chance)))
         asked = {"target": "t", "protected": chance.choice(["g", "g", "g,h"]), "model": folder / "m.json"}
@@ -91,13 +91,14 @@ def question(chance, folder):
     rows, (g, h, x, y) = table(chance)
     asked = {"target": "t", "protected": chance.choice([[g], [g, h]]), "exact": chance.random() < 0.2}
     if kind == "f":
-        effect = chance.choice([0, 0.125])
+        effect = chance.choice([0, 0.02, 0.05, 0.125])
 
         def opaque(frame):
             return 0.25 + effect * (frame[h] == "p") + frame["z"] % 2 / 2
 
-        asked |= {"model": opaque, "inputs": [h, "z"], "twins_only": True}
-        return tndpq.verify, rows.dropna()[:60], asked | {"tolerance": tolerance}
+        asked |= {"model": opaque, "inputs": [h, "z"], "given": chance.choice([[], [x]])}
+        asked |= {"ratio": 0.8, "favourable": 1} if chance.random() < 0.3 else {"tolerance": tolerance}
+        return tndpq.verify, rows.dropna(), asked
     asked |= chance.choice([{}, {}, {"given": [x]}, {"by": x}, {"where": "z > 22"}])
     asked |= {"looks": 2} if chance.random() < 0.1 and not asked["exact"] else {}
     by_ratio = {"ratio": chance.choice([0.5, 0.8, 0.95]), "favourable": "yes"}
@@ -188,6 +189,11 @@ def edited(files, chance):
             return repinned(files, name, text[: at.start()] + at.expand(new) + text[at.end() :])
 
 
+@cache
+def compiled(checker):
+    return compile(checker, "recheck.py", "exec")
+
+
 def both(files, folder):
     """Return the exit codes of `tndpq check` and of the second checker, and what the second printed."""
     with tempfile.TemporaryDirectory(dir=folder) as own:
@@ -201,8 +207,9 @@ def both(files, folder):
         except tndpq.TndpqError:
             first = 2
         printed = TextIOWrapper(BytesIO(), "utf-8", write_through=True)
-        with redirect_stdout(printed), patch.object(second_checker, "__file__", f"{own}/recheck.py"):
-            return first, second_checker.main(), printed.buffer.getvalue().decode()
+        with redirect_stdout(printed):
+            exec(compiled(files["recheck.py"]), checker := {"__file__": f"{own}/recheck.py"})
+            return first, checker["main"](), printed.buffer.getvalue().decode()
 
 
 def compare(seeds, edits, folder):

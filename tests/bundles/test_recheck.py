@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 import zipfile
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
@@ -121,3 +122,19 @@ def test_check_notes_a_second_checker_that_was_replaced(lender, tmp_path):
         assert (
             sum("recheck.py" in note for note in tndpq.check(tmp_path / "b.zip").to_dict()["notes"]) == notes
         )
+
+
+@pytest.mark.parametrize(("first", "holds"), [("0.5", False), ("0.9", True)])
+def test_a_class_whose_probability_never_varies_shows_no_gap(first, holds, tmp_path):
+    rows = [
+        f"{g},{s},{p},0.05,50\n"
+        for s in "uv"
+        for g, own in (("a", first), ("b", "0.5"))
+        for p in (own, "0.4")
+    ]
+    counts = "g,s,p,q,n\n" + "".join(rows)
+    proof = f'data "c.csv" escape "percent" sha256 "{sha256(counts.encode()).hexdigest()}"\nweight n\n'
+    proof += "probability t: x = p\nprobability t: y = q\nvalues t = x, y, z\ntarget t\nprotected g\n"
+    files = {"c.csv": counts, "c.tndpq": proof + "1. unfair g given s by test\n"}
+    codes = both(files | {"recheck.py": second_checker({"probability"})}, tmp_path)[:2]
+    assert codes == ((0, 0) if holds else (1, 1))

@@ -15,9 +15,11 @@ from tndpq.files import read_bytes
 from tndpq.syntax import printer
 from tndpq.syntax.parser import parse_all
 from tndpq.syntax.statements import NAMES_A_FILE, Line, LogLine, StepLine, Sweep
+from tndpq.table_spec import ProbabilityColumn
 
 PAGE, CERTIFICATE, RECOUNT, RECHECK = "report.html", "certificate.tndpq", "table.tndpq", "recheck.py"
 _OWN_IMPORT = re.compile(r"^from tndpq\S* import (\([^)]*\)|.*)\n", re.MULTILINE)
+_READ_BY: dict[type, str] = {LogLine: "bets", ProbabilityColumn: "probability", Sweep: "sweeps"}
 
 _README = """\
 This is the bundle of an audit by tndpq. Open report.html for its findings.
@@ -38,7 +40,7 @@ A check shows that the stated theorems follow from these counts or this model. A
 def second_checker(rules: Set[str]) -> str:
     """Return the text of recheck.py, for certificates that cite these rules.
 
-    It must stay short enough to read. So a rule that only one command cites has a file `recheck_RULE.py`,
+    It must stay short enough to read. So a rule that few certificates cite has a file `recheck_RULE.py`,
     which adds to the checker's tables. Its text is put in, less its imports from tndpq, only where needed.
     """
     texts = {
@@ -52,11 +54,10 @@ def second_checker(rules: Set[str]) -> str:
 
 
 def rules_cited(lines: Iterable[Line]) -> set[str]:
-    """Return the rules of the steps, and for a log `bets`, whose file reads it even if nothing is decided."""
+    """Return the rules of the steps, and the parts of the second checker that read the declarations."""
     statements = [line.statement for line in lines]
     rules = {statement.rule for statement in statements if isinstance(statement, StepLine)}
-    rules |= {"sweeps" for statement in statements if isinstance(statement, Sweep)}
-    return rules | {"bets" for statement in statements if isinstance(statement, LogLine)}
+    return rules | {_READ_BY[type(statement)] for statement in statements if type(statement) in _READ_BY}
 
 
 def enclosed_name(file: Path) -> str:

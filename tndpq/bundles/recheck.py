@@ -62,7 +62,6 @@ DECLARATIONS = {  # Each keyword, with the first version of the format that has 
     "alpha": (1, f"({NUMBER})(?: over ([1-9][0-9]{{0,5}}))?"),
     "data": (1, f'({STRING})( exact)? escape "percent" {HASH}'),
     "weight": (1, f"({WORD})"),
-    "probability": (1, f"({WORD}): ({WORD}) = ({WORD})"),
     "values": (1, f"({WORD}) = ({WORDS})"),
     "where": (1, f"{TEST}(?: and {TEST})*"),
     "ordered": (2, f"({WORDS})"),
@@ -73,7 +72,7 @@ DECLARATIONS = {  # Each keyword, with the first version of the format that has 
     "groups": (3, rf'("[^"\\]*\.tndpq") {HASH}(?: within ({NUMBER}))?'),
     "waive": (3, "(?:(?:untested|dependence|groups)(?:, (?=.)|$))+"),
 }
-REPEATED, MISSING = ("values", "where", "handed"), ""
+REPEATED, MISSING = {"values", "where", "handed"}, ""
 NOT = ("not",)  # It stands for any value that has no name.
 
 
@@ -109,6 +108,11 @@ def apart(variables: list[str]) -> bool:
     return len(folded - {""}) == len(variables)
 
 
+def without_repeats(pairs: list[Any]) -> dict[Any, Any]:
+    require(len(dict(pairs)) == len(pairs), "a name is given twice")
+    return dict(pairs)
+
+
 def single(values: Any) -> Any:
     """Return the only member of a set of values, or None."""
     return next(iter(values)) if len(values) == 1 and NOT not in values else None
@@ -133,6 +137,8 @@ class Proof:
         require(1 <= alpha * 1000 <= 200 and self.target not in self.protected, "a declaration is invalid")
         self.level = float(alpha / self.family / int(self.part("looks") or 1))
         self.variables, self.found = set[str](), dict[str, set[Any]]()
+        self.listed = without_repeats([(*names(line[1]), texts(line[2])) for line in declared["values"]])
+        self.ranges = {name: [*map(canonical, own)] for name, own in self.listed.items()}
         self.read(self.pinned(self.part(keyword), self.part(keyword, 3)))
         sealed = [self.part("origin"), self.part(keyword, 3)]  # One hash binds a model's files together.
         for name, pin, within in (line.groups() for line in declared["groups"]):  # It is checked in turn.
@@ -166,6 +172,7 @@ class Proof:
             require((name := names(word)[0]) in self.variables - {*context}, f"{word} is unknown or repeated")
             members = frozenset(self.value(name, text) for text in texts(held.removeprefix("not ")))
             context[name] = frozenset({NOT, *self.found[name]} - members) if held[:4] == "not " else members
+            known(held[:4] != "not " or context[name] & self.found[name], f"no value of {word} is left")
         return context
 
     def answer(self, written: str) -> Claim:
@@ -265,15 +272,15 @@ def newcombe(up: Any, down: Any, ratio: Fraction, level: float) -> float:
     return float(in_squares + (in_full - in_squares) * min(used / 2, 1) + ROUNDING)
 
 
-def mantel_haenszel(pairs: list[Any], ratio: float, level: float) -> float:
+def mantel_haenszel(pairs: list[Any], ratio: float, level: float, scatter: Any) -> float:
     """Return a lower limit for the weighted mean, over strata, of ratio × one cell's share less another's."""
-    strata = [(k / n, n, j / m, m, n * m / (n + m)) for (k, n), (j, m) in pairs]
+    strata = [(k, n, j, m, ratio * k / n - j / m, n * m / (n + m)) for (k, n), (j, m) in pairs]
     whole, noise, pull = sum(weight for *_, weight in strata), 0.0, 0.0
-    mean = sum(weight * (ratio * p - q) for p, _, q, _, weight in strata) / whole
-    for p, n, q, m, weight in strata:
-        variance = ratio**2 * p * (1 - p) / max(n - 1, 1) + q * (1 - q) / max(m - 1, 1)
-        noise += weight**2 * max(variance, (ratio * p - q - mean) ** 2 if min(n, m) < 2 else 0)
-        pull = max(pull, m * ratio * p / (n + m), n * (1 - q) / (n + m))  # That of one row not yet seen.
+    mean = sum(weight * gap for *_, gap, weight in strata) / whole
+    for k, n, j, m, gap, weight in strata:
+        variance = ratio**2 * scatter(k, n) / n / max(n - 1, 1) + scatter(j, m) / m / max(m - 1, 1)
+        noise += weight**2 * max(variance, (gap - mean) ** 2 if min(n, m) < 2 else 0)
+        pull = max(pull, max(m * ratio * k / n, n - n * j / m) / (n + m))  # That of one row not yet seen.
     margin = -NormalDist().inv_cdf(level / 2) * math.sqrt(noise) - pull * math.log(level / 2)
     return float(mean - margin / whole - ROUNDING)
 
@@ -361,15 +368,7 @@ class Counts(Proof):
         self.found = {name: {row[name] for row, _ in rows} for name in header}
         spelt = {name: {row[place] for row in body} for place, name in enumerate(header)}
         self.merged = {name for name in header if len(spelt[name]) > len(self.found[name])}
-        for name, word, column in (line.groups() for line in self.declared["probability"]):
-            (column,), value = names(column), canonical(*texts(word))
-            usual = all(re.fullmatch(r"0(\.[0-9]{1,300})?|1(\.0{1,300})?", p) for p in spelt[column])
-            usual &= names(name) == (self.target,) and apart([*head, self.target]) and value != MISSING
-            known(usual and self.exact, "probabilities of this kind, or in a sample")
-            shares = [(row, n, Fraction(row.pop(column))) for row, n in rows]  # Each row is shared out.
-            rows = [(row | {self.target: value}, n * p) for row, n, p in shares]
-            rows += [(row | {self.target: NOT}, n * (1 - p)) for row, n, p in shares]
-            self.found[self.target] = {value}
+        rows = self.with_target(rows)
         for line in self.declared["where"]:  # An audit so marks the rows that its own filter kept.
             known(re.fullmatch("kept_* = yes", line[0]), "this checker does not know such a `where`")
             rows = [(row, n) for row, n in rows if row[line[2]] == "yes"]
@@ -380,11 +379,15 @@ class Counts(Proof):
         require(self.variables >= {*self.protected} and not (self.exact and self.part("looks")), "bad lines")
         ordered = (value for name in names(self.part("ordered")) for value in self.values(name))
         known(all(type(value) is Decimal for value in ordered), "an order of values that are not numbers")
-        known(not self.declared["values"], "this checker does not know `values` for a table")
+        for name, listed in self.ranges.items():
+            known({*listed} == {*self.values(name)}, f"the values declared for `{name}` are not the rows'")
+            self.found[name] = {*listed}
+
+    def with_target(self, rows: list[Any]) -> list[Any]:
+        return rows
 
     def stratified(self, given: Any, groups: Any, about: str, among: Any = (), blank: bool = False) -> Any:
         """Return the weight of each outcome, by stratum and group."""
-        require(not self.part("probability") or about == self.target, "only its probabilities are known")
         strata: dict[Any, dict[Any, Counter[Any]]] = {}
         for row, n in self.blanks if blank else self.rows:
             if all(row[name] in values for name, values in among):
@@ -415,7 +418,16 @@ class Counts(Proof):
                 shared[one, other].append((groups[one], groups[other]))
         if self.exact:
             return [sum(Fraction(*a) - Fraction(*b) for a, b in own) / len(own) for own in shared.values()]
-        return [mantel_haenszel(own, float(ratio), 2 * level / len(shared)) for own in shared.values()]
+        level *= 2 / max(len(shared), 1)
+        return [mantel_haenszel(own, float(ratio), level, self.scatter) for own in shared.values()]
+
+    def scatter(self, k: Any, n: Any) -> Any:
+        """Return the sum of the rows' squared distances from their mean."""
+        return k * (n - k) / n
+
+    def p_value(self, claim: Claim) -> float:
+        strata = self.strata(claim.given, claim.groups, claim.about, claim.among).values()
+        return stratified_test([own for own in strata if len(own) > 1 < len(set().union(*own.values()))])
 
     def count(self, claim: Claim) -> Any:
         fixed = {name: single(held) for name, held in claim.context.items() if single(held) is not None}
@@ -440,7 +452,7 @@ class Counts(Proof):
         (k, n), (j, m) = sorted(self.twins(claim, one, other), key=lambda cell: -Fraction(*cell))
         held = [step.claim.context[name] for step in (one, other) for name in claim.groups + claim.given]
         require({None, MISSING}.isdisjoint(map(single, (*held, one.claim.event))), "a value is not known")
-        pairs = sum(math.comb(len(groups), 2) for groups in self.cells(claim, None).values())
+        pairs = sum(math.comb(len(groups), 2) for groups in self.cells(claim, *one.claim.event).values())
         level = self.level / pairs / len(self.values(claim.about))
         gap = self.floor(k, n, level) - (1 - self.floor(m - j, m, level))
         require(gap > claim.tolerance, f"the gap shown is only {float(gap):.4g}")
@@ -450,9 +462,7 @@ class Counts(Proof):
         require(not (claim.fair or claim.tolerance or claim.favoured), "a test shows no such claim")
         every = (own for value in self.values(claim.about) for own in self.cells(claim, value).values())
         require(any(len({Fraction(*cell) for cell in own.values()}) > 1 for own in every), "nothing differs")
-        strata = self.strata(claim.given, claim.groups, claim.about, claim.among).values()
-        varied = [own for own in strata if len(own) > 1 and len(set().union(*own.values())) > 1]
-        p_value = 0 if self.exact else stratified_test(varied)
+        p_value = 0 if self.exact else self.p_value(claim)
         require(p_value <= self.level * (1 + 1e-9), f"the p-value is {min(p_value, 1):.3g}")
 
     def average(self, claim: Claim) -> None:
@@ -617,15 +627,14 @@ class Model(Proof):
     """A plain model, whose output is the link of (base + trees + linear terms) / divisor."""
 
     def read(self, content: str) -> None:
-        model = self.model = json.loads(content, parse_float=Decimal, object_pairs_hook=self.without_repeats)
+        model = self.model = json.loads(content, parse_float=Decimal, object_pairs_hook=without_repeats)
         known(fits(model, MODEL), "this checker knows only models of trees and linear terms")
-        self.inputs = self.without_repeats([(own["name"], own) for own in model["inputs"]])
-        self.terms = self.without_repeats([(own["input"], own) for own in model["terms"]])
-        ranges = self.without_repeats([(*names(line[1]), texts(line[2])) for line in self.declared["values"]])
-        self.found = {name: {*map(canonical, own)} for name, own in ranges.items() if name not in self.inputs}
+        self.inputs = without_repeats([(own["name"], own) for own in model["inputs"]])
+        self.terms = without_repeats([(own["input"], own) for own in model["terms"]])
+        self.found = {name: {*own} for name, own in self.ranges.items() if name not in self.inputs}
         self.variables, self.classes = {*self.inputs, *self.found, self.target}, model.get("classes")
-        self.require_sound(ranges)
-        tests = [("", name, "=", own) for name, own in ranges.items() if name in self.inputs]
+        self.require_sound()
+        tests = [("", name, "=", own) for name, own in self.listed.items() if name in self.inputs]
         for line in self.declared["where"]:
             known(not re.search("[0-9]{4}-", line[0]), "this checker does not know dates")
             for denied, name, sign, one, many in re.findall(TEST, line[0]):
@@ -639,11 +648,7 @@ class Model(Proof):
         require(all(axis.domain for axis in self.axes.values()), "no input is left")
         self.trees = [self.grown(dict(enumerate(tree)), 0) for tree in model["trees"]]
 
-    def without_repeats(self, pairs: list[Any]) -> dict[Any, Any]:
-        require(len(dict(pairs)) == len(pairs), "a name is given twice")
-        return dict(pairs)
-
-    def require_sound(self, ranges: dict[str, Any]) -> None:
+    def require_sound(self) -> None:
         model, lists = self.model, [own["values"] for own in self.inputs.values() if "values" in own]
         require(0 <= Fraction(model.get("cutoff", 0)) <= 1 and 0 < model["divisor"] < 10**18, "bad numbers")
         require(self.classes is None or len({*self.classes}) == len(self.classes) == 2, "not two classes")
@@ -652,7 +657,7 @@ class Model(Proof):
             table, listed = term.get("table", {}), self.inputs[name].get("values", ())
             suits = ("table" in term) == bool(listed) and {*table} <= {*listed}
             require(suits and fits([*table.values()], [Fraction]), "a term does not suit its input")
-        lists += [[*map(canonical, own)] for own in ranges.values()]
+        lists += self.ranges.values()
         known(all(0 < len({*own}) == len(own) < 10**5 for own in lists), "an unusual list of values")
         known(apart([*self.inputs, *self.found, self.target]), "two names are all but the same")
         leaves = {Fraction(at).denominator for tree in model["trees"] for at in tree if type(at) is not dict}
@@ -787,7 +792,7 @@ class Model(Proof):
         require(not waiting, "the splits leave a box out")
 
 
-# 5. What it knows. A rule that only one command cites is added at the end, in the bundles that cite it.
+# 5. What it knows. What few certificates need is added at the end, in the bundles that need it.
 SOURCES: dict[str, Any] = {"data": Counts, "model": Model}
 RULES: dict[tuple[str, str], Any] = {  # Its first version, its claim's reader, itself, and its premises.
     ("data", "ground"): (1, Proof.answer, Counts.ground, 0),
