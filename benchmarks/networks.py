@@ -91,7 +91,7 @@ def witnesses(_: argparse.Namespace) -> Iterator[bool]:
         yield row(path.stem, float(bounds.low), seconds, met=bounds.low > 0.1 and seconds <= 10)
 
 
-def defaults(_: argparse.Namespace) -> Iterator[bool]:
+def defaults(chosen: argparse.Namespace) -> Iterator[bool]:
     """The whole of `verify`, on all of adult's rows and every input within their ranges."""
     import pandas as pd
     from sklearn.compose import make_column_transformer
@@ -104,7 +104,9 @@ def defaults(_: argparse.Namespace) -> Iterator[bool]:
     rows = pd.read_csv(DATA / "adult.csv", skipinitialspace=True)
     rich, texts = rows.pop("income") == ">50K", list(rows.select_dtypes(exclude="number"))
     print("| scikit-learn on adult, by `verify` | Gap | Seconds |")
-    for sizes in ((100,), (64, 32)):
+    for name, sizes in {"100": (100,), "64,32": (64, 32)}.items():
+        if chosen.only and name not in chosen.only:
+            continue
         coder = make_column_transformer(
             (OneHotEncoder(), texts), remainder=StandardScaler(), sparse_threshold=0
         )
@@ -149,7 +151,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}")
     parser.add_argument("--patience", type=float, default=20, help="CPU seconds for a peer on one claim")
-    parser.add_argument("--only", nargs="+", help="the networks to bound")
+    parser.add_argument("--only", nargs="+", help="the networks to bound, or to fit: 100 or 64,32")
     arguments = parser.parse_args()
     searched("AC-8", "0.15")  # Imports are timed for neither side.
     results = [met for name in arguments.parts or PARTS for met in PARTS[name](arguments)]

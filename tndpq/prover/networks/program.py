@@ -13,6 +13,7 @@ _ALIKE = 1e-10
 """Corners are one column if they are nearer than this share of their unit's extent."""
 _DUAL, _PRIMAL, _DEVEX = 1, 4, 1
 _MOST_PIVOTS = 20_000
+_SOLVED = ("kOptimal", "kObjectiveBound")
 
 
 class _Columns(NamedTuple):
@@ -207,13 +208,17 @@ class Program:
         lower = np.concatenate([low, alone, np.zeros(sum(map(len, kept)))])
         self.solver.changeColsBounds(len(columns), columns, lower, np.concatenate([high, on, *kept]))
 
-    def most_slack(self) -> tuple[Floats | None, Floats | None]:
-        """Return the columns' values and the rows' duals. With no solution, there may be a dual ray."""
+    def most_slack(self, enough: float) -> tuple[Floats | None, Floats | None]:
+        """Return the columns' values and the rows' duals. With no solution, there may be a dual ray.
+
+        It stops once the duals show a slack below `enough`, and the values are then only near a solution.
+        """
+        self.solver.setOptionValue("objective_bound", -enough)
         self.solver.changeColCost(int(self.scores[2]), -1.0)
-        if (status := self._run(_DUAL)) not in ("kOptimal", "kInfeasible"):
+        if (status := self._run(_DUAL)) not in (*_SOLVED, "kInfeasible"):
             self.solver.clearSolver()  # The basis was nearly singular.
             status = self._run(_DUAL)
-        if status == "kOptimal":
+        if status in _SOLVED:
             solution = self.solver.getSolution()
             return np.array(solution.col_value), np.array(solution.row_dual)
         _, has_ray, ray = self.solver.getDualRay() if status == "kInfeasible" else (None, False, None)

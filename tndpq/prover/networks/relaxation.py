@@ -17,6 +17,8 @@ from tndpq.prover.networks.tangents import MOST, SPREAD, tangents, touching, wid
 
 _SPARE = 4
 """Tangents that are moved to wherever a solution slips between the others."""
+_SPARE_SLACK = 0.02
+"""A part whose scores fall so far short of the tangents needs no tighter bound."""
 _LEAST_LEVEL = 1e-6
 """A narrower gap in probability is bounded through the gap in the score."""
 _ROOM = 1e-6
@@ -128,17 +130,17 @@ class Relaxation:
         self._slopes[:, rows] = alpha * scale, beta * scale
         self.program.set_cuts(rows, alpha * scale, beta * scale, offsets * scale)
 
-    def solve(self, runs: Any, signs: Any, level: float) -> tuple[Leaf, Solution | None]:
-        """Return a bound for this part, which is tightest near the `level`, and its best point."""
+    def solve(self, runs: Any, signs: Any, aim: float) -> tuple[Leaf, Solution | None]:
+        """Return a bound for this part, which is tightest near the `aim`, and if it is above that a point."""
         program, corners = self.program, self._corners(signs)
-        level = min(level, 1 - _LEAST_LEVEL) if self.arrays.logistic and level >= _LEAST_LEVEL else 0.0
+        level = min(aim, 1 - _LEAST_LEVEL) if self.arrays.logistic and aim >= _LEAST_LEVEL else 0.0
         if level != self._level:
             self._level = level
             self._set_tangents(np.arange(len(program.cuts)), np.resize(SPREAD, len(program.cuts)))
         program.narrow(runs, corners)
         self._solved += 1
         for _ in range(_SPARE):
-            values, duals = program.most_slack()
+            values, duals = program.most_slack(-_SPARE_SLACK if level else -inf)
             if duals is None:
                 return Leaf(inf), None
             multipliers = program.multipliers(duals)
@@ -146,8 +148,10 @@ class Relaxation:
                 return self._empty(multipliers, runs, corners), None
             form = self._slopes @ abs(duals[program.cuts])
             leaf = self._leaf(form, multipliers, runs, corners)
+            if leaf.bound <= aim:
+                return leaf, None
             high, low = expit(values[program.scores[:2]])
-            if not level or leaf.bound <= level or high - low >= level:
+            if not level or high - low >= level:
                 break
             # The solution is not so wide as the level, and only lies between two tangents.
             share = np.clip((low - (level - high + low) / 2) / (1 - level), 1e-5, 1 - 1e-5)

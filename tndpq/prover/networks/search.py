@@ -74,6 +74,8 @@ class _Node:
     owns: bool = False
     solution: Solution | None = None
     basis: Any = None
+    met: float = 0.0
+    """The aim at which its solving was cut short, if it was."""
     split: Division | Hint | None = None
     halves: tuple["_Node", ...] = ()
 
@@ -225,8 +227,9 @@ class _NetworkSearch:
         self._work += relaxation.work - before
         if leaf.bound < node.leaf.bound:
             node.leaf, node.bound = leaf, min(node.bound, leaf.bound)
+        node.met = aim if node.bound <= aim else 0.0
+        node.basis = relaxation.program.solver.getBasis() if node.bound > min(aim, self._close) else None
         if node.solution:
-            node.basis = relaxation.program.solver.getBasis()
             self._consider(self._annealer.at(node.solution.runs, node.solution.numbers))
 
     def _consider(self, twins: Twins) -> None:
@@ -241,6 +244,11 @@ class _NetworkSearch:
             self._next_polish = self._work + 3 * self._annealer.work
 
     def _split(self, node: _Node, aim: float) -> tuple[_Node, ...]:
+        if node.relaxation and node.met > aim:  # It need not be split before it is solved for the new aim.
+            if node.basis is not None:
+                node.relaxation.program.solver.setBasis(node.basis)
+            self._solve(node, node.relaxation, aim)
+            return (node,)
         if node.depth >= DEPTH // 2:
             return ()
         if self._cases(node) > 1:
@@ -269,7 +277,8 @@ class _NetworkSearch:
         node.halves = tuple(_Node(*part, node.leaf, node.bound, node.depth + 1, relaxation) for part in parts)
         falls = []
         for half in node.halves:
-            relaxation.program.solver.setBasis(node.basis)
+            if node.basis is not None:
+                relaxation.program.solver.setBasis(node.basis)
             self._solve(half, relaxation, aim)
             falls.append(max(solution.slack - max(half.solution.slack if half.solution else 0, 0), 0) + 1e-6)
             if not half.solution and half.bound > aim:  # The solver failed, so the next split goes by these.
