@@ -74,6 +74,7 @@ bench-models: .venv-models/ready .venv-remedy/ready compiled
 	.venv-models/bin/python -m benchmarks.large_models
 	.venv-models/bin/python -m benchmarks.breadth
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv-remedy/bin/python -m benchmarks.remedy_speed
+	.venv-models/bin/python -m benchmarks.audit
 
 # Marabou has no wheel for some systems, and is then left out.
 bench-networks: .venv-networks/ready compiled

@@ -32,7 +32,7 @@ twins = 0.05
 """
 
 
-def applications(rows: int) -> pandas.DataFrame:
+def applications(rows: int, continuous: bool) -> pandas.DataFrame:
     draw = np.random.default_rng(0)
     male = draw.random(rows) < 0.5
     job = np.minimum(draw.integers(10, size=rows) + 2 * male, 11)
@@ -50,14 +50,16 @@ def applications(rows: int) -> pandas.DataFrame:
             "years": draw.integers(0, 40, rows),
         }
     )
+    for name in ("income", "debt", "hours", "years") if continuous else ():
+        frame[name] = frame[name] * (1 + draw.random(rows) / 100) + draw.random(rows) / 1000
     merit = (
         np.log(frame["income"] / 33_000) - 3 * frame["debt"] + 0.1 * job + 0.01 * frame["hours"] + 0.2 * male
     )
     return frame.assign(repaid=(merit + draw.logistic(size=rows) > 0).astype(int))
 
 
-def prepare(folder: Path, rows: int) -> None:
-    frame = applications(rows)
+def prepare(folder: Path, rows: int, continuous: bool) -> None:
+    frame = applications(rows, continuous)
     frame.to_csv(folder / "applications.csv", index=False)
     some = frame[:50_000].astype(dict.fromkeys(CATEGORIES, "category"))
     model = lightgbm.LGBMClassifier(verbose=-1).fit(some.drop(columns="repaid"), some["repaid"])
@@ -88,21 +90,24 @@ def audit(folder: Path) -> float:
     return process_time() - start
 
 
+SIDES = {"audit": audit, "predictions": predictions}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--side", choices=["audit", "predictions"])
+    parser.add_argument("--side", choices=SIDES)
     parser.add_argument("--folder", type=Path)
     given = parser.parse_args()
     if given.side:
-        return print({"audit": audit, "predictions": predictions}[given.side](given.folder))
-    with tempfile.TemporaryDirectory() as folder:
-        prepare(Path(folder), given.rows)
-        command = [sys.executable, "-m", "benchmarks.audit", "--folder", folder, "--side"]
-        ours, bare = (float(subprocess.check_output([*command, side])) for side in ("audit", "predictions"))
-    met = "yes" if ours <= TARGET * bare else "**no**"
-    what = f"`audit` of 100 LightGBM trees, {given.rows:,} rows × 2 twins"
-    print(f"| {what} | {ours:.1f} s | {bare:.1f} s | {ours / bare:.2f}× | at most {TARGET}× | {met} |")
+        return print(SIDES[given.side](given.folder))
+    for continuous, inputs in {False: "10 inputs", True: "10 inputs, 4 of them distinct floats"}.items():
+        with tempfile.TemporaryDirectory() as folder:
+            prepare(Path(folder), given.rows, continuous)
+            command = [sys.executable, "-m", "benchmarks.audit", "--folder", folder, "--side"]
+            ours, bare = (float(subprocess.check_output([*command, side])) for side in SIDES)
+        met = "yes" if ours <= TARGET * bare else "**no**"
+        print(f"| {inputs} | {ours:.1f} s | {bare:.1f} s | {ours / bare:.2f}× | at most {TARGET}× | {met} |")
 
 
 if __name__ == "__main__":

@@ -3,10 +3,11 @@
 import os
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tndpq.api.audit_file import OPTIONS, AuditFile, read_audit_file
 from tndpq.api.commands import Call, Command
@@ -21,6 +22,7 @@ from tndpq.auditing.options import TableOptions
 from tndpq.auditing.request import Request
 from tndpq.errors import TndpqError
 from tndpq.kernel.gate import Verdict
+from tndpq.models.asking.query_limit import limited_queries
 from tndpq.observational.analysis import Analysis
 from tndpq.observational.study.opening import open_study
 from tndpq.observational.study.request import MetricsRequest
@@ -31,16 +33,14 @@ from tndpq.requirements.auditing import RequirementsAudit
 from tndpq.requirements.requirement import IMPACT_RATIO, TWINS
 from tndpq.requirements.results import AuditFindings
 from tndpq.serialisation import as_json
+from tndpq.syntax import printer
 from tndpq.text import name_listing
-
-if TYPE_CHECKING:
-    from tndpq.requirements.classifier import AskedClassifier
 
 __all__ = ["RequirementsResult", "audit"]
 
 _OF_METRICS_ALONE = ("tolerance", "ratio", "every_subset", "reference", "risk", "baseline", "require")
-_OF_TWINS = ("everywhere", "effort")
-_OF_MODELS = ("inputs", "trust")
+_OF_TWINS = ("everywhere", "effort", "points")
+_OF_MODELS = ("inputs", "trust", "max_queries")
 _NEEDS = {
     IMPACT_RATIO: ("target", "favourable"),
     TWINS: ("model",),
@@ -81,7 +81,7 @@ class RequirementsResult(AuditResult):
         return audit_document(self._result, detail, self._last)
 
 
-_KEYS = {*METRICS.signature.parameters, *_OF_TWINS} - {*_OF_METRICS_ALONE}
+_KEYS = {*METRICS.signature.parameters, *_OF_TWINS, *_OF_MODELS} - {*_OF_METRICS_ALONE}
 AUDIT = Command.of("audit", (option for key, option in OPTIONS.items() if key in _KEYS))
 
 
@@ -97,7 +97,7 @@ def audit(file: str | os.PathLike[str], *, data: Any = None, **overrides: Any) -
     used = dict(_used(read))
     unused = read.keywords.keys() - {*used, *OUTPUTS}
     notes = [read.unused_note("audit", unused)] if unused else []
-    call = Call(METRICS, {key: value for key, value in used.items() if key not in _OF_TWINS})
+    call = Call(METRICS, {key: value for key, value in used.items() if key in METRICS.signature.parameters})
     request, options = read_request(call)
     criteria = {one.name: one for one in read.requirements if one.name != TWINS}
     request = replace(
@@ -109,16 +109,11 @@ def audit(file: str | os.PathLike[str], *, data: Any = None, **overrides: Any) -
     level, model = options.level(), call.read(OneModel).model
     outputs = call.read(Outputs, sources=[read.data, model, read.path])
 
-    table, classifier = read.data, None
-    if model is not None:
-        classifier = _classifier(read, used, request, options)
-        table = classifier.decided and classifier.decided.table
-        if not criteria and classifier.queried and classifier.queried.answers.kind == "numbers":
-            table = None  # A regression has no rates to describe.
-    analysis = None if table is None else Analysis(open_study(table, request, options), level)
-    audited = RequirementsAudit(read.requirements, analysis, classifier)
-
-    result = audited.result(outputs.certificate, _repeat(read, {"data": data, **overrides}), notes)
+    asking = None if model is None else _twin_request(read, used, request, options)
+    # Without a limit, there is no need to count the queries, or to announce them.
+    with limited_queries(asking.max_queries) if asking and asking.max_queries is not None else nullcontext():
+        audited = _audited(read, request, options, level, asking)
+        result = audited.result(outputs.certificate, _repeat(read, {"data": data, **overrides}), notes)
     of_twins = model_sentences(result.of_twins) if result.of_twins else []
     outputs.write(partial(audit_document, result), lambda path: audited.certificate(path, of_twins))
     return RequirementsResult(result, next_step(result, read.path, outputs.report, bool(outputs.bundle)))
@@ -153,32 +148,44 @@ def _used(file: AuditFile) -> Iterator[tuple[str, Any]]:
     return ((key, value) for key, value in file.keywords.items() if key in _KEYS and key not in idle)
 
 
-def _classifier(
+def _twin_request(
     file: AuditFile, used: Mapping[str, Any], request: MetricsRequest, options: TableOptions
-) -> "AskedClassifier":
-    require_models()
-    from tndpq.requirements.classifier import ask_classifier
-
-    spec, twins = options.spec(None), next((one for one in file.requirements if one.name == TWINS), None)
-    (answer,), scores = answer_columns(request, spec, used["model"])
+) -> Request:
+    """Return how the model is asked about twins. Its target is the name of the model's own answer."""
+    tolerance = next((one.tolerance for one in file.requirements if one.name == TWINS), None)
+    (answer,), _ = answer_columns(request, options.spec(None), used["model"])
     keywords = {key: used.get(key) for key in ("protected", "given", "model", *_OF_MODELS, *_OF_TWINS)}
-    of_twins = Call(VERIFY, {**keywords, "target": "the answer", "twins_only": True}).read(Request)
-    of_twins = replace(of_twins, target=answer, tolerance=(twins and twins.tolerance) or Fraction(0))
-    return ask_classifier(file.data, spec, of_twins, twins is not None, request, scores)
+    asking = Call(VERIFY, {**keywords, "target": printer.name(answer), "twins_only": True}).read(Request)
+    return replace(asking, tolerance=tolerance or Fraction(0))
+
+
+def _audited(
+    file: AuditFile, request: MetricsRequest, options: TableOptions, alpha: Fraction, asking: Request | None
+) -> RequirementsAudit:
+    """Ask the model, if there is one, and decide the requirements."""
+    table, classifier = file.data, None
+    if asking:
+        require_models()
+        from tndpq.requirements.classifier import ask_classifier
+
+        spec, of_twins = options.spec(None), any(one.name == TWINS for one in file.requirements)
+        _, scores = answer_columns(request, spec, asking.model)
+        classifier = ask_classifier(file.data, spec, asking, of_twins, request, scores)
+        table = classifier.decided and classifier.decided.table
+        if not request.required and classifier.queried and classifier.queried.answers.kind == "numbers":
+            table = None  # A regression has no rates to describe.
+    analysis = None if table is None else Analysis(open_study(table, request, options), alpha)
+    return RequirementsAudit(file.requirements, analysis, classifier)
 
 
 def _repeat(file: AuditFile, overrides: Mapping[str, Any]) -> str | None:
     """Return the command that repeats the audit, unless a key was replaced by anything but a file."""
-    words = [
-        "tndpq",
-        "audit",
-        os.path.join(".", file.path) if str(file.path).startswith("-") else str(file.path),
-    ]
+    words = ["tndpq", "audit", "./" * str(file.path).startswith("-") + str(file.path)]
     for key, value in overrides.items():
-        if value is not None and key not in OUTPUTS:
-            if key not in ("data", "model") or not (
-                isinstance(value, str | os.PathLike) and os.path.exists(value)
-            ):
-                return None
-            words += [f"--{key}", str(value)]
+        if value is None or key in OUTPUTS:
+            continue
+        is_path = key in ("data", "model") and isinstance(value, str | os.PathLike)
+        if not (is_path and os.path.exists(value)):
+            return None
+        words += [f"--{key}", str(value)]
     return shlex.join(words)

@@ -50,10 +50,14 @@ class AnswerTable:
         twins, answers, target = queried.twins, queried.answers, queried.request.target
         chosen, groups = np.asarray(self.strata), np.indices(twins.sizes).reshape(len(twins.sizes), -1)
         stratum_of = np.arange(len(chosen)).repeat(groups.shape[1])
-        columns = {
-            name: Column.of(twins.columns[name].names, twins.held[name][chosen]).take(stratum_of)
-            for name in twins.roles.held
-        }
+        columns = {}
+        for name in twins.roles.held:
+            names, (used, places) = (
+                twins.columns[name].names,
+                np.unique(twins.held[name][chosen], return_inverse=True),
+            )
+            cells = list(names) if len(used) == len(names) else [names[code] for code in used.tolist()]
+            columns[name] = Column.of(cells, places).take(stratum_of)
         for name, codes in zip(twins.roles.protected, groups, strict=True):
             columns[name] = Column.of(twins.columns[name].names, np.tile(codes, len(chosen)))
         columns[target] = self._outcomes(answers.scores[chosen].reshape(-1, answers.scores.shape[2]))

@@ -18,6 +18,7 @@ from tndpq.models.evidence import Evidence
 from tndpq.models.findings import twin_finding
 from tndpq.models.guards import Guards
 from tndpq.models.headline import gap_caveats
+from tndpq.models.preparation.cells import Amounts
 from tndpq.models.preparation.prepared_inputs import PreparedInputs
 from tndpq.models.reservations import UNKNOWN_VALUES
 from tndpq.prose import Caveat, filled, option
@@ -27,6 +28,7 @@ from tndpq.tables.model_rows import table_of_counts
 from tndpq.text import counted, listing, name_listing
 
 _GIVES_AWAY = 0.95
+_REVIEWED = 200_000
 
 
 def audit_twins(evidence: Evidence, exact: bool) -> Audit:
@@ -49,6 +51,7 @@ def audit_twins(evidence: Evidence, exact: bool) -> Audit:
     texts = (
         str(name)
         for column in prepared.twins.columns.values()
+        if not isinstance(column, Amounts)
         for name in column.names
         if name.number is None
     )
@@ -82,8 +85,14 @@ def _review(
 ) -> tuple[InputReview, list[str]]:
     """Return the review and its notes. It reads the individuals themselves, and not their twins."""
     source, rows, roles = prepared.source, prepared.twins.rows, prepared.twins.roles
+    if (
+        len(rows.weights) > _REVIEWED
+    ):  # An association is given to two places, and more rows would not move it.
+        rows = rows.some(
+            np.sort(np.random.default_rng(0).choice(len(rows.weights), _REVIEWED, replace=False))
+        )
     variables = list(dict.fromkeys([*roles.protected, *roles.inputs]))
-    columns = [rows.values[name] for name in variables]
+    columns = [rows.values[name].compact() for name in variables]
     answered = Column.of([Value("answered")], np.zeros(len(rows.weights), np.intp))
     cells = Counts([*variables, request.target], [*columns, answered], rows.weights)
     exact = exact or bool((rows.weights.numerators % rows.weights.denominator).any())

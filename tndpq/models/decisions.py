@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas
 
+from tndpq import limits
 from tndpq.auditing.request import Request
 from tndpq.auditing.verify import Audit, audit_table
 from tndpq.errors import TndpqError
@@ -31,7 +32,7 @@ from tndpq.tables import open_table
 from tndpq.tables.counts.arrays import Array
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.engines.frames.grouping import open_frame
-from tndpq.tables.engines.raw import RawTable
+from tndpq.tables.engines.raw import Key, RawColumn, RawTable, TooManyRows, too_many_rows
 from tndpq.tables.notes import Remark
 
 
@@ -149,17 +150,26 @@ def decision_table(
 
     `unknown` has a sentence for each input whose values the model may not know. No pass can rest on those.
     """
-    table = with_columns(prepared.scanner, prepared.twins.rows.places, columns, title)
+    table = with_columns(prepared.scanner, prepared.twins.rows.places, columns, title, prepared)
     if unknown:
         table.reservations = [reservation(UNKNOWN_VALUES, sentences=joined(dict.fromkeys(unknown)))]
     return table
 
 
-def with_columns(scanner: Scanner, places: Array, columns: Mapping[str, Sized], title: str) -> RawTable:
-    """Return the scanner's source with these columns, which have a text for the rows at these `places`."""
+def with_columns(
+    scanner: Scanner,
+    places: Array,
+    columns: Mapping[str, Sized],
+    title: str,
+    prepared: PreparedInputs | None = None,
+) -> RawTable:
+    """Return the scanner's source with these columns, which have a text for the rows at these `places`.
+
+    What has been `prepared` for a model from this source is not read again.
+    """
     source, replaced = scanner.source, {place for name in columns for place in scanner.names.columns(name)}
     kept = [place for place in range(len(source.header)) if place not in replaced]
-    frame = pandas.DataFrame(dict(enumerate(source.texts(kept))), dtype=object)
+    frame = pandas.DataFrame(_own_columns(scanner, kept, prepared))
     added = pandas.DataFrame(dict(columns), places)
     frame = pandas.concat([frame, added.reindex(frame.index, fill_value="")], axis=1)
     table = open_frame(frame.set_axis(list(map(str, range(frame.shape[1]))), axis=1))
@@ -168,6 +178,35 @@ def with_columns(scanner: Scanner, places: Array, columns: Mapping[str, Sized], 
     table.sample = [source.sample[place] for place in kept if place < len(source.sample)]
     table.separator, table.notes, table.query = source.separator, [*source.notes], source.query
     return table
+
+
+def _own_columns(scanner: Scanner, places: Sequence[int], prepared: PreparedInputs | None) -> dict[int, Any]:
+    """Return these of the table's columns as texts, or as floats for an amount that no filter reads."""
+    columns_of, amounts, raws = scanner.names.columns, dict[int, Any](), dict[int, RawColumn]()
+    if prepared:
+        rows, account = prepared.twins.rows, prepared.twins.rows.account
+        filtering = {at for name in scanner.names.needed(scanner.filters)[0] for at in columns_of(name)}
+        amounts = {
+            at: pandas.Series(own, rows.places)
+            for at, own in prepared.amounts().items()
+            if at not in filtering
+        }
+        if not (account.filtered or account.empty or account.zero_weight or scanner.spec.unit):
+            raws = {columns_of(name)[0]: raw for name, raw in rows.texts.items()}
+    if unread := [at for at in places if at not in amounts and at not in raws] or ([] if raws else [0]):
+        try:
+            raws |= zip(
+                unread, scanner.source.arrays([*map(Key, unread)], limits.ROWS_IN_MEMORY), strict=True
+            )
+        except TooManyRows:
+            raise too_many_rows(scanner.source) from None
+    every = range(len(next(iter(raws.values())).codes))
+    return {
+        at: amounts[at].reindex(every)
+        if at in amounts
+        else pandas.Series(np.array(raws[at].texts, object)[raws[at].codes], dtype=object)
+        for at in places
+    }
 
 
 def before_answers(spec: TableSpec, new: Sequence[str]) -> TableSpec:

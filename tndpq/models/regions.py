@@ -14,7 +14,7 @@ from tndpq.kernel.model.space import pieces_in
 from tndpq.models.comparisons import TwinComparison, favoured_label, has_label
 from tndpq.models.everywhere.domain import LISTED, set_words
 from tndpq.models.everywhere.global_verification import GlobalVerification
-from tndpq.models.preparation.cells import Codes, is_number
+from tndpq.models.preparation.cells import Amounts, Codes, is_number
 from tndpq.models.preparation.rows import Rows
 from tndpq.models.translations.coding import plain_codings
 from tndpq.models.translations.scoring import Scorer
@@ -62,7 +62,9 @@ def fitted_regions(comparison: TwinComparison, tolerance: Fraction) -> list[Regi
     codes |= {name: held[at[0]] for name, held in twins.held.items() if name in twins.roles.inputs}
     features = {}
     for name in codes:
-        column = twins.columns[name]
+        if isinstance(column := twins.columns[name], Amounts):
+            features[name] = _Feature(column.names, column.values.floats())
+            continue
         cells = [cell if value else np.nan for cell, value in zip(column.items, column.merged, strict=True)]
         amounts = len(cells) > 2 and all(is_number(cell) or cell is np.nan for cell in cells)
         features[name] = _Feature(column.names, np.array(cells, float) if amounts else None)

@@ -12,6 +12,7 @@ from tndpq.models.decisions import ModelDecisions, before_answers, with_decision
 from tndpq.models.evidence import gather_evidence
 from tndpq.models.loading.load import load_model
 from tndpq.models.preparation.classes import ClassUse
+from tndpq.models.preparation.rows import in_memory
 from tndpq.models.verify import ModelAudit, audit_model, query_twins
 from tndpq.observational.study.request import MetricsRequest
 from tndpq.prose import prose
@@ -41,6 +42,7 @@ def ask_classifier(
     if data is None:
         twins = audit_model(None, of_twins.model, spec, of_twins, alpha_given=False)
         return AskedClassifier(of_twins, twins, None, None, [])
+    data = in_memory(data)
     name, notes = of_twins.target, list[str]()
     classes = () if scores.get(name) == name else spec.ranges.get(name, ())
     model = load_model(of_twins.model, of_twins.trust).with_class_names(classes)
@@ -56,7 +58,10 @@ def ask_classifier(
         queried = None
         notes.append(prose("twins are not described, since ", problem.diagnostic.message))
     audit = None
-    if twins_required:
+    if twins_required and of_twins.points:  # Those are other answers than the decisions.
+        in_points = replace(twin_spec, ranges={**twin_spec.ranges, **({name: classes} if classes else {})})
+        audit = audit_model(data, of_twins.model, in_points, of_twins, alpha_given=False)
+    elif twins_required:
         evidence = gather_evidence(model, queried, twin_spec, of_twins)
         audit = ModelAudit(evidence, twin_spec, audit_twins(evidence, spec.exact), None)
     decided = with_decisions(

@@ -1,6 +1,6 @@
 """What a model's audit needs: a table's rows to query it on, and a table of its answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from tndpq import limits
@@ -17,11 +17,12 @@ from tndpq.tables.engines.raw import TooManyRows, too_many_rows
 
 
 def scan_rows(
-    table: CountedTable, names: Sequence[str], with_unsettled: bool = False
+    table: CountedTable, names: Sequence[str], with_unsettled: bool = False, numbers: Collection[str] = ()
 ) -> tuple[Scanner, Scan]:
     """Return a scan of the source's own rows, in which every cell of these names has its `raw` text.
 
-    `with_unsettled` keeps those rows too that `where` drops and cannot settle.
+    `with_unsettled` keeps those rows too that `where` drops and cannot settle. The plain numbers of a
+    continuous column among `numbers` come as floats, with no text.
     """
     scanner = table.scanner
     if scanner is None or table.probability_variable in names:
@@ -33,7 +34,8 @@ def scan_rows(
         except TooManyRows:
             raise too_many_rows(scanner.source) from None
     columns, _ = scanner.names.needed([*names, *scanner.filters])
-    scan = scanner.by_row([*names, *columns], as_text=True)
+    as_text = [name for name in (*names, *columns) if name not in numbers]
+    scan = scanner.by_row([*names, *columns], as_text=[*as_text, table.spec.weight or ""])
     if not scan.kept.any():
         advice = "loosen `where`" if len(scan.kept) else ""
         raise TndpqError("no-rows", f"no rows of {table.name} are left to query the model on", advice)

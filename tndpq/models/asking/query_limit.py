@@ -40,6 +40,11 @@ def limited_queries(limit: int | None) -> Iterator[None]:
         _METER.reset(token)
 
 
+def can_ask(rows: int) -> bool:
+    """Return whether so many more queries are within the limit."""
+    return (meter := _METER.get()) is None or meter.limit is None or meter.made + rows <= meter.limit
+
+
 def count_queries(rows: int) -> None:
     if (meter := _METER.get()) is None:
         return

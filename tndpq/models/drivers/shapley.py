@@ -10,8 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from tndpq.errors import TndpqError
 from tndpq.models.asking.answers import Answers, exact_answers
 from tndpq.models.asking.queries import ask, in_batches
+from tndpq.models.asking.query_limit import can_ask
 from tndpq.models.loading.model import Reply
 from tndpq.models.preparation.cells import distinct, taken
 from tndpq.models.preparation.prepared_inputs import PreparedInputs
@@ -57,6 +59,8 @@ def shapley_parts(
     pair_of, step = np.nonzero(np.take_along_axis(differs, order, axis=1))
     if not len(pair_of):
         return dict.fromkeys(names, 0.0)
+    if not can_ask(len(pair_of)):
+        raise TndpqError("limit", f"that takes {len(pair_of):,} more queries, which would pass the limit")
     input_of = order[pair_of, step]
 
     def ask_some(queries: Array) -> Reply:

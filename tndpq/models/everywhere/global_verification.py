@@ -28,6 +28,7 @@ from tndpq.models.everywhere.rounding import in_whole_numbers, require_clear_of_
 from tndpq.models.loading.catboost import is_catboost
 from tndpq.models.loading.model import Model
 from tndpq.models.loading.structure import parts
+from tndpq.models.preparation.cells import Column, LazyItems, listed
 from tndpq.models.provenance.input_encoding import handed
 from tndpq.models.translations import Translation, Untranslatable, translate
 from tndpq.models.translations.network import output_size
@@ -174,8 +175,8 @@ def _texts(model: Model, twins: Twins | None, spec: TableSpec) -> set[str]:
     if not any(map(is_catboost, parts(model.fitted))):
         return set()
     cells = (cell for column in (twins.columns.values() if twins else ()) for cell in column.items)
-    listed = (value.written for values in spec.ranges.values() for value in values)
-    return {*listed, *(str(cell) for cell in cells if isinstance(cell, str | int))}
+    declared = (value.written for values in spec.ranges.values() for value in values)
+    return {*declared, *(str(cell) for cell in cells if isinstance(cell, str | int))}
 
 
 def _effort(request: Request, plain: PlainModel, shown_unfair: bool) -> int | None:
@@ -212,8 +213,14 @@ def _declare(
     if request.target in plain.named:
         message = prose(quoted(request.target), " is the target, but the model is handed it")
         raise TndpqError("usage", message, "give the model's answer a new name: --target prediction")
-    entries: dict[str, list[Entry]] = {
-        name: [translation.entry(name, cell) for cell in column.items]
+
+    def entries_of(name: str, column: Column) -> Sequence[Entry]:
+        return LazyItems(
+            len(column), lambda some: [translation.entry(name, cell) for cell in listed(column.cells[some])]
+        )
+
+    entries: dict[str, Sequence[Entry]] = {
+        name: entries_of(name, column)
         if name in translation.names and name not in coded
         else [*map(key_of, column.names)]
         for name, column in (twins.columns.items() if twins else ())

@@ -17,7 +17,7 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
 from tndpq.models.asking.answers import noise_of
 from tndpq.models.asking.queries import ask
-from tndpq.models.preparation.cells import FEW_VALUES, identifier, is_number, taken, value_of
+from tndpq.models.preparation.cells import FEW_VALUES, Amounts, identifier, is_number, taken, value_of
 from tndpq.models.preparation.prepared_inputs import PreparedInputs
 from tndpq.models.preparation.probes import FAR, MOST_CELLS, MOST_WORDS, NONSENSE, Output, Probe, alike
 from tndpq.models.preparation.vocabulary import Vocabulary
@@ -97,6 +97,8 @@ def probe_categories(prepared: PreparedInputs, protected: Sequence[str]) -> Know
     probe.add_spellings([_respelt(prepared, names, case) for case in cases])
     not_listed = {unseen.input: unseen for unseen in unlisted(prepared)}
     for name in (name for name in names if name not in roles.coded):
+        if isinstance(twins.columns[name], Amounts) and name not in (*protected, *vocabulary.by_input):
+            continue
         cells = twins.rows.commonest(name)
         if categories := _encoder_categories(prepared, name):
             usable, had = [one for one in categories if cells and type(one) is type(cells[0])], set(cells)

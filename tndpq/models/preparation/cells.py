@@ -2,19 +2,21 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import narwhals as nw
 import numpy as np
 import pandas
 from numpy.typing import NDArray
 
+from tndpq import tables
 from tndpq.cell_text import text_of
 from tndpq.kernel.values import Value
 
+T = TypeVar("T")
 Codes = Mapping[str, NDArray[np.int64]]
 """For some columns, a place among the distinct cells of each."""
 FEW_VALUES = 12
@@ -131,14 +133,14 @@ class Column:
     """A column's distinct `cells`, in their own library, and the value that tndpq reads each as."""
 
     cells: Any
-    merged: list[Value]
+    merged: Sequence[Value]
 
     @cached_property
     def items(self) -> list[Any]:
         return listed(self.cells)
 
     @cached_property
-    def names(self) -> list[Value]:
+    def names(self) -> Sequence[Value]:
         return named(self.items, self.merged)
 
     @cached_property
@@ -159,14 +161,62 @@ class Column:
         return Column(series_like(self.cells, [*self.items, *more]), [*self.merged, *map(value_of, more)])
 
 
+class LazyItems(Sequence[T]):
+    """A list of this `size`, of which one item can be read without making all. `make` takes a slice."""
+
+    def __init__(self, size: int, make: Callable[[slice], list[T]]) -> None:
+        self._size, self._make = size, make
+
+    @cached_property
+    def _items(self) -> list[T]:
+        return self._make(slice(None))
+
+    def __getitem__(self, at: Any) -> Any:
+        if isinstance(at, slice) or "_items" in vars(self):
+            return self._items[at]
+        place = range(self._size)[at]
+        return self._make(slice(place, place + 1))[0]
+
+    def __iter__(self) -> Iterator[T]:
+        return iter(self._items)
+
+    def __len__(self) -> int:
+        return self._size
+
+
+@dataclass(frozen=True)
+class Amounts(Column):
+    """A continuous column: each cell has a value of its own, which is made only when it is asked for."""
+
+    values: tables.Column
+
+    @classmethod
+    def of(cls, cells: Any, values: tables.Column) -> "Amounts":
+        return cls(cells, LazyItems(len(values), values.cells), values)
+
+    @cached_property
+    def names(self) -> Sequence[Value]:
+        return LazyItems(len(self), lambda some: [value or EMPTY for value in self.values.cells(some)])
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return []
+
+
 def joint_codes(columns: Sequence[Any], count: int) -> Any:
     """Return one code for each distinct combination, in order of first appearance."""
     joint = np.zeros(count, np.int64)
     for codes in columns:
+        if count and joint[-1] == count - 1:  # Every row is one of a kind already.
+            break
         joint = pandas.factorize(joint * (int(codes.max(initial=0)) + 1) + codes)[0]
     return joint
 
 
 def first_places(codes: Any) -> Any:
     """Return the first row of each code, in the order of the codes."""
-    return np.unique(codes, return_index=True)[1]
+    if not len(codes) or codes.min() < 0 or codes.max() >= len(codes):
+        return np.unique(codes, return_index=True)[1]
+    firsts = np.full(int(codes.max()) + 1, len(codes))
+    np.minimum.at(firsts, codes, np.arange(len(codes)))  # Far quicker than a sort.
+    return firsts[firsts < len(codes)]

@@ -179,11 +179,15 @@ def _numeric_columns(prepared: PreparedInputs, sample: np.ndarray) -> dict[str, 
     """Return the table's columns of plain numbers, in these of the rows used."""
     source, columns = prepared.scanner.source, {}
     places, names = prepared.twins.rows.places[sample], source.header[:_FACTORS]
-    for name, every in zip(
-        names, source.arrays([Key(at) for at in range(len(names))], limits.ROWS_IN_MEMORY), strict=True
-    ):
-        raw = every.take(places).compact()
-        numbers = np.array(pandas.to_numeric(raw.texts, errors="coerce"), float)[raw.codes]
+    amounts = prepared.amounts()
+    others = [at for at in range(len(names)) if at not in amounts]
+    fetched = dict(zip(others, source.arrays([*map(Key, others)], limits.ROWS_IN_MEMORY), strict=True))
+    for at, name in enumerate(names):
+        if at in amounts:
+            numbers = amounts[at][sample]
+        else:
+            raw = fetched[at].take(places).compact()
+            numbers = np.array(pandas.to_numeric(raw.texts, errors="coerce"), float)[raw.codes]
         numbers[~(abs(numbers) < 1e100)] = np.nan
         if np.isnan(numbers).mean() < 0.5:
             columns[name] = Variate(pandas.factorize(numbers, sort=True)[0], numbers)
@@ -193,6 +197,8 @@ def _numeric_columns(prepared: PreparedInputs, sample: np.ndarray) -> dict[str, 
 def _is_free_text(prepared: PreparedInputs, name: str) -> bool:
     """Return whether its cells are words that seldom repeat, or many phrases, and no encoder's categories."""
     rows = prepared.twins.rows
+    if not rows.columns[name].texts:
+        return False
     counts = np.bincount(rows.codes[name]).tolist()
     texts = {cell: n for cell, n in zip(rows.columns[name].items, counts, strict=True) if _is_worded(cell)}
     if len(texts) < 2 or 2 * len(texts.keys() & set(prepared.vocabulary.by_input.get(name, ()))) > len(texts):

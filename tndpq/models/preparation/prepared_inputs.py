@@ -15,7 +15,7 @@ from tndpq.errors import TndpqError
 from tndpq.models.asking.query_limit import announce_queries
 from tndpq.models.asking.twins import Twins, twins_of
 from tndpq.models.loading.model import Model
-from tndpq.models.preparation.cells import Column, is_nan, spelling, value_of
+from tndpq.models.preparation.cells import Amounts, Column, is_nan, spelling, value_of
 from tndpq.models.preparation.coding import coded_columns
 from tndpq.models.preparation.inputs import ColumnRoles, Roles, assign_roles
 from tndpq.models.preparation.probes import Probe
@@ -46,6 +46,12 @@ class PreparedInputs:
     @property
     def scanner(self) -> Scanner:
         return cast(Scanner, self.source.scanner)
+
+    def amounts(self) -> dict[int, Any]:
+        """Return, by its place in the table, each continuous input's number in every row used."""
+        rows, columns = self.twins.rows, self.scanner.names.columns
+        names = (name for name, column in rows.columns.items() if isinstance(column, Amounts))
+        return {columns(name)[0]: rows.values[name].floats() for name in names}
 
     def twins_with_unsettled(self) -> Twins:
         """Return also the twins of rows that `where` drops only for an empty cell or a merged spelling."""
@@ -208,5 +214,5 @@ def spelling_notes(rows: Rows) -> Iterator[str]:
         if names:
             yield filled(note, names=name_listing(names))
     for name, column in rows.columns.items():
-        if len(set(column.merged)) < len(column):
+        if not isinstance(column, Amounts) and len(set(column.merged)) < len(column):
             yield filled(_KEPT_APART, name=name)

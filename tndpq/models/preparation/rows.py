@@ -1,5 +1,6 @@
 """The individuals of a table, as the cells that a model is handed."""
 
+import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,13 +15,15 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
 from tndpq.models.loading.missing import InputNumbers, require_known_missing
 from tndpq.models.loading.model import Model
-from tndpq.models.preparation.cells import Codes, Column, distinct, first_places, joint_codes, taken
+from tndpq.models.preparation.cells import Amounts, Codes, Column, distinct, first_places, joint_codes, taken
 from tndpq.models.preparation.inputs import Roles
 from tndpq.table_spec import Bins, Let, Period
 from tndpq.tables import CountedTable, RowAccount, Weights
 from tndpq.tables.engines.databases.opening import is_relation
 from tndpq.tables.engines.raw import Key, RawColumn
 from tndpq.tables.model_rows import scan_rows
+
+_SAMPLED, _FRACTION = 200, re.compile(r"\.[0-9]*[1-9]")
 
 
 def in_memory(data: Any) -> Any:
@@ -112,7 +115,8 @@ def read_rows(
 ) -> Rows:
     """Return the rows that `where` keeps. Frames and Parquet keep their types, and text is typed."""
     names = [*roles.protected, *roles.held, *roles.coded]
-    scanner, scan = scan_rows(table, [*names, *roles.inputs], with_unsettled)
+    amounts = _amounts(table, [name for name in roles.held if name not in (*model.encoded, *model.listed)])
+    scanner, scan = scan_rows(table, [*names, *roles.inputs], with_unsettled, amounts)
     # The rows that `where` leaves out also tell how a column is coded.
     require_known_missing(model, lambda: [_numbers(name, scan.values[name]) for name in roles.inputs])
     places, lets = np.flatnonzero(scan.occurs)[scan.kept], scanner.names.lets
@@ -128,6 +132,15 @@ def read_rows(
         if not backend.is_pandas():
             cells[name] = frame[:, place][places.tolist()].to_native()
             continue
+        if name in amounts and values[name].continuous:
+            native = scanner.source.native(place)
+            cells[name] = pandas.Series(values[name].floats()) if native is None else taken(native, places)
+            own_types -= {name} if native is None else set()
+            continue
+        if name in amounts:  # Some cell is no plain number, after all.
+            return read_rows(
+                data, table, roles, replace(model, encoded=model.encoded | {name}), with_unsettled
+            )
         texts[name] = raw = scan.raw[Key(place)].take(scan.kept).compact()
         if (native := scanner.source.native(place)) is not None:
             cells[name] = taken(native, places)
@@ -156,9 +169,22 @@ def read_rows(
     )
 
 
+def _amounts(table: CountedTable, names: Sequence[str]) -> list[str]:
+    """Return the continuous columns that have fractions. A model may know whole numbers as text."""
+    if (scanner := table.scanner) is None or not (continuous := [*filter(scanner.is_continuous, names)]):
+        return []
+    texts = scanner.source.sampled_rows(_SAMPLED).texts
+    return [name for name in continuous if any(map(_FRACTION.search, texts[scanner.names.columns(name)[0]]))]
+
+
 def _coded(cells: Any, values: tables.Column) -> tuple[Column, Any]:
     """Return the distinct cells, and each row's code."""
     codes, firsts = distinct(cells)
+    if values.continuous:
+        own = values.take(firsts)
+        listed = own.entries[own.entries < len(own.values.listed)]
+        if len(np.unique(listed)) == len(listed):  # Else some cells, such as 0.0 and -0.0, share a value.
+            return Amounts.of(taken(cells, firsts), own), codes
     return Column(taken(cells, firsts), values.cells(firsts)), codes
 
 

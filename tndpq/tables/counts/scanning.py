@@ -111,9 +111,13 @@ class Scanner:
             summed = None if summed in mixed else summed
 
     def by_row(
-        self, wanted: Sequence[str], filtered: bool = True, rounded: Sequence[str] = (), as_text: bool = False
+        self,
+        wanted: Sequence[str],
+        filtered: bool = True,
+        rounded: Sequence[str] = (),
+        as_text: Sequence[str] = (),
     ) -> Scan:
-        """Scan with a row for each of the source's, in its order. `as_text` fetches no cell as a number."""
+        """Scan with a row for each of the source's, in its order. Those `as_text` never come as numbers."""
         try:
             return self._by_row(wanted, filtered, rounded, in_place=True, as_text=as_text)
         except TooManyRows:
@@ -125,17 +129,17 @@ class Scanner:
         filtered: bool,
         rounded: Sequence[str],
         in_place: bool,
-        as_text: bool = False,
+        as_text: Sequence[str] = (),
     ) -> Scan:
         from tndpq.tables.counts.by_row import fetch_rows
 
         exact = {
-            place: not as_text and self.is_continuous(name)
+            place: name not in as_text and self.is_continuous(name)
             for name in (*wanted, *filter(None, [self.spec.weight]))
             for place in self.names.columns(name)
         }
         keys = self._keys(wanted, filtered, rounded)
-        fetched = fetch_rows(self.source, keys, exact, self.marks, set(self.spec.missing), as_text)
+        fetched = fetch_rows(self.source, keys, exact, self.marks, set(self.spec.missing), bool(as_text))
         amounts = np.broadcast_to(np.int64(1), len(next(iter(fetched.values())).codes))
         return self._interpret(fetched, amounts, [*wanted, *rounded], filtered, in_place=in_place)
 
