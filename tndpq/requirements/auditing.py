@@ -183,7 +183,8 @@ class RequirementsAudit:
         answered = Answered(prepared, answers, target, wanted, self._labels_decide())
         subsets = dict.fromkeys(own.protected for own in results)
         leading = {part: worst([own for own in results if own.protected == part]) for part in subsets}
-        parts = [part for part in subsets if not part[1:] or part == worst(results).protected]
+        alone = first.protected if (first := worst(results)).verdict == "unfair" else None
+        parts = [part for part in subsets if not part[1:] or part == alone]
         parts = [part for part in parts if not study or study.is_observed(part)]
         parts.sort(key=lambda part: WORST_FIRST.index(leading[part].verdict))
         gaps = list[Gap]()

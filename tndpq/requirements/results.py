@@ -48,11 +48,20 @@ class RequirementResult:
 
 
 def worst(results: Sequence[RequirementResult]) -> RequirementResult:
-    """Return the first with the worst verdict, and if possible one in which known groups differ."""
-    return min(
-        results,
-        key=lambda own: (WORST_FIRST.index(own.verdict), bool(own.criterion and own.criterion.only_unknown)),
-    )
+    """Return the first with the worst verdict, if possible one in which known groups differ.
+
+    Where all hold, it is the one whose rates lie furthest apart.
+    """
+
+    def rank(own: RequirementResult) -> tuple[int, bool, float]:
+        apart = 0.0
+        if own.verdict == "fair" and own.cited:
+            apart = float(own.cited.difference if own.ratio is None else 1 - (own.cited.ratio or 0))
+        elif own.verdict == "fair" and own.finding and own.finding.everywhere:
+            apart = own.finding.everywhere.low
+        return WORST_FIRST.index(own.verdict), bool(own.criterion and own.criterion.only_unknown), -apart
+
+    return min(results, key=rank)
 
 
 @dataclass(frozen=True)

@@ -163,7 +163,8 @@ def caveats(
         sentences += _untested(results, metrics, twins)
     waived = [[report for report in own.reservations if report.waived] for own in results]
     sentences += reservation_caveats([*(own.reservations for own in alike), *waived])
-    return list(dict.fromkeys([*sentences, *((metrics and metrics.cautions) or ())]))
+    cautions = metrics.cautions if metrics and metrics.required and metrics.cautions else []
+    return list(dict.fromkeys([*sentences, *cautions]))
 
 
 def _untested(

@@ -14,7 +14,7 @@ from tndpq.kernel.context import Names
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.models.asking.answers import WHOLE, Answers
 from tndpq.models.drivers.association import Sampled, auc, clusters_of
-from tndpq.models.drivers.results import Driver, Gap, GroupMean, Unit
+from tndpq.models.drivers.results import NOTABLE, Driver, Gap, GroupMean, Unit
 from tndpq.models.drivers.shapley import Score, input_cells, shapley_parts, spread_sample
 from tndpq.models.preparation.cells import first_places, joint_codes
 from tndpq.models.preparation.prepared_inputs import PreparedInputs
@@ -27,7 +27,7 @@ from tndpq.text import listing, value_order
 
 _QUERIES, _FEWEST_PAIRS, _MOST_PAIRS, _PAIRS_TO_A_ROW = 150_000, 1_000, 20_000, 10
 _SAMPLED_CELLS, _MOST_SAMPLED = 300_000, 8_000
-_WITH_AUC = 4
+_WITH_AUC, _NOISE = 4, 1e-9
 _SIZEABLE_ROWS, _SIZEABLE_SHARE = 30, 0.02
 _BEYOND_CHANCE = 2
 """A gap of fewer standard errors is not split: its shares would be those of noise."""
@@ -96,10 +96,13 @@ def gap_of(answered: Answered, table: CountedTable, protected: Names, cited: Seq
         drivers = _drivers(parts, clusters, gap, others, marked)
     if parts and answered.prepared.model.names is None:  # A function may be handed columns that it ignores.
         others = {name: sampled for name, sampled in others.items() if parts[name]}
+    rest = None
+    if drivers and not drivers[0].protected:
+        rest = auc([sampled for name, sampled in others.items() if name not in drivers[0].inputs], marked)
     # By chance a fit on all the inputs may do worse than one on some, which it could have copied.
-    aucs = [auc(list(others.values()), marked), *(driver.auc for driver in drivers)]
+    aucs = [auc(list(others.values()), marked), rest, *(driver.auc for driver in drivers)]
     together = max(filter(None, aucs), default=None)
-    return Gap(protected, measure.of, measure.unit, ends[0], ends[1], gap, together, drivers)
+    return Gap(protected, measure.of, measure.unit, ends[0], ends[1], gap, together, rest, drivers)
 
 
 def _groups(
@@ -169,7 +172,7 @@ def _decision(target: str, wanted: Sequence[Value]) -> _Measure:
 
 def _is_clear(higher: _Group, lower: _Group, scores: Array, exact: bool) -> bool:
     error = 0 if exact else sqrt(higher.variance_of_mean(scores) + lower.variance_of_mean(scores))
-    return higher.mean(scores) - lower.mean(scores) > max(_BEYOND_CHANCE * error, 1e-9 * abs(scores).max())
+    return higher.mean(scores) - lower.mean(scores) > max(_BEYOND_CHANCE * error, _NOISE * abs(scores).max())
 
 
 def _protected_inputs(prepared: PreparedInputs, protected: Names) -> list[str]:
@@ -213,6 +216,8 @@ def _parts(
     higher, lower = (own.rows[spread_sample(scores[own.rows], own.weights, size)] for own in groups)
     lower = np.random.default_rng(1).permutation(lower)
     parts = shapley_parts(prepared, score, (higher, lower), scores[lower], clusters)
+    noise = _NOISE * max(map(abs, parts.values()))
+    parts = {name: part if abs(part) > noise else 0.0 for name, part in parts.items()}
     missed = groups[0].mean(scores) - groups[1].mean(scores) - sum(parts.values())
     if not (total := sum(map(abs, parts.values()))):
         raise TndpqError("model", "the gap lies in too few rows for a sample to show its parts")
@@ -232,7 +237,8 @@ def _drivers(
         tuple(sorted(own, key=lambda name: -parts[name])): sum(map(parts.__getitem__, own)) for own in moving
     }
     ranked = sorted(filter(None, totals), key=lambda inputs: -totals[inputs])
-    largest = sorted(ranked, key=lambda inputs: -abs(totals[inputs]))[:_WITH_AUC]
+    notable = (inputs for inputs in ranked if abs(totals[inputs]) >= NOTABLE * gap)
+    largest = sorted(notable, key=lambda inputs: -abs(totals[inputs]))[:_WITH_AUC]
 
     def driver(inputs: tuple[str, ...]) -> Driver:
         part, protected = totals[inputs], inputs[0] not in unprotected

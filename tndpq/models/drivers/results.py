@@ -6,6 +6,8 @@ from typing import Literal
 
 from tndpq.auditing.labels import Labels
 
+NOTABLE = 0.02
+"""A driver with a smaller share, either way, gets no AUC and no line of its own."""
 Unit = Literal["probability", "decision", "number"]
 
 
@@ -37,7 +39,8 @@ class GroupMean:
 class Gap:
     """The `higher` group's mean `of` a score, less the `lower`'s. Within chance, it has no `drivers`.
 
-    `auc` says how well all the inputs but the protected ones tell the two groups apart.
+    `auc` says how well all the inputs but the protected ones tell the two groups apart, and `auc_of_rest`
+    how well they still do without the first driver.
     """
 
     protected: tuple[str, ...]
@@ -47,4 +50,5 @@ class Gap:
     lower: GroupMean
     gap: float
     auc: float | None
+    auc_of_rest: float | None
     drivers: Sequence[Driver]

@@ -4,34 +4,48 @@ import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from tndpq.auditing.labels import subset_listing
 from tndpq.numerals import significant
 from tndpq.prose import joined, prose
 from tndpq.report.audit import drivers, rates, twins
 from tndpq.report.audit.guide import audit_guide
 from tndpq.report.document import Block, Card, Command, Detail, Document, Remark, Section, Table, badge, more
 from tndpq.report.slices import slice_blocks
+from tndpq.report.text.layout import lines
 from tndpq.requirements.results import AS_CRITERION, WORST_FIRST, AuditFindings, RequirementResult, worst
 from tndpq.text import capitalised, counted, crossed
 
-_CARDS, _NOTES = 24, 2
+_CARDS, _SCREEN, _NAMING_FILES = 24, 25, 3
+_SIZES = ((5, 2), (4, 2), (3, 2), (3, 1), (2, 1), (0, 1))
+"""The rows of a table and the notes that a terminal shows, from the most to the fewest."""
 
 
 def audit_document(result: AuditFindings, detail: Detail, last: Sequence[Block] = ()) -> Document:
-    """Return the document. A terminal ends it with the `last` blocks."""
-    notes: list[str] = [prose("Note: ", note) for note in result.notes[:_NOTES]]
-    notes += filter(None, [more(len(result.notes) - _NOTES, "more note")])
+    """Return the document. A terminal ends it with the `last` blocks, and gets as much as fits a screen."""
+    room = _SCREEN - _NAMING_FILES * bool(result.basis.certificate or not last)
+    for rows, notes in _SIZES:
+        document = _document(result, detail, last, rows, notes)
+        if detail.full or len(list(lines(document))) <= room:
+            break
+    return document
+
+
+def _document(
+    result: AuditFindings, detail: Detail, last: Sequence[Block], rows: int, notes: int
+) -> Document:
+    """Return it with, in brief, so many `rows` to a table and so many `notes`."""
+    noted: list[str] = [prose("Note: ", note) for note in result.notes[:notes]]
+    left = more(len(result.notes) - notes, "more note" if notes else "note")
     headline = joined([result.lead.partition(": ")[2], *result.caveats])
     return Document(
         opening=[Remark(capitalised(headline), result.verdict), ""],
         sections=[
             Section("The requirements", list(_cards(result) if detail.full else [_table(result)])),
-            *rates.sections(result, detail),
+            *rates.sections(result, detail, rows),
             *_slices(result, detail),
-            *drivers.sections(result, detail),
+            *drivers.sections(result, detail, rows),
             *twins.sections(result, detail),
         ],
-        closing=[*notes, _rests_on(result), *last],
+        closing=[*noted, *filter(None, [left]), _rests_on(result), *last],
         guide=lambda: audit_guide(result),
     )
 
@@ -39,15 +53,12 @@ def audit_document(result: AuditFindings, detail: Detail, last: Sequence[Block] 
 def _table(result: AuditFindings) -> Table:
     """Return a row for each requirement, with its worst result."""
 
-    def row(results: list[RequirementResult]) -> list[str]:
-        first = worst(results)
-        by = subset_listing(own.protected for own in results) if first.verdict == "fair" else ""
+    def row(first: RequirementResult) -> list[str]:
         where = f"in {first.slice}: " if first.slice else ""
-        whom = [by if len(by) < 25 and by else crossed(first.protected)] if result.protected[1:] else []
-        return [badge(AS_CRITERION[first.verdict]), first.title, *whom, prose(where, first.found)]
+        by = f"by {crossed(first.protected)}: " if result.protected[1:] else ""
+        return [badge(AS_CRITERION[first.verdict]), first.title, prose(where, by, first.found)]
 
-    rows = list(map(row, result.by_name.values()))
-    return Table([], rows, len(rows[0]))
+    return Table([], [row(worst(results)) for results in result.by_name.values()], 3)
 
 
 def _cards(result: AuditFindings) -> Iterator[Block]:

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from tndpq.auditing.estimates import Estimate, largest
-from tndpq.models.drivers.results import Driver, Gap
+from tndpq.models.drivers.results import NOTABLE, Driver, Gap
 from tndpq.numerals import fixed, in_points, percents_apart, signed_points, significant
 from tndpq.prose import Prose
 from tndpq.report.document import Block, Cell, Detail, DotChart, Figure, Section, Table
 from tndpq.requirements.results import AuditFindings
 from tndpq.text import capitalised, counted, crossed, listing
 
-_IN_BRIEF, _IN_FULL = 4, 10
+_IN_FULL = 10
 TELLING = 0.6
 """Inputs with a lower AUC say little of the group."""
 _METHOD = (
@@ -25,11 +25,12 @@ _AUC = (
 )
 
 
-def sections(result: AuditFindings, detail: Detail) -> Iterator[Section]:
+def sections(result: AuditFindings, detail: Detail, most: int) -> Iterator[Section]:
+    """Yield the gaps, in brief the first with the `most` rows, or with none."""
     blocks: list[Block] = []
     for gap in result.gaps if detail.full else result.gaps[:1]:
         if not gap.drivers:
-            blocks += [f"{_means(gap)} That is too small a gap to split among the inputs."]
+            blocks += [f"{_means(gap)} So small a gap is not split among the inputs."]
         elif detail.full:
             cutoff = [_CUTOFF] if gap.unit == "probability" and gap is result.gaps[0] else []
             blocks += [
@@ -37,8 +38,12 @@ def sections(result: AuditFindings, detail: Detail) -> Iterator[Section]:
                 _figure(gap, _IN_FULL),
                 *_together(gap),
             ]
+        elif most:
+            blocks += [" ".join([_means(gap), *_ignored(result)]), _figure(gap, most), *_together(gap)]
         else:
-            blocks += [" ".join([_means(gap), *_ignored(result)]), _figure(gap, _IN_BRIEF), *_together(gap)]
+            first, between = gap.drivers[0], f"{gap.higher.label} and {gap.lower.label}"
+            share = f"{round(100 * first.share)}%"
+            blocks.append(f"Of the gap in scores between {between}, {share} is from {_label(first)}.")
     method = [_METHOD] if detail.full and any(gap.drivers for gap in result.gaps) else []
     yield Section("What drives the gap", [*blocks, *method])
 
@@ -49,7 +54,10 @@ def _together(gap: Gap) -> Iterator[str]:
         return
     others = "other " if any(driver.protected for driver in gap.drivers) else ""
     told = f"Together the {others}inputs predict {crossed(gap.protected)} with an AUC of {fixed(gap.auc, 2)}"
-    yield f"{told}, so dropping one is no cure." if gap.auc >= TELLING else f"{told}, where 0.5 is a guess."
+    if (gap.auc_of_rest or 0) >= TELLING:
+        yield f"{told}, and without {listing(gap.drivers[0].inputs, 3)} still {fixed(gap.auc_of_rest, 2)}."
+    else:
+        yield f"{told}, where 0.5 is a guess."
 
 
 def _means(gap: Gap) -> str:
@@ -73,7 +81,8 @@ def _ignored(result: AuditFindings) -> Iterator[str]:
 
 
 def _figure(gap: Gap, most: int) -> Figure:
-    shown = largest(gap.drivers, most - (len(gap.drivers) > most), lambda driver: abs(driver.part))
+    notable = [driver for driver in gap.drivers if abs(driver.share) >= NOTABLE or driver.protected]
+    shown = largest(notable, most - (len(gap.drivers) > most), lambda driver: abs(driver.part))
     parts = [(_label(driver), driver.part, driver.auc) for driver in shown]
     if rest := [driver for driver in gap.drivers if driver not in shown]:
         parts.append((_others(rest), sum(driver.part for driver in rest), None))
@@ -100,4 +109,5 @@ def _label(driver: Driver) -> str:
 
 
 def _others(drivers: Sequence[Driver]) -> str:
-    return counted(sum(len(driver.inputs) for driver in drivers), "other input")
+    inputs = [name for driver in drivers for name in driver.inputs]
+    return counted(len(inputs), "other input") if inputs[1:] else inputs[0]

@@ -22,7 +22,7 @@ _MEANINGS = {
     "holds": "It is shown, on the assumptions below, that the requirement is met. That says nothing of other"
     " groups, other people or other ideas of fairness.",
 }
-_NOTABLE = 0.15
+_LARGE = 0.15
 _ONLY_REQUIRED = "Only the requirements are tested. The rates, the drivers and the pictures describe."
 
 
@@ -79,17 +79,17 @@ def _steps(result: AuditFindings) -> Iterator[str]:
     if twins := [own.protected for own in failed if own.finding]:
         yield f"Find out why the model's answer changes with {subset_listing(twins)} alone, and end that."
     if gap and gap.drivers and any(own.criterion for own in failed):
-        main = [gap.drivers[0], *(driver for driver in gap.drivers[1:3] if driver.share >= _NOTABLE)]
+        main = [gap.drivers[0], *(driver for driver in gap.drivers[1:3] if driver.share >= _LARGE)]
         inputs, share = [name for own in main for name in own.inputs], sum(own.share for own in main)
         yield (
             f"Decide, with whoever answers for the tool, whether {listing(inputs, 5)} may rightly count."
             f" {'They give' if inputs[1:] else 'It gives'} {'all' if share > 0.99 else whole_percent(share)}"
             f" of the gap between the scores of {gap.higher.label} and {gap.lower.label}."
         )
-        if (gap.auc or 0) >= TELLING:
+        if (gap.auc_of_rest or 0) >= TELLING:
             yield (
-                f"Do not just drop an input. The inputs together reveal {crossed(gap.protected)}, at least in"
-                " part, so a model that is fitted again may lean on the others."
+                f"Do not just drop an input. The others still reveal {crossed(gap.protected)}, at least in"
+                " part, so a model that is fitted again may lean on those."
             )
         yield "Look for a model or a cutoff that meets the requirements, and audit it with the same file."
     elif twins:

@@ -18,8 +18,6 @@ from tndpq.report.metrics.common import lacking_sentences, shown_parts
 from tndpq.requirements.results import AuditFindings, worst
 from tndpq.text import listing
 
-_IN_BRIEF = 5
-
 
 def leading_rates(result: AuditFindings) -> KeyRates | None:
     """Return the rates behind the worst requirement of whole groups, or else how often each is selected."""
@@ -35,7 +33,8 @@ def leading_rates(result: AuditFindings) -> KeyRates | None:
     return rates_behind(metrics, first.criterion)
 
 
-def sections(result: AuditFindings, detail: Detail) -> Iterator[Section]:
+def sections(result: AuditFindings, detail: Detail, most: int) -> Iterator[Section]:
+    """Yield the rates, in brief of the `most` groups, or of none."""
     if not (metrics := result.metrics):
         return
     blocks: list[Block] = [*lacking_sentences(metrics)]
@@ -45,7 +44,7 @@ def sections(result: AuditFindings, detail: Detail) -> Iterator[Section]:
         if own.criterion
     ]
     if not detail.full and (part := metrics.parts.get(worst(result.requirements).protected)):
-        yield Section("", [*_brief(metrics, part), *blocks[:1]])
+        yield Section("", [*(_brief(metrics, part, most) if most else ()), *blocks[:1]])
         return
     yield from membership_sections(ranges, detail)
     if not (detail.full and metrics.parts):
@@ -78,10 +77,10 @@ def _ratios(groups: Sequence[GroupRate]) -> dict[str, str]:
     return {own.who.label: figures.ratio_text(float(own.rate.value / top) if top else None) for own in groups}
 
 
-def _brief(metrics: Metrics, part: Part) -> Iterator[Figure]:
+def _brief(metrics: Metrics, part: Part, most: int) -> Iterator[Figure]:
     what, groups = _favoured(metrics, part)
     cited = {end.who.key for own in part.criteria if own.cited for end in (own.cited.higher, own.cited.lower)}
-    shown = largest(groups, _IN_BRIEF, lambda group: (group.who.key in cited, group.rate.n))
+    shown = largest(groups, most, lambda group: (group.who.key in cited, group.rate.n))
     shown.sort(key=lambda group: -group.rate.value)
     shares, ratios = percents_apart(*(group.rate.value for group in shown)), _ratios(groups)
     rows = [
