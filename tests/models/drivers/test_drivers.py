@@ -161,10 +161,10 @@ def test_the_verdict_stands_if_the_model_refuses_mixed_rows(tmp_path):
 def test_on_adult_relationship_and_marital_status_are_joined(gap, public_data):
     import lightgbm
 
-    adult = pandas.read_csv(public_data / "adult.csv", skipinitialspace=True)
+    adult = pandas.read_csv(public_data / "adult.csv", skipinitialspace=True, nrows=10_000)
     inputs = adult.drop(columns=["sex", "race", "income", "fnlwgt"])
     inputs = inputs.astype(dict.fromkeys(inputs.select_dtypes(exclude="number"), "category"))
-    model = lightgbm.LGBMClassifier(n_estimators=30, verbose=-1).fit(inputs, adult["income"] == ">50K")
+    model = lightgbm.LGBMClassifier(n_estimators=20, num_leaves=15, verbose=-1).fit(inputs, adult["income"] == ">50K")
     found = gap(inputs.assign(sex=adult["sex"]), model)
     first = found["drivers"][0]
     assert set(first["inputs"]) == {"relationship", "marital-status"} and 0.5 < first["share"] < 0.7

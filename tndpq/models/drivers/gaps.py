@@ -26,7 +26,7 @@ from tndpq.tables.model_rows import scan_rows
 from tndpq.text import listing, value_order
 
 _QUERIES, _FEWEST_PAIRS, _MOST_PAIRS, _PAIRS_TO_A_ROW = 150_000, 1_000, 20_000, 10
-_SAMPLED_CELLS, _MOST_SAMPLED = 300_000, 8_000
+_SAMPLED_CELLS, _FEWEST_SAMPLED, _MOST_SAMPLED = 300_000, 250, 8_000
 _WITH_AUC, _NOISE = 4, 1e-9
 _SIZEABLE_ROWS, _SIZEABLE_SHARE = 30, 0.02
 _BEYOND_CHANCE = 2
@@ -194,6 +194,8 @@ def _sample(prepared: PreparedInputs, higher: _Group, lower: _Group) -> tuple[di
     def people(group: _Group) -> Array:
         reached = np.cumsum(np.ceil(group.weights))
         most = min(_MOST_SAMPLED, _SAMPLED_CELLS // max(len(read), 1)) // 2
+        if reached[-1] > len(group.rows):  # A row that is drawn twice would seem to predict itself.
+            most = min(most, max(len(group.rows) // 3, _FEWEST_SAMPLED))
         drawn = random.choice(int(reached[-1]), min(int(reached[-1]), most), replace=False)
         return np.asarray(group.rows[np.searchsorted(reached, drawn, "right")])
 
