@@ -110,7 +110,8 @@ def test_a_score_and_a_query_are_keys_too(written):
     keys = (
         'data = "loans.db"\nquery = "SELECT * FROM loans WHERE age > 30"\nmodel = "loans-blind.model.json"\n'
     )
-    result = tndpq.audit(written(keys + 'score = "p"\n', "banded_score_independence = 0", "twins = 0").resolve())
+    required = "banded_score_independence = 0", "twins = 0"
+    result = tndpq.audit(written(keys + 'score = "p"\n', *required).resolve())
     assert result.rows == (LOANS["age"] > 30).sum()
     assert [own["verdict"] for own in result.requirements] == ["unfair", "fair"] and result.drivers
 

@@ -164,7 +164,9 @@ def test_on_adult_relationship_and_marital_status_are_joined(gap, public_data):
     adult = pandas.read_csv(public_data / "adult.csv", skipinitialspace=True, nrows=10_000)
     inputs = adult.drop(columns=["sex", "race", "income", "fnlwgt"])
     inputs = inputs.astype(dict.fromkeys(inputs.select_dtypes(exclude="number"), "category"))
-    model = lightgbm.LGBMClassifier(n_estimators=20, num_leaves=15, verbose=-1).fit(inputs, adult["income"] == ">50K")
+    model = lightgbm.LGBMClassifier(n_estimators=20, num_leaves=15, verbose=-1).fit(
+        inputs, adult["income"] == ">50K"
+    )
     found = gap(inputs.assign(sex=adult["sex"]), model)
     first = found["drivers"][0]
     assert set(first["inputs"]) == {"relationship", "marital-status"} and 0.5 < first["share"] < 0.7
