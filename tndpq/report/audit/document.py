@@ -6,11 +6,13 @@ from pathlib import Path
 
 from tndpq.numerals import significant
 from tndpq.prose import joined, prose
+from tndpq.repairs.request import OF_DECISIONS
 from tndpq.report.audit import drivers, rates, twins
 from tndpq.report.audit.guide import audit_guide
 from tndpq.report.document import Block, Card, Command, Detail, Document, Remark, Section, Table, badge, more
 from tndpq.report.slices import slice_blocks
 from tndpq.report.text.layout import lines
+from tndpq.requirements.requirement import TWINS
 from tndpq.requirements.results import AS_CRITERION, WORST_FIRST, AuditFindings, RequirementResult, worst
 from tndpq.text import capitalised, counted, crossed
 
@@ -101,4 +103,13 @@ def next_step(result: AuditFindings, file: Path, page: Path | None, bundled: boo
     if result.verdict == "undecided" and not any(own.reservations for own in result.requirements):
         return [Command("Next:", "gather more rows of the groups named, and audit again.")]
     again = result.basis.recheck or shlex.join(["tndpq", "audit", str(file)])
+    if result.verdict == "unfair" and _may_be_repaired(result) and result.basis.recheck:
+        return [Command("To look for a repair:", again.replace("tndpq audit", "tndpq remedy", 1))]
     return [Command("For a page and a proof to hand over:", f"{again} --bundle audit.zip")]
+
+
+def _may_be_repaired(result: AuditFindings) -> bool:
+    """Return whether `remedy` takes such a file. It also needs a model that it can edit, and says so."""
+    metrics = result.metrics
+    usual = metrics is not None and metrics.outcome and metrics.parts and not metrics.adjust
+    return bool(usual and result.model and result.by_name.keys() <= {*OF_DECISIONS, TWINS})
