@@ -7,8 +7,8 @@ from itertools import chain, combinations, islice
 from tndpq.kernel import judgments as j
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.step import Theorem
-from tndpq.prover.effects.steps import effects, identified
-from tndpq.prover.facts import OutOfEffort, Share
+from tndpq.prover.effects.steps import effects
+from tndpq.prover.facts import Share
 from tndpq.prover.search import Search, fits
 from tndpq.prover.shares import shares
 from tndpq.prover.split_nodes import split_effects, splits_a_node
@@ -30,14 +30,9 @@ def _needed(search: Search, query: Share) -> Iterator[Theorem]:
     causal: Iterator[Theorem] = iter(())
     if isinstance(query, j.Sequent):
         causal = split_effects(search, query, effects) if splits_a_node(query) else effects(search, query)
-    try:
-        for theorem in chain(shares(search, query), causal):
-            derived = True
-            yield theorem
-    except OutOfEffort:  # Identification needs no search, and has an allowance of its own.
-        if isinstance(query, j.Sequent) and query.imposed and not (derived or splits_a_node(query)):
-            yield from identified(search, query)
-        raise
+    for theorem in chain(shares(search, query), causal):
+        derived = True
+        yield theorem
     if not derived:
         search.lacking.append(query)
 

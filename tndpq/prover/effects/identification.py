@@ -34,33 +34,38 @@ def is_identifiable(theory: Theory, causes: Names, right: Names, given: Names = 
     return None if any(map(theory.source.hides, needed)) else True
 
 
-def by_identification(search: Search, query: Sequent, observed: Solve) -> Theorem | None:
+def by_identification(
+    search: Search, query: Sequent, observed: Solve, factors: dict[str, set[str]] | None = None
+) -> Theorem | None:
     """Return a theorem about a query with `do`, if the graph fixes it and `observed` answers the rest."""
-    theory, shape = search.theory, Shape.of(query)
-    nodes = {node for node in theory.bound_graph.nodes if measured(theory, node)}
+    graph, shape = search.theory.bound_graph, Shape.of(query)
+    nodes = {node for node in graph.nodes if measured(search.theory, node)}
     if shape.compound or not nodes >= {*query.variables}:
         return None
-    lacking = list(search.lacking_parts)
-    for factors in (None,) if search.data else (_listed_factors(search, nodes), None):
-        search.lacking_parts = list(lacking)
-        identifier = Identifier(theory.bound_graph, nodes, factors)
-        if identifier.hedge(shape):
-            return None
-        # The lines may follow no one order, and the formula may be past its limit.
+    if not (identifier := Identifier(graph, nodes, factors)).hedge(shape):
+        # The factors may follow no one order, and the formula may be past its limit.
         with suppress(CycleError, TndpqError), search.allowance(limits.IDENTIFIED_STATES):
             derivation = identifier.derivation(shape)
-            if theorem := _Follower(search, observed).follow(derivation, query.context, query.event):
-                return theorem
+            return _Follower(search, observed).follow(derivation, query.context, query.event)
     return None
 
 
-def _listed_factors(search: Search, nodes: set[str]) -> dict[str, set[str]]:
-    """Return the nodes that each one is given, in the lines and steps about it."""
-    given = {node: set[str]() for node in nodes}
+def from_listed_factors(search: Search, query: Sequent, observed: Solve) -> Theorem | None:
+    """Return such a theorem from lines that give each node's chances, given some before it.
+
+    A search for any other observed share among many such lines is slow, and seldom ends well.
+    """
+    if search.data or search.supposing or not search.reads_classifier:
+        return None
+    nodes = {node for node in search.theory.bound_graph.nodes if measured(search.theory, node)}
+    factors = {node: set[str]() for node in nodes}
     for node in nodes:
-        for fact in search.facts_about(Sequent, (node,)):
-            given[node] |= nodes.intersection(fact.share.context.variables)
-    return given
+        for fact in search.tiers[1].facts.get((Sequent, (node,)), ()):
+            factors[node] |= nodes.intersection(fact.share.context.variables)
+    lacking, misses = [*search.lacking_parts], [*search.misses]
+    theorem = by_identification(search, query, observed, factors)
+    search.lacking_parts, search.misses = lacking, misses  # Another way may need less.
+    return theorem
 
 
 class _Follower:

@@ -12,7 +12,7 @@ from tndpq.kernel.rules.structural import require_nodes
 from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.values import Imposed, Values
 from tndpq.prover.effects.doors import open_door
-from tndpq.prover.effects.identification import by_identification, is_identifiable
+from tndpq.prover.effects.identification import by_identification, from_listed_factors, is_identifiable
 from tndpq.prover.effects.routes import Planner, Route
 from tndpq.prover.search import Miss, NotFound, Search
 from tndpq.prover.shares import shares
@@ -48,6 +48,9 @@ def effects(search: Search, query: Sequent) -> Iterator[Theorem]:
         return
     solver = _Solver(search)
     yield from solver.from_earlier(query)
+    if query.imposed and (theorem := from_listed_factors(search, query, _Solver(search).observed)):
+        yield theorem
+        return
     for depth in range(DEPTH + 1) if query.imposed else ():
         if depth == _ADJUSTING + 1 and (theorem := by_identification(search, query, solver.observed)):
             yield theorem
@@ -59,12 +62,6 @@ def effects(search: Search, query: Sequent) -> Iterator[Theorem]:
             yield from islice(solver.along_routes(query, depth), 1, _ESTIMATES)
         if first:
             return
-
-
-def identified(search: Search, query: Sequent) -> Iterator[Theorem]:
-    """Yield the theorem that identification gives, with no search before it."""
-    if not _unanswerable(search, query):
-        yield from filter(None, [by_identification(search, query, _Solver(search).observed)])
 
 
 class _Solver:
