@@ -1,12 +1,16 @@
 """The frontier of `leaves` beside one fit of `ExponentiatedGradient`, and `twins` beside retraining.
 
 Times are CPU seconds on one thread. Accuracy is on the rows held out, at the gap that the peer reaches there.
+
+    python -m benchmarks.remedy_speed [SPLITS FOR TWINS] [TABLES]
 """
 
+import sys
 import tempfile
 import time
 import warnings
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +19,6 @@ from fairlearn.reductions import DemographicParity, ExponentiatedGradient
 import tndpq
 from benchmarks.remedy_cases import Case, accuracy, audit_file, booster, cases, gap
 from benchmarks.remedying import path_of, read
-
-SPLITS = 5
 
 
 def timed(work: Callable[[], object]) -> tuple:
@@ -42,9 +44,9 @@ def frontier(case: Case, file: Path) -> str:
     return f"{times} | {reached:.3f} | {100 * accuracy(rows, mixed):.2f} | {own}"
 
 
-def twins(case: Case, file: Path) -> str:
+def twins(case: Case, file: Path, splits: int) -> str:
     found = []
-    for seed in range(SPLITS):
+    for seed in range(splits):
         train, rows = case.parts(seed)
         read_all = [*case.inputs, "g"]
         model, blind = (booster().fit(train[names], train.y) for names in (read_all, case.inputs))
@@ -55,7 +57,7 @@ def twins(case: Case, file: Path) -> str:
     return " | ".join(f"{100 * mean:.2f}" for mean in np.mean(found, axis=0))
 
 
-def main() -> None:
+def main(splits: int = 5, tables: int = 4) -> None:
     warnings.simplefilter("ignore")
     print(
         "| Table | Peer, s | Frontier, s | Whole command, s | Gap | Peer | `leaves` | Retrained | `twins` |"
@@ -63,10 +65,10 @@ def main() -> None:
     print("|---" * 9 + "|")
     with tempfile.TemporaryDirectory() as folder:
         file = audit_file(Path(folder))
-        for case in cases():
-            averaged = twins(case, file)
+        for case in islice(cases(), tables):
+            averaged = twins(case, file, splits)
             print(f"| {case.name} | {frontier(case, file)} | {averaged} |", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    main(*map(int, sys.argv[1:]))

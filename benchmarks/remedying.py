@@ -182,7 +182,7 @@ def measure(case: Case, file: Path, runs: int, peer_runs: int) -> None:
             cells.append(
                 f"{broken / runs:.1%}, {len(proved) / runs:.1%}, {100 * right / (len(proved) or 1):.2f}"
             )
-        for peer in (by_fairlearn, by_error_parity):
+        for peer in (by_fairlearn, by_error_parity) if peer_runs else ():
             broken, right = peer_figures(peer, criterion, scored, draws[:peer_runs])
             cells.append(f"{broken:.0%}, {100 * right:.2f}")
         print("|", " | ".join(cells), "|", flush=True)

@@ -69,13 +69,14 @@ def _margins(compared: Comparisons, rates: Array, scale: float | None) -> Array:
 
 
 class _Solver:
-    """Minimises the cross-entropy from the old decisions, plus a penalty on each gap beyond its allowance."""
+    """Minimises the new decisions' divergence from the old, plus a penalty on each gap that is too wide."""
 
     def __init__(self, scores: Array, basis: Array, compared: Comparisons, margins: Array) -> None:
         self._compared, self._margins = compared, margins
         self._weights = compared.weights / compared.weights.sum()
         sharpness = _SHARPNESS / (float(np.sqrt(np.cov(scores, aweights=self._weights, ddof=0))) or 1)
         self._scores, self._old = sharpness * scores, expit(sharpness * scores)
+        self._at_start = np.logaddexp(0, self._scores)
         # The basis is turned so that a unit step in any direction costs the same at first.
         slopes = self._old * (1 - self._old) + 0.01
         sizes, directions = np.linalg.eigh(basis.T @ (basis * (self._weights * slopes)[:, None]))
@@ -119,6 +120,8 @@ class _Solver:
         on_cells = np.bincount(compared.higher, forces * compared.factor, cells)
         on_cells -= np.bincount(compared.lower, forces, cells)
         on_rows = compared.members.T @ (on_cells / compared.sizes) * compared.weights * new * (1 - new)
-        entropy = np.maximum(scores, 0) - np.log(np.maximum(new, 1 - new)) - self._old * scores
-        loss = self._weights @ entropy + forces @ beyond / 2
-        return float(loss), self._basis.T @ (self._weights * (new - self._old) + on_rows)
+        # A decision that changes costs as much as its old score was sure, which is about the shift.
+        shifts = scores - self._scores
+        changes = shifts * new - np.maximum(scores, 0) + np.log(np.maximum(new, 1 - new)) + self._at_start
+        loss = self._weights @ changes + forces @ beyond / 2
+        return float(loss), self._basis.T @ (self._weights * shifts * new * (1 - new) + on_rows)
