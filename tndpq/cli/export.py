@@ -63,6 +63,7 @@ def command(
     text = "\n".join(lines)
     if output:
         write_whole({output: text + "\n"}, [file, *result.inputs, *filter(None, [data])])
+        show_notes([f"wrote {output}"])
     else:
         show(text.split("\n"))
     if result.exit_code:
