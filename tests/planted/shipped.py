@@ -64,7 +64,7 @@ def _bins():
 
 
 def _target_encoded():
-    encode = make_column_transformer((preprocessing.TargetEncoder(), slice(2, None)), (_bins(), [0, 1]))
+    encode = make_column_transformer((_bins(), [0, 1]), remainder=preprocessing.TargetEncoder())
     return make_pipeline(encode, LogisticRegression())
 
 
