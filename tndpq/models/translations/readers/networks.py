@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
+from tndpq import limits
 from tndpq.models.loading.torch import is_torch, layers_of
 from tndpq.models.translations import parsed_estimator as links
 from tndpq.models.translations.parsed_estimator import Dense, Link, ParsedEstimator, Score
@@ -48,14 +49,14 @@ def read_sequential(module: Any, features: Sequence[Feature]) -> ParsedEstimator
     layers, current = list[Dense](), None
     for step in steps:
         if not is_torch(step, "ReLU"):
-            current = _affine(step).after(current)
+            current = _then(current, step)
         elif current is not None:
             layers, current = [*layers, current], None
         elif not layers:
             raise Untranslatable("it applies `ReLU` to its inputs themselves")
     if current is None and not layers:
         raise Untranslatable("it has no `Linear` layer")
-    last = current or Dense(np.eye(width := len(layers[-1].biases)), np.zeros(width))
+    last = current or _identity(len(layers[-1].biases))
     outputs, by_sigmoid = len(last.biases), is_torch(ending, "Sigmoid")
     if outputs > 1 and by_sigmoid:
         raise Untranslatable(SEVERAL_TARGETS)
@@ -102,13 +103,22 @@ def _array(tensor: Any, otherwise: Any = None) -> Any:
     return otherwise if tensor is None else tensor.detach().cpu().double().numpy()
 
 
-def _affine(step: Any) -> Dense:
+def _identity(width: int) -> Dense:
+    if width > limits.NETWORK_WIDTH:
+        raise Untranslatable(f"a layer has more than the limit of {limits.NETWORK_WIDTH:,} units")
+    return Dense(np.eye(width), np.zeros(width))
+
+
+def _then(earlier: Dense | None, step: Any) -> Dense:
+    """Return the one layer that does what any earlier one and then this step do."""
     if is_torch(step, "Linear"):
         weights = _array(step.weight)
-        return Dense(weights, _array(step.bias, np.zeros(len(weights))))
+        return Dense(weights, _array(step.bias, np.zeros(len(weights)))).after(earlier)
     if is_torch(step, "BatchNorm1d") and step.running_mean is not None:
         scale = _array(step.weight, 1.0) / np.sqrt(_array(step.running_var) + step.eps)
-        return Dense(np.diag(scale), _array(step.bias, 0.0) - scale * _array(step.running_mean))
+        earlier, shift = earlier or _identity(len(scale)), _array(step.bias, 0.0)
+        biases = scale * (earlier.biases - _array(step.running_mean)) + shift
+        return Dense(scale[:, None] * earlier.weights, biases)
     template = (
         "it uses `{kind}`, and of PyTorch tndpq reads only a `Sequential` of `Linear` and `ReLU` layers"
     )

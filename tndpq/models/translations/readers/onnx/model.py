@@ -14,7 +14,7 @@ from tndpq.models.translations import parsed_estimator as links
 from tndpq.models.translations.parsed_estimator import Link, ParsedEstimator, Score
 from tndpq.models.translations.readers.onnx.features import FEATURES
 from tndpq.models.translations.readers.onnx.graph import Graph, Node, Rows
-from tndpq.models.translations.readers.onnx.networks import NETWORKS, batch_normalisation
+from tndpq.models.translations.readers.onnx.networks import NETWORKS, batch_normalisation, require_few_weights
 from tndpq.models.translations.readers.onnx.scores import OUTPUTS, SUMS, Label, Output
 from tndpq.models.translations.readers.onnx.shapes import SHAPES
 from tndpq.models.translations.transforms import Feature, Untranslatable
@@ -44,6 +44,7 @@ def operate(node: Node) -> Any:
 
 
 def read_onnx(model: Model, width: int) -> ParsedEstimator:
+    require_few_weights(model.graph.graph)
     graph = Graph(model.graph, width, operate)
     made = [graph.value(name) for name in graph.outputs if name != "class_labels"]
     labels = [rows.cells.item().outputs for rows in made if isinstance(rows, Rows) and rows.holds(Label)]

@@ -1,6 +1,8 @@
 """The operators that make a dense ReLU network of scores."""
 
 from dataclasses import replace
+from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +11,13 @@ from tndpq.models.translations.parsed_estimator import Dense
 from tndpq.models.translations.readers.onnx.graph import Node, Operator, Rows
 from tndpq.models.translations.readers.onnx.scores import SUMS, Output
 from tndpq.models.translations.transforms import Feature, Untranslatable
+
+
+def require_few_weights(graph: Any) -> None:
+    """Raise if this is a network beyond the limit, before any of its weights is read."""
+    weights = sum(prod(tensor.dims) for tensor in graph.initializer)
+    if weights > limits.NETWORK_WEIGHTS and any(node.op_type == "Relu" for node in graph.node):
+        raise Untranslatable(f"it has more than the limit of {limits.NETWORK_WEIGHTS:,} weights and biases")
 
 
 def _layer(node: Node) -> tuple[Output, Dense]:
