@@ -40,6 +40,8 @@ _PRIOR = 0.3
 _LARGEST = 1e13
 """The solver refuses sums much beyond this."""
 _NEXT_TO_NONE = 1e-10
+_KERNEL_STEP = 50
+"""The work of one multiplication by the kernel. A bound that decides nothing must be cheap to check too."""
 _NUMBER_BYTES = 14
 
 
@@ -94,6 +96,8 @@ class _NetworkSearch:
         self._goal = None if goal is None else float(min(goal, Fraction(10**300)))
         self._thorough, self._needed = thorough or goal is None, needed
         self._units = sum(len(biases) for _, biases in arrays.layers[:-1])
+        self._first_solve = 150 * self._units * sum(weights.size for weights, _ in arrays.layers)
+        """About the work of solving a relaxation from nothing, which cannot be stopped halfway."""
         self._protected = [at for at, slot in enumerate(arrays.slots) if not all(slot.twins)]
         self._annealer = Annealer(arrays)
         self._best = self._annealer.search()
@@ -110,7 +114,9 @@ class _NetworkSearch:
         root = self._case(everything, inf, 0)
         finished = self._branch(root)
         entries, bounds = zip(*self._entries(root), strict=True)
-        if work(exact := arrays.exact, entries) > WORK:
+        checking = work(exact := arrays.exact, entries)
+        idle = self._effort is None and self._goal is not None and max(bounds) > self._goal
+        if checking > WORK or (idle and checking * _KERNEL_STEP > 2 * CHEAP + self._work):
             return self._result(Fraction(1) if arrays.logistic else None, None, False)
         if 0 < (high := Fraction(max(bounds))) < _NEXT_TO_NONE:  # The kernel has no margin, and may find 0.
             with suppress(Refusal):
@@ -179,7 +185,7 @@ class _NetworkSearch:
             if node.bound <= max(aim := self._aim(max(node.bound, stuck)), _NEXT_TO_NONE):
                 break
             relaxes = node.relaxation is None and not 1 < self._cases(node) <= _FEW_CASES
-            if self._room() <= 0 or (self._made >= most and not relaxes):
+            if self._room() <= relaxes * self._first_solve or (self._made >= most and not relaxes):
                 return False
             heapq.heappop(waiting)
             fresh = self._relaxed(node, aim) if relaxes else self._split(node, aim)
