@@ -67,6 +67,7 @@ def test_the_bounds_enclose_the_gap_that_the_library_gives(seed, tmp_path):
     )
     assert result.verdict == "fair" and "age a whole number from 20 to 28" in result.headline
     for part, bounds in bounds_of(result).items():
+        assert bounds["low"] > 0.001
         assert bounds["low"] - 1e-9 <= widest(answers, part) <= bounds["high"] <= 1.04 * bounds["low"] + 0.003
     assert tndpq.check(proof, model=model).ok
 
@@ -183,7 +184,7 @@ def test_an_onnx_network_is_bounded_and_a_damaged_one_refused(kind, tmp_path):
     rows, path = EVERYONE.fillna(4).astype({"age": "f4", "debt": "f4"}), tmp_path / "m.onnx"
     steps = [make_column_transformer((OneHotEncoder(), ["sex", "race"]), (StandardScaler(), ["age", "debt"]))]
     with warnings.catch_warnings(action="ignore"):
-        model = fitted(kind(hidden_layer_sizes=(4, 3)), 5, rows, steps)
+        model = fitted(kind(hidden_layer_sizes=(5, 4)), 1, rows, steps)
         path.write_bytes(content := to_onnx(model, rows[:1]).SerializeToString())
     answers = onnxruntime.InferenceSession(content).run(
         None, {name: rows[[name]].to_numpy() for name in rows}
@@ -192,6 +193,7 @@ def test_an_onnx_network_is_bounded_and_a_damaged_one_refused(kind, tmp_path):
     asked = {"protected": "sex", "tolerance": round(1.05 * float(gap) + 0.003, 3)} | ASKED
     result = tndpq.verify(rows[::7], model=path, certificate=tmp_path / "c.tndpq", **asked)
     (bounds,) = bounds_of(result).values()
+    assert gap > 0.01
     assert result.verdict == "fair" and bounds["low"] - 1e-5 <= gap <= bounds["high"] + 1e-5
     assert tndpq.check(tmp_path / "c.tndpq", model=path).ok
     path.write_bytes(content[: len(content) // 2])
