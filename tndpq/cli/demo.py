@@ -55,5 +55,5 @@ def _repaired(file: Path) -> bool:
         if not repaired:
             return False
         show(["", f"$ tndpq audit {file} --model {out}", ""])
-        show((audited := audit(file, model=out))._terminal_lines())
+        show(wrapped((audited := audit(file, model=out)).headline))
         return bool(audited)

@@ -103,7 +103,9 @@ def _selection(metrics: Metrics, part: Part) -> Iterator[Figure]:
     figure = figures.dots_figure(f"{what}, by {part.by}", "", part.by, ["Share"], rows, metrics.basis.alpha)
     cells = [[*row, ratios[str(row[0])]] for row in figure.table.rows]
     charts = [replace(chart, narrow=True) for chart in figure.charts if isinstance(chart, DotChart)]
-    charts = charts if metrics.protected[1:] else []  # The first screen has this chart or its like.
+    if not metrics.protected[1:]:  # The first screen has this chart or its like.
+        span = "" if metrics.basis.exact else f", and its {figures.interval_words(metrics.basis.alpha)}"
+        figure, charts = replace(figure, caption=f"Under each share are its rows{span}."), []
     yield replace(figure, table=Table([*figure.table.columns, "Ratio to the highest"], cells), charts=charts)
 
 
