@@ -39,7 +39,7 @@ def test_each_role_has_its_own_outline_and_is_named():
     assert all(kind in svg for kind in ("direct cause", "hidden common cause", "is an open path"))
     edges = groups(svg, "edge")
     assert (len(edges), sum(edge[0].get("stroke-width") == "3.2" for edge in edges)) == (5, 3)
-    assert "p -&gt; g &lt;- u -&gt; t" in svg
+    assert "from p through g and u to t" in svg
 
 
 def test_of_two_edges_between_a_pair_only_the_open_one_is_marked():

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tndpq.kernel.values import Value
-from tndpq.models.preparation.cells import identifier
+from tndpq.models.preparation.cells import Amounts, identifier
 from tndpq.models.preparation.inputs import Roles
 from tndpq.models.preparation.rows import Rows
 
@@ -80,7 +80,7 @@ def looks_like_code(column: str, name: str, values: Iterable[Value]) -> bool:
 def raised_flags(rows: Rows, column: str) -> Any:
     """Return which rows have a flag at 1, or None if the column is no flag."""
     values = rows.columns[column].merged
-    if not _BINARY.issuperset(values):
+    if isinstance(rows.columns[column], Amounts) or not _BINARY.issuperset(values):
         return None
     return np.array([value in (Value("1"), "true") for value in values])[rows.codes[column]]
 
