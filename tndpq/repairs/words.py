@@ -66,7 +66,7 @@ def worded(result: Remedy, reasons: Sequence[str], by_chance: bool, numbered: bo
     )
 
 
-def _required(result: Remedy, verdict: str) -> str:
+def _required(result: Remedy, requirements: Sequence[CriterionChange]) -> str:
     def stated(own: CriterionChange) -> str:
         if own.name == TWINS:
             return "twins get the same answer" + (
@@ -74,12 +74,12 @@ def _required(result: Remedy, verdict: str) -> str:
             )
         return f"the {title(own)} by {crossed(result.protected)} is {limit(own)}"
 
-    return listing([stated(own) for own in result.requirements if own.verdict == verdict])
+    return listing([stated(own) for own in requirements])
 
 
 def _headline(result: Remedy, reasons: Sequence[str]) -> str:
     change, (what, kept) = _CHANGES[result.method], merit(result)
-    proved = f"it is proved that {_required(result, 'fair')}"
+    proved = f"it is proved that {_required(result, result.requirements)}"
     match result.shortfall:
         case None if result.agreement.repaired == 1 and result.step == 0:
             return f"Fair: {proved}. No decision in these rows had to change."
@@ -96,7 +96,8 @@ def _headline(result: Remedy, reasons: Sequence[str]) -> str:
             return joined([f"Undecided: no repair by {change} is proved.", *reasons])
     missed = [own for own in result.requirements if own.verdict != "fair" and own.repaired is not None]
     nearest = listing([f"the {title(own)} is {figure(own, own.repaired)}" for own in missed])
-    lead = f"Undecided: no repair by {change} proves that {_required(result, 'undecided')}."
+    unproved = [own for own in result.requirements if own.verdict != "fair" and own.name != TWINS]
+    lead = f"Undecided: no repair by {change} proves that {_required(result, unproved)}."
     needed = "At these rates, no number of rows would prove it."
     if result.rows_needed:
         more, now = amount(result.rows_needed), amount(result.proving_rows)
