@@ -15,12 +15,13 @@ TREES = {
 }
 EDGE = {"api", "cli", "serialisation.py"}
 ADAPTERS = {
+    "bundles/recheck.py",
     "models/asking/twins.py",
     "models/drivers/shapley.py",
     "models/loading/catboost.py",
     "models/translations/readers/onnx/graph.py",
 }
-"""Files whose untyped dicts are a foreign library's data, and stay inside their package."""
+"""Files whose untyped dicts are a foreign library's data, or the second checker's own, and stay inside their package."""
 SUITES = {"conformance", "planted", "released"}
 """Folders of tests that try the whole product."""
 UNTYPED = {f"{kind}[str, {value}]" for kind in ("dict", "Mapping") for value in ("Any", "object")}

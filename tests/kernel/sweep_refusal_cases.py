@@ -2,11 +2,11 @@
 
 # Men's scores run from 20 to 119 and women's from 0 to 99. So `bN` approves 100 - N of 100 women.
 _ROWS = [f"{gen},{score + 20 * (gen == 'm')},40" for gen in "fm" for score in range(100)]
-TABLES = {"scores.csv": "\n".join(["Gen,Score,n", *_ROWS]) + "\n"}
+TABLES = {"swept.csv": "\n".join(["Gen,Score,n", *_ROWS]) + "\n"}
 _LETS = "".join(
     f"let b{cut} = Score >= 60 or Gen = f and Score >= {cut}\n" for cut in (60, 50, 42, 40, 38, 30, 20)
 )
-HEAD = f'data "scores.csv"\nweight n\nprotected Gen\n{_LETS}target b40\nalpha 0.05 over 2\n'
+HEAD = f'data "swept.csv"\nweight n\nprotected Gen\n{_LETS}target b40\nalpha 0.05 over 2\n'
 ORDER = " lowering true for Gen: m, Gen: f\n"
 FAIR = "1. fair Gen within 0.05 by sweeps"
 

@@ -12,7 +12,7 @@ from tndpq.api.proofs import summon
 from tndpq.checker.session import Session
 from tndpq.checker.setting import Setting
 from tndpq.files import bundled
-from tndpq.kernel.judgments import Trait
+from tndpq.kernel.judgments import Change, Trait
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules import RULES
 from tndpq.kernel.values import Value, Values
@@ -50,6 +50,8 @@ def changes(part):
         case (str(), Values() | frozenset()) | (Fraction(), Fraction()):
             yield from ((changed, part[1]) for changed in changes(part[0]))
             yield from ((part[0], changed) for changed in changes(part[1]))
+        case Change():
+            yield from (changed for _, changed in altered(part))
         case _:
             items = list(part)
             for at, item in enumerate(items):
@@ -87,7 +89,12 @@ def is_another_instance(theorem, name, claim):
         )
         return fewer or (name == "tolerance" and theorem.rule != "test")
     if theorem.rule in ("widening", "containment", "matching"):  # Each is tried afresh on the classifiers.
-        return name in ("tolerance", "at_least") or (name == "given" and "other" not in claim.given)
+        unused = name == "favourable" and not claim.ratio  # No file can give one without the other.
+        return unused or name in ("tolerance", "at_least") or (name == "given" and "other" not in claim.given)
+    if theorem.rule == "narrowing" and name == "change":  # It reads only which gaps are meant.
+        return claim.change.variables == theorem.judgment.change.variables
+    if theorem.rule in ("frechet", "covariance", "sweeps"):  # A nearby or weaker limit holds too.
+        return name in ("tolerance", "ratio")
     if theorem.rule in ("transfer", "splits"):
         return name == "tolerance" and claim.tolerance > theorem.judgment.tolerance
     if theorem.rule == "ground" and getattr(theorem.judgment, "level", None) == 0:

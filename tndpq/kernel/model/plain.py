@@ -295,7 +295,7 @@ class PlainModel:
 
     def score(self, point: Point) -> Fraction:
         """Return the score. Raises `KeyError` for an absent input, and `ValueError` for a bad entry."""
-        assert not self.folds, "each fold has a score of its own"
+        _need(not self.folds, "each fold has a score of its own")
         for name, entry in point.items():
             if name in self.named and not self.accepts(name, entry):
                 raise ValueError(f"the model has no answer where `{name}` is {entry!r}")

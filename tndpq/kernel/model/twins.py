@@ -22,7 +22,7 @@ WORK = 20_000_000
 
 class TwinSpace:
     def __init__(self, space: Space, protected: Collection[str]) -> None:
-        assert not space.model.folds, "each fold has twins of its own"
+        require(not space.model.folds, no.ModelTooLarge())  # Each fold has twins of its own.
         self.space, self.model, self.count = space, space.model, len(space.axes)
         self.protected = frozenset(space.place[name] for name in protected if name in space.place)
         self.domains = {place: axis.domain for place, axis in enumerate(space.axes)}
