@@ -180,13 +180,16 @@ def _numeric_columns(prepared: PreparedInputs, sample: np.ndarray) -> dict[str, 
     source, columns = prepared.scanner.source, {}
     places, names = prepared.twins.rows.places[sample], source.header[:_FACTORS]
     amounts = prepared.amounts()
-    others = [at for at in range(len(names)) if at not in amounts]
-    fetched = dict(zip(others, source.arrays([*map(Key, others)], limits.ROWS_IN_MEMORY), strict=True))
+    texts, place_of = prepared.twins.rows.texts, prepared.scanner.names.columns
+    raws = {place_of(name)[0]: raw.take(sample) for name, raw in texts.items()}
+    if unread := [at for at in range(len(names)) if at not in amounts and at not in raws]:
+        fetched = source.arrays([*map(Key, unread)], limits.ROWS_IN_MEMORY)
+        raws |= {at: raw.take(places) for at, raw in zip(unread, fetched, strict=True)}
     for at, name in enumerate(names):
         if at in amounts:
             numbers = amounts[at][sample]
         else:
-            raw = fetched[at].take(places).compact()
+            raw = raws[at].compact()
             numbers = np.array(pandas.to_numeric(raw.texts, errors="coerce"), float)[raw.codes]
         numbers[~(abs(numbers) < 1e100)] = np.nan
         if np.isnan(numbers).mean() < 0.5:
