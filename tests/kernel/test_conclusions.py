@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import fields, replace
 from fractions import Fraction
+from operator import attrgetter
 
 import pytest
 
@@ -92,7 +93,8 @@ def is_another_instance(theorem, name, claim):
         unused = name == "favourable" and not claim.ratio  # No file can give one without the other.
         return unused or name in ("tolerance", "at_least") or (name == "given" and "other" not in claim.given)
     if theorem.rule == "narrowing" and name == "change":  # It reads only which gaps are meant.
-        return claim.change.variables == theorem.judgment.change.variables
+        parts = attrgetter("protected", "old", "new", "given", "among")
+        return parts(claim.change) == parts(theorem.judgment.change)
     if theorem.rule in ("frechet", "covariance", "sweeps"):  # A nearby or weaker limit holds too.
         return name in ("tolerance", "ratio")
     if theorem.rule in ("transfer", "splits"):
