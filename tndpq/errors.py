@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from tndpq.passwords import without_passwords
 from tndpq.prose import Suggestion
 
 
@@ -17,7 +16,9 @@ class Place:
     source: str = ""
 
     def __post_init__(self) -> None:
-        vars(self)["source"] = without_passwords(self.source)
+        from tndpq.passwords import without_passwords
+
+        vars(self).update(file=without_passwords(self.file), source=without_passwords(self.source))
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Diagnostic:
     place: Place | None = None
 
     def __post_init__(self) -> None:
+        from tndpq.passwords import without_passwords
+
         # A database's URL may be typed where any file or command belongs, and is then quoted.
         vars(self).update(message=without_passwords(self.message), help=without_passwords(self.help))
 

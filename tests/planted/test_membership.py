@@ -1,5 +1,6 @@
 """Unfair classifiers that `--membership` must not pass."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -60,6 +61,17 @@ def test_rows_that_could_hide_a_gap(more, keywords):
     assert verdict(EVEN + more, **keywords, allow_untested=True) != "fair"
 
 
+def test_a_pass_says_that_a_filter_may_break_calibration():
+    frame = pd.DataFrame([*EVEN, (0.01, "yes", 300_000, "y")], columns=["p", "approved", "n", "job"])
+    assert "breaks" in tndpq.verify(frame, **ASKED, weight="n", independent=True, where="job = x").headline
+
+
+def test_a_small_remainder_in_every_row_is_a_group():
+    rows = [(a, 0.99 - a, approved, 10**6) for a in (0, 0.99) for approved in ("yes", "no")]
+    asked = ASKED | {"membership": ["race: a = a", "race: b = b"], "weight": "n", "independent": True}
+    assert tndpq.verify(pd.DataFrame(rows, columns=["a", "b", "approved", "n"]), **asked).verdict != "fair"
+
+
 def test_nobody_is_approved():
     assert (
         verdict([row for row in EVEN if row[1] == "no"], ratio=None, favourable=None, tolerance=0.1) != "fair"
@@ -85,6 +97,17 @@ def test_people_who_have_many_rows():
     frame = pd.DataFrame(once + again, columns=["person_id", "p", "approved"])
     assert tndpq.verify(frame[: len(once)], **ASKED, unit="person_id").verdict == "fair"
     assert {tndpq.verify(frame, **ASKED, unit=unit).verdict for unit in ("person_id", None)} == {"undecided"}
+
+
+@pytest.mark.parametrize("people", [600, 1500])
+def test_people_who_each_have_their_own_probability(people):
+    chance = np.random.default_rng(0)
+    p = abs(np.arange(people) % 2 - chance.random(people) / 100)
+    frame = pd.DataFrame({"ref": range(people), "p": p, "approved": chance.choice(["yes", "no"], people)})
+    frame = frame.loc[frame.index.repeat(8)]
+    assert "ref looks like a repeated id" in tndpq.verify(frame, **ASKED).headline
+    unrelated = frame.assign(ref=chance.permutation(frame.ref))
+    assert "repeated id" not in tndpq.verify(unrelated, **ASKED).headline
 
 
 def test_a_blind_model_is_not_passed_on_bands_of_the_probability():

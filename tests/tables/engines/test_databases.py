@@ -247,6 +247,7 @@ def test_a_file_that_is_written_between_two_counts_is_refused(tmp_path, request)
         "verify postgresql://127.0.0.1:hunter2/db",
         "verify mysql://me:hunter2@127.0.0.1/db",
         "verify password=hunter2",
+        "verify me:hunter2@127.0.0.1:5432/db",
         "verify t.csv postgresql://me:hunter2@127.0.0.1/db",
         "verify t.csv --graph postgresql://me:hunter2@127.0.0.1/db",
     ],
@@ -256,6 +257,28 @@ def test_a_url_that_is_refused_is_not_repeated(arguments, cli):
         ran = cli(*arguments.split(), "--target", "t", "--protected", "g", *form)
         assert "cannot be read" not in ran.err or "PGPASSWORD" in ran.err
         assert ran.status == 2 and "hun" not in ran.out + ran.err and "ter2" not in ran.out + ran.err
+
+
+@pytest.mark.parametrize("command", ["check", "audit"])
+def test_nor_is_one_that_is_given_for_a_file(command, cli):
+    for url in ("me:hunter2@127.0.0.1/db", "127.0.0.1/db?password=hun'ter2", "127.0.0.1?pass%77ord=hun&ter2"):
+        for form in ([], ["--json"]):
+            ran = cli(command, f"postgresql://{url}", *form)
+            assert ran.status == 2 and "hun" not in ran.out + ran.err and "ter2" not in ran.out + ran.err
+
+
+@pytest.mark.parametrize("url", ["127.0.0.1:5432?password=hun@ter2", "me%3Ahunter2@127.0.0.1/db"])
+def test_no_part_of_a_password_is_taken_for_a_host_or_a_user(url):
+    from tndpq.tables.engines.databases.postgres import Server
+
+    with pytest.raises(TndpqError, match="cannot be read"):
+        Server(f"postgresql://{url}")
+
+
+def test_a_table_whose_name_has_a_word_of_sql(store):
+    store.run('ALTER TABLE loans RENAME TO "loan table"')
+    for query in ("loan table", '"loan table"'):
+        assert tndpq.verify(store.data, query=query, **AUDIT).to_dict()["basis"]["rows"]["read"] == len(ROWS)
 
 
 @POSTGRES

@@ -81,6 +81,12 @@ class MembershipAssessment(Assessment):
                 f"That takes the probabilities of {listing(self.variables)} to be calibrated for these rows, "
                 "which no row can test.",
             )
+            if self.auditor.table.rows.filtered:
+                yield Caveat.of(
+                    "assumption",
+                    "A filter that keeps some groups more often than others breaks their calibration, "
+                    "even if it holds for the whole table.",
+                )
 
     def _against_unfair(self) -> Iterator[Caveat]:
         yield from self._calibration()

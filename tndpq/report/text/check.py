@@ -75,7 +75,9 @@ def check_lines(result: CheckedFile, file: str) -> Iterator[str]:
         yield from diagnostic(error)
         yield ""
     if result.invalid:
-        yield f"{file}: invalid, so nothing in it is proved"
+        from tndpq.passwords import without_passwords
+
+        yield f"{without_passwords(file)}: invalid, so nothing in it is proved"
         return
     reported = [step for step in result.steps if _reported(step)]
     no_theorem = not any(step.step.theorem for step in reported)

@@ -32,7 +32,7 @@ def membership_counts(
     unanswered = cast(CellWeights, table.unanswered(names))
     parts = [Counts.of(names, part) for part in (table.count(names), unanswered, dropped, kept)]
     shares = [_probabilities(lines, part) for part in parts]
-    groups = _groups(lines, shares)
+    groups = _groups(lines, shares, parts[0])
     by_group = [{group: _of_group(own, place) for group, place in groups.items()} for own in shares]
     cells = [part.over(variables).grouped() for part in parts]
     if sum(grouped.size for grouped, _ in cells) * len(groups) > limits.MEMBERSHIP_CELLS:
@@ -70,18 +70,30 @@ def _probabilities(lines: Sequence[MembershipColumn], counts: Counts) -> Array:
     return shares
 
 
-def _groups(lines: Sequence[MembershipColumn], parts: Sequence[Array]) -> dict[Value, int | str]:
+def _groups(
+    lines: Sequence[MembershipColumn], parts: Sequence[Array], used: Counts
+) -> dict[Value, int | str]:
     """Return each group, with its line's place. A remainder that rounding explains is no group."""
     groups: dict[Value, int | str] = {line.value: place for place, line in enumerate(lines)}
     shares = np.concatenate(parts, axis=1)
     known = shares[:, shares[0] >= 0]
     last_places = (next(10**n for n in range(_PLACES, -1, -1) if not (own % 10**n).any()) for own in known)
     slack = sum(min(max(place // 2, 1000), int(ROUNDING * _WHOLE)) for place in last_places)
-    if len(lines) == 1 or (known.sum(axis=0) < _WHOLE - slack).any():
+    # Rounding may take all of the slack from one row, but not half of it from the average row.
+    short = (known.sum(axis=0) < _WHOLE - slack).any() or 2 * _mean_remainder(parts[0], used) > slack
+    if len(lines) == 1 or short:
         groups[Value(unused("other", lambda name: Value(name) in groups))] = "remainder"
     if (shares < 0).any():
         groups[MISSING] = "unknown"
     return groups
+
+
+def _mean_remainder(shares: Array, counts: Counts) -> Fraction:
+    """Return what the probabilities leave of the whole, in the rows that have them."""
+    known, weights = (shares[0] >= 0).astype(np.intp), counts.weights.numerators
+    rows = int(sums(known, 2, weights)[1])
+    total = int(sums(known, 2, weights, shares.sum(axis=0).clip(0))[1])
+    return _WHOLE - Fraction(total, rows) if rows else Fraction(0)
 
 
 def _of_group(shares: Array, place: int | str) -> Array:

@@ -50,6 +50,8 @@ def repeated_id(
         return repeated
     seen, by_chance = variation({(value, held): n for (value, held), n in counts.items()})
     group_of = {value: held for (value, held), _ in reversed(counts.most_common())}
+    if any(line.column == group for line in spec.memberships):
+        group_of = _halves(group_of)
     # Where one group alone has several values, the column is something that only it can have.
     if (
         by_chance < 5
@@ -67,6 +69,13 @@ def repeated_id(
     else:
         sure = repeated.people > _MANY_VALUES and not _bins(group_of)
     return repeated if sure or _results_cluster(scanner, column, group_of, results) else None
+
+
+def _halves(probability_of: Mapping[Value, Value]) -> dict[Value, Value]:
+    """Return two groups, of the lower and the higher probabilities, since each person may have their own."""
+    ordered = sorted(set(probability_of.values()), key=value_order)
+    lower = set(ordered[: len(ordered) // 2])
+    return {value: Value("lower" if p in lower else "higher") for value, p in probability_of.items()}
 
 
 def _results_cluster(

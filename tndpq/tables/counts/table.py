@@ -102,7 +102,7 @@ class CountedTable:
             return []
         # A person keeps one probability, as they keep one group.
         columns = [line.column for line in self.spec.memberships]
-        groups = [*filter(self.has, groups), *(name for name in columns[:1] if not self.is_continuous(name))]
+        groups = [*filter(self.has, groups), *columns]
         return self._dependence.dependence_warnings(groups, about, [*held, *columns])
 
     @cached_property

@@ -28,7 +28,7 @@ def read_weights(name: str, column: Column, spec: TableSpec) -> Weights:
     listed, numbers = column.values.listed, column.values.numbers
     if "escape" not in spec.options and (text := cells.first_text(listed)):
         _weight(name, spec, text)
-    if not spec.exact and len(column.values) >= FEWEST_PROBABILITIES and column.values.floats().max() <= 1:
+    if not spec.exact and len(column.values) >= FEWEST_PROBABILITIES and _are_of_groups(column):
         message = f"the weight column `{name}` holds fractions, but a sample's weights are whole numbers"
         raise TndpqError("weight", message, MEMBERSHIP_ADVICE.format(column=name), about=("weight", name))
     weights = Weights.of([_weight(name, spec, value) for value in listed])
@@ -40,6 +40,12 @@ def read_weights(name: str, column: Column, spec: TableSpec) -> Weights:
     parts = (weights.numerators, unit), (decimals.in_units(places), weights.denominator)
     numerators = np.concatenate([product(part, integers([scale])) for part, scale in parts])
     return Weights(integers(numerators[column.entries]), weights.denominator * unit)
+
+
+def _are_of_groups(column: Column) -> bool:
+    """Return whether the weights are probabilities, but too large for one distribution over the rows."""
+    weights = column.values.floats()
+    return bool(weights.max() <= 1 and weights.sum() > 1.01)
 
 
 def _weight(name: str, spec: TableSpec, value: Value) -> Weight:

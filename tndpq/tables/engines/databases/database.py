@@ -117,8 +117,6 @@ class Database(ABC):
         text = _ENDING.sub("", (query or "").strip().removeprefix("\ufeff"))
         if query is not None and not text:
             raise TndpqError("option", "the query is empty", "write one such as 'SELECT * FROM loans'")
-        if re.search(r"(?i)\b(?:select|from|values|table)\b", text):
-            return text
         known = tables()
         meant = [name for name in known if query is None or text in (name[-1], ".".join(name))]
         if len(meant) == 1:

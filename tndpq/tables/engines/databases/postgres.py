@@ -21,7 +21,7 @@ from tndpq.tables.engines.raw import Key
 from tndpq.tables.read.stored import first_line
 
 _URL = re.compile(
-    r"[^:]+://(?:(?P<user>[^:@/?]*)(?::[^@/]*)?@)?"
+    r"[^:]+://(?:(?P<user>[^:@/?]*)(?::(?![0-9]*\?[^@]*password=)[^@/]*)?@)?"
     r"(?P<place>(?:(?:\[[^\]@]*\]|[^:@/?,\[]*)(?::[0-9]*)?(?:,|(?=[/?]|\Z)))+(?:/[^@?]*)?)"
     r"(?:\?(?P<options>[^@]*))?"
 )
@@ -50,7 +50,8 @@ class Server:
             "in a URL, the characters @ / & and % of a password are written %40 %2F %26 and %25"
         )
         unreadable = TndpqError("file", "the PostgreSQL URL cannot be read", advice)
-        if not (parts := _URL.fullmatch(url)):
+        # A user's name with a colon in it is a name and a password that were quoted as one.
+        if not (parts := _URL.fullmatch(url)) or ":" in unquote(parts["user"] or ""):
             raise unreadable
         try:
             self._settings: Any = conninfo_to_dict(url)
