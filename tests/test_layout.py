@@ -21,7 +21,7 @@ ADAPTERS = {
     "models/loading/catboost.py",
     "models/translations/readers/onnx/graph.py",
 }
-"""Files whose untyped dicts are a foreign library's data, or the second checker's own, and stay inside their package."""
+"""Files whose untyped dicts, a foreign library's or the second checker's, stay inside their package."""
 SUITES = {"conformance", "planted", "released"}
 """Folders of tests that try the whole product."""
 UNTYPED = {f"{kind}[str, {value}]" for kind in ("dict", "Mapping") for value in ("Any", "object")}
