@@ -65,6 +65,7 @@ class TestTooManyTwins:
         model = LogisticRegression().fit(self.rows, self.rows.x + self.rows.age / 10 > 4)
         result = audit(self.rows, model, protected="age")
         assert (result.twins, result.groups.rows) == ("unfair", 600)
+        assert "of the rows drawn" in result.headline
         decided = self.rows.assign(t=model.predict(self.rows)).groupby("age").t.mean()
         assert [group["rate"] for group in result.findings[0].groups] == pytest.approx(decided.tolist())
 
@@ -76,7 +77,8 @@ class TestTooManyTwins:
     def test_bias_against_one_row_that_was_not_drawn_is_no_pass(self, tolerance, verdict):
         rows = pandas.concat([self.rows, pandas.DataFrame({"age": [20, 50], "x": 9.0})], ignore_index=True)
         model = DecisionTreeClassifier().fit(rows, (rows.x > 0) & ((rows.x < 9) | (rows.age < 30)))
-        assert audit(rows, model, protected="age", tolerance=tolerance).twins == verdict
+        result = audit(rows, model, protected="age", tolerance=tolerance, twins_only=True)
+        assert result.verdict == verdict and "No row shows it" not in result.headline
 
     def test_an_opaque_model_cannot_pass_on_a_sample(self):
         model = KNeighborsClassifier(metric_params={"w": [0, 1]}).fit(self.rows, self.rows.x > 0)
@@ -98,6 +100,7 @@ def light():
         boosted,
         light,
         lambda: CalibratedClassifierCV(FrozenEstimator(light().fit(ROWS, APPROVED)), method="isotonic"),
+        lambda: CalibratedClassifierCV(LogisticRegression(), method="temperature", cv=2),
         lambda: TunedThresholdClassifierCV(boosted(), cv=2),
         lambda: make_pipeline(KBinsDiscretizer(3, strategy="uniform"), LogisticRegression()),
     ],
@@ -142,7 +145,7 @@ def test_xgboost_that_was_told_its_types_takes_codes(tmp_path):
     model = boosted().set_params(enable_categorical=True, feature_types=["c", "q"]).fit(ROWS, APPROVED)
     assert audit(ROWS, model, twins_only=True).verdict == "unfair"
     model.save_model(file := tmp_path / "m.json")
-    with pytest.raises(tndpq.TndpqError, match="does not record the categories"):
+    with pytest.raises(tndpq.TndpqError, match=r'(?s)does not record the categories.*categories="codes"'):
         audit(ROWS, file)
     model.get_booster().set_attr(categories="codes")
     model.save_model(file)
@@ -168,3 +171,11 @@ def test_a_witness_of_several_classes_obeys_where_and_needs_no_probabilities():
     model = make_pipeline(encoded, LinearSVC()).fit(rows, GRADE)
     assert float(audit(None, model, where="x >= 0.2").findings[0].cells[0]["stratum"]["x"]) >= 0.2
     assert audit(None, model, where="x >= 50").verdict == "undecided"
+
+
+def test_an_input_that_only_happens_to_follow_age_in_generated_rows_is_held():
+    rows = pandas.DataFrame({"sex": ROWS.sex.map({0: "f", 1: "m"}), "age": np.arange(600) % 40})
+    encoded = make_column_transformer((OneHotEncoder(), ["sex"]), remainder="passthrough")
+    model = make_pipeline(encoded, LogisticRegression()).fit(rows, GRADE)
+    result = audit(None, model, protected="age")
+    assert result.to_dict()["model"]["coded"] == {} and "sex" in result.findings[0].cells[0]["stratum"]

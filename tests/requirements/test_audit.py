@@ -55,6 +55,13 @@ def test_the_worst_requirement_is_the_verdict_and_check_agrees(written, cli, key
     assert cli("check", "proof.tndpq", "--expect", "fair").status == EXIT[verdict]
 
 
+@pytest.mark.parametrize(("points", "verdict"), [(20, "fair"), (20_000, "unfair")])
+def test_twins_may_be_required_in_points(written, cli, points, verdict):
+    file = written(ROLES + f'model = "loans.model.json"\npoints = {points}\n', "twins = 100")
+    assert cli("audit", file, "--certificate", "proof.tndpq").status == EXIT[verdict]
+    assert cli("check", "proof.tndpq", "--expect", "fair").status == EXIT[verdict]
+
+
 def test_only_the_requirements_share_alpha_and_check_holds_them_to_it(written, cli):
     required = "impact_ratio = 0.99", "independence = 0.01", "twins = 0"
     file = written(BLIND + "alpha = 0.01\n", *required, protected='["gender", "ethnicity"]')

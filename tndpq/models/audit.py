@@ -40,7 +40,8 @@ def audit_twins(evidence: Evidence, exact: bool) -> Audit:
     if not proof.auditor.steps:  # A certificate needs one.
         proof.auditor.accept(proof.any_query(), "ground")
     model = _summary(evidence)
-    caveats = [*gap_caveats(findings, request, model), *_input_caveats(evidence, model, findings)]
+    sampled = bool(queried and queried.twins.sampled)
+    caveats = [*gap_caveats(findings, request, model, sampled), *_input_caveats(evidence, model, findings)]
     if not queried:
         inputs = _inputs(evidence)
         notes = list(invisible([*request.variables, *inputs]))

@@ -18,7 +18,7 @@ from tndpq.models.loading.model import DOUBLE_NOISE
 from tndpq.models.preparation.categories import absent_codes, untried_reference
 from tndpq.models.preparation.giveaways import Giveaway, Sign, giveaways
 from tndpq.models.preparation.probes import is_unread
-from tndpq.models.reservations import UNKNOWN_VALUES, reservation
+from tndpq.models.reservations import ONLY_SCORES, UNKNOWN_VALUES, reservation
 from tndpq.prose import filled, joined
 from tndpq.text import listing, name_listing
 
@@ -103,7 +103,9 @@ class Guards:
         if search and search.bounded:
             return
         yield from self._of_values(part)
-        if request.everywhere or (search and not request.tolerance):
+        if self._evidence.generated:
+            yield reservation(ONLY_SCORES)
+        elif request.everywhere or (search and not request.tolerance):
             why = (
                 "the scores behind its answers may differ between twins" if search else "the model is opaque"
             )

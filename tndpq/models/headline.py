@@ -21,23 +21,32 @@ from tndpq.text import group_words, listing
 
 _GROUPS, _FINDINGS = 4, 3
 _GROUPS_UNDECIDED = "Undecided: whole groups are not shown to fare alike under the model's decisions."
+_NOT_DRAWN = "None of the rows drawn shows it, though others may."
 
 
-def gap_caveats(findings: Sequence[Finding], request: Request, model: AskedModel) -> Iterator[str]:
-    """Yield what no headline about a model goes without: how many labels flip, and the worst case."""
+def gap_caveats(
+    findings: Sequence[Finding], request: Request, model: AskedModel, sampled: bool
+) -> Iterator[str]:
+    """Yield what no headline about a model goes without: how many labels flip, and the worst case.
+
+    If the rows are `sampled`, the shares are of some of them only.
+    """
     verdict = leading(findings).verdict
     alike = [finding for finding in findings if finding.verdict == verdict]
     most = max(
         alike, key=lambda f: (f.individuals.flipped or 0, f.individuals.changed) if f.individuals else ()
     )
     if (shares := most.individuals) and not (shares.flipped or shares.changed):
-        yield from ["No row shows it: only other inputs do."] if verdict == "unfair" else ()
+        unseen = _NOT_DRAWN if sampled else "No row shows it: only other inputs do."
+        yield from [unseen] if verdict == "unfair" else ()
     elif shares and shares.flipped is not None:
         who = f" with {together(most.protected)}" if len(findings) > 1 else ""
-        yield f"The label flips{who} for {percent(shares.flipped)} of the rows."
+        yield f"The label flips{who} for {percent(shares.flipped)} of the rows{' drawn' * sampled}."
     bounds = max(alike, key=lambda f: (f.everywhere.low if f.everywhere else 0, -len(f.protected))).everywhere
     if not bounds or not (bounds.low or bounds.high):
         return
+    if verdict == "fair" and request.tolerance and not shares and model.answers == "probabilities":
+        yield "The label may still flip, and only a table can show how often."
     gap = significant(bounds.low)
     if bounds.high is not None and gap != significant(bounds.high):
         gap = f"between {gap} and {at_most(bounds.high)}"

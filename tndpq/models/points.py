@@ -1,5 +1,6 @@
 """A logistic model's answers as a scorecard's points."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -11,14 +12,15 @@ from tndpq.models.translations.coding import encoded_rows
 from tndpq.models.translations.scoring import Scorer
 
 
-def in_points(model: Model, doubling: Fraction) -> Model:
+def in_points(model: Model, doubling: Fraction, texts: Collection[str]) -> Model:
     """Return the model that gives points, so many of which double the odds. Even odds get none.
 
     The points come from its translation, since a probability near 0 or 1 has too few digits for them.
+    `texts` are as for `translate`.
     """
     scaled = replace(model, points=(doubling, model), unnamed_classes=0, class_names=())
     try:
-        translation = translate(scaled)
+        translation = translate(scaled, texts=texts)
     except Untranslatable as problem:
         message = f"--points needs a model whose log odds can be read, and {problem.reason}"
         raise TndpqError("model", message, "leave it out, and give --tolerance in probability") from None

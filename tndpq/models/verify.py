@@ -24,6 +24,7 @@ from tndpq.models.asking.queries import ask_twins, row_answers
 from tndpq.models.audit import audit_twins
 from tndpq.models.certificate import Files, model_certificate
 from tndpq.models.comparisons import QueriedModel
+from tndpq.models.everywhere import without_table
 from tndpq.models.everywhere.generated_rows import at_class_boundaries, widest_twins
 from tndpq.models.everywhere.global_verification import GlobalVerification
 from tndpq.models.evidence import Evidence, gather_evidence
@@ -85,7 +86,8 @@ def audit_model(
         raise TndpqError("usage", "with --model, the target's values are the model's", "drop that --values")
     model = model.with_class_names(classes)
     if request.points:  # Like any other numbers, points are bounded over every input.
-        model, twin_request = in_points(model, request.points), replace(twin_request, everywhere=True)
+        texts = {value.written for values in ranges.values() for value in values}
+        model, twin_request = in_points(model, request.points, texts), replace(twin_request, everywhere=True)
     # Twins take every row as it is, and their answers are exact.
     twin_spec = replace(spec, ranges=ranges, unit=None, looks=1, waived=frozenset())
 
@@ -128,7 +130,12 @@ def _without_table(model: Model, spec: TableSpec, request: Request) -> Evidence:
 
 def _on_generated_rows(rows: Any, model: Model, spec: TableSpec, request: Request) -> Evidence:
     """Return the model's answers for these rows and others like them. No `fair` can rest on those."""
-    request = replace(request, effort=0)
+    # In these rows any input may happen to follow a protected variable, so only its name can say that.
+    lines = without_table.named_lines(model, spec, request)
+    held = (
+        line.variable for line in lines if line.kind == "given" and line.variable not in request.protected
+    )
+    request = replace(request, effort=0, given=tuple(dict.fromkeys([*request.given, *held])))
     evidence = gather_evidence(model, query_twins(rows, model, spec, request, None), spec, request)
     return replace(evidence, generated=True)
 

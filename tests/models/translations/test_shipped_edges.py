@@ -72,12 +72,14 @@ def test_a_tolerance_in_points(tmp_path):
         tndpq.verify(NUMBERS, **asked | {"model": DecisionTreeClassifier().fit(NUMBERS, TWO)})
 
 
-def test_catboost_is_read_only_if_its_categories_can_be_named():
+def test_catboost_is_read_only_if_its_categories_can_be_named(tmp_path):
     model = catboost(one_hot_max_size=9).fit(ROWS.replace({"Cook": "cook"}), TWO)
     with pytest.raises(tndpq.TndpqError, match="only hashes"):
         tndpq.verify(model=model, **ASKED)
     values = ["sex = f, m", "job = cook, pilot, vet, 7, none"]
     assert tndpq.verify(model=model, values=values, **ASKED).verdict == "unfair"
+    tndpq.verify(model=model, values=values, points=20, certificate=tmp_path / "c.tndpq", **ASKED)
+    assert tndpq.check(tmp_path / "c.tndpq", model=model).verdict == "unfair"
     misspelt = tndpq.verify(ROWS.assign(sex=ROWS.sex.str.upper()), model=model, twins_only=True, **ASKED)
     assert misspelt.verdict != "fair"
     by_job = ROWS.job.isin(["cook", "vet"]) ^ (ROWS.sex == "m")
@@ -94,6 +96,26 @@ def test_a_formula_that_is_no_sum_of_columns_is_opaque(formula, said):
     results = sm.Logit.from_formula(f"y ~ {formula}", ROWS.assign(y=TWO)).fit(disp=0)
     result = tndpq.verify(ROWS, model=results, twins_only=True, **ASKED)
     assert result.verdict == "unfair" and said in result.to_dict()["model"]["opaque"]
+
+
+@pytest.mark.parametrize("engine", ["patsy", "formulaic"])
+def test_a_function_of_ones_own_is_not_taken_for_the_formulas(engine, monkeypatch):
+    def center(age):
+        return age + 400 * age.between(50, 55)
+
+    monkeypatch.setattr("statsmodels.formula.options.formula_engine", engine)
+    rows = ROWS.assign(y=TWO)
+    for code, read in (("center(age)", False), ("scale(age)", True)):
+        results = sm.Logit.from_formula(f"y ~ sex + {code}", rows).fit(disp=0)
+        assert (
+            tndpq.verify(ROWS, model=results, twins_only=True, **ASKED).to_dict()["model"]["proved"] == read
+        )
+
+
+def test_a_pass_with_no_table_says_that_labels_may_flip():
+    model = FixedThresholdClassifier(LogisticRegression(), threshold=0.3).fit(NUMBERS, TWO)
+    result = tndpq.verify(model=model, values="sex = 0, 1", tolerance=0.9, **ASKED)
+    assert result.verdict == "fair" and "label may still flip" in result.headline
 
 
 def test_statsmodels_is_refused_unfitted_or_with_an_offset_and_opaque_if_patched():

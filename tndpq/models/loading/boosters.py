@@ -127,7 +127,10 @@ class BoosterPipeline:
         if not parsed.names and not parsed.categories and not parsed.lost:
             return with_categories(rows, {}).to_numpy(float, na_value=np.nan)
         if (typed := parsed.typed(rows)) is None:
-            advice = "in Python, pass a frame with the category types that it was fitted on"
+            advice = (
+                "in Python, pass a frame with the category types that it was fitted on; "
+                'if XGBoost was fitted on codes, save it after `set_attr(categories="codes")` on its Booster'
+            )
             raise TndpqError("model", f"the model cannot be handed its categories: {parsed.lost}", advice)
         return typed
 

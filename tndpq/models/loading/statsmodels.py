@@ -52,6 +52,23 @@ def formula_terms(model: Any) -> list[tuple[list[Factor], slice]] | None:
     return [(list(factors(term)), place) for term, place in spec.term_slices.items()]
 
 
+def own_functions(model: Any) -> set[str]:
+    """Return the names that the formula calls, but for which its author's code supplied the function."""
+    spec = getattr(model.data, "model_spec", getattr(model.data, "design_info", None))
+    assert spec is not None
+    if not hasattr(spec, "factor_infos"):
+        return set(map(str, spec.variables_by_source.get("context", ())))
+    from patsy import builtins
+
+    return {
+        node.func.id
+        for factor, info in spec.factor_infos.items()
+        for node in ast.walk(parsed_factor(factor.name()))
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)
+        if info.state["eval_env"].namespace.get(node.func.id) is not getattr(builtins, node.func.id, None)
+    }
+
+
 def _columns(code: str, known: set[str]) -> tuple[str, ...]:
     """Return the columns that an expression names, bare, in backquotes, or as in `Q("a b")`."""
     if code in known:

@@ -40,7 +40,8 @@ def _confirmation(summary: FileSummary, model: Model) -> str:
     other_file = bool(pinned and model.sha256 and pinned.lower() != model.sha256)
     model = _with_recorded_classes(model, provenance.origin.option("classes") if provenance.origin else None)
     if points := provenance.origin and provenance.origin.option("points"):
-        model = _in_points(model, points)
+        listed = source.plain.listed.values() if isinstance(source, ModelSource) else ()
+        model = _in_points(model, points, set[str]().union(*listed))
     if summary.fair:
         _require_groups_handed(summary, model)
     if isinstance(source, ModelSource):
@@ -72,13 +73,13 @@ def _with_recorded_classes(model: Model, recorded: str | None) -> Model:
         raise Disagreement("the certificate does not give one name to each of its classes") from None
 
 
-def _in_points(model: Model, recorded: str) -> Model:
+def _in_points(model: Model, recorded: str, texts: set[str]) -> Model:
     from tndpq.models.points import in_points
 
     if not (doubling := Value(recorded).number) or not 1e-3 <= doubling <= 1e6:
         raise Disagreement("the certificate does not say how many points double the odds")
     try:
-        return in_points(model, Fraction(doubling))
+        return in_points(model, Fraction(doubling), texts)
     except TndpqError as problem:
         raise Disagreement(problem.diagnostic.message) from None
 

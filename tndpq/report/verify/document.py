@@ -149,7 +149,8 @@ def _rests_on(result: Verification) -> Iterator[str]:
         yield f"{model.name}{pinned}, read as a plain model"
         yield from [f"for the shares of rows, {basis.data}"] if model.distinct_rows else []
     else:
-        yield from [f"the answers of {model.name}{pinned}", f"the rows of {basis.data}"]
+        yield f"the answers of {model.name}{pinned}"
+        yield from [f"the rows of {basis.data}"] if model.distinct_rows else []
     yield from [f"sha256 {basis.sha256[:12]}…"] if basis.sha256 else []
     yield from [*basis.let, *basis.where, *basis.probability]
     yield from [f"weight {basis.weight}"] if basis.weight else []

@@ -6,7 +6,14 @@ from typing import Any
 import numpy as np
 import pandas
 
-from tndpq.models.loading.statsmodels import Factor, classes_of, constant_place, formula_terms, wrapped_column
+from tndpq.models.loading.statsmodels import (
+    Factor,
+    classes_of,
+    constant_place,
+    formula_terms,
+    own_functions,
+    wrapped_column,
+)
 from tndpq.models.translations import parsed_estimator as links
 from tndpq.models.translations import transforms as steps
 from tndpq.models.translations.parsed_estimator import Link, ParsedEstimator, Score
@@ -34,6 +41,10 @@ def read_statsmodels(results: Any, block: Block) -> ParsedEstimator:
     if terms is None:
         base = 0.0 if (place := constant_place(model)) is None else weights.pop(place)
         features, score = block.features, Score(base, (), weights[: len(block.features)])
+    elif own := own_functions(model) & {*_LINES, "C", "Q"}:
+        raise Untranslatable(
+            "its formula's `{name}` is not the library's function of that name", name=min(own)
+        )
     else:
         features, score = _formula(within, terms, weights, block.features)
     score = score.scaled(-1.0) if first and link is links.LOGISTIC else score
