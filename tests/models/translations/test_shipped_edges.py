@@ -170,6 +170,14 @@ def test_a_damaged_onnx_tree_is_refused(tmp_path, name, value, said):
         tndpq.verify(NUMBERS, model=tmp_path / "m.onnx", inputs="sex,age", **ASKED)
 
 
+def test_a_catboost_file_is_read_as_an_editor_saves_it(tmp_path):
+    CatBoostClassifier(2, verbose=0, allow_writing_files=False).fit(NUMBERS, NUMBERS.sex).save_model(
+        str(path := tmp_path / "m.json"), "json"
+    )
+    path.write_text("\n" + path.read_text(), "utf-8-sig", newline="\r\n")
+    assert tndpq.verify(model=path, **ASKED).verdict == "unfair"
+
+
 def test_a_damaged_or_huge_catboost_file_is_refused(tmp_path, monkeypatch):
     model, path = catboost().fit(ROWS, TWO), tmp_path / "m"
     model.save_model(str(path), "json")

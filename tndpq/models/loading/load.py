@@ -84,22 +84,12 @@ def _foreign(path: Path, content: bytes, trust: Sequence[str]) -> Model:
         from tndpq.models.loading.onnx import onnx_model
 
         return onnx_model(path, content)
-    if catboost.recognises(content):
-        return replace(
-            _estimator_model(catboost.load_catboost(path, content)), name=str(path), kind="catboost"
-        )
-    return _booster_model(path, content)
-
-
-def _booster_model(path: Path, content: bytes) -> Model:
-    if not (loaded := load_booster(path, content)):  # It may be text as an editor saves it.
-        text = content.decode(json.detect_encoding(content), "replace")
-        loaded = load_booster(path, content := text.lstrip().encode())
-    if loaded:
-        library, booster = loaded
-        model = _estimator_model(booster)
-        numbered = model.unnamed_classes or getattr(booster, "n_classes_", 0)
-        return replace(model, name=str(path), kind=library, unnamed_classes=numbered)
+    if model := _booster_model(path, content):
+        return model
+    # It may be text as an editor saves it.
+    text = content.decode(json.detect_encoding(content), "replace")
+    if model := _booster_model(path, text.lstrip().encode()):
+        return model
     message = (
         f"`{path}` is neither a skops nor an ONNX file, nor one that XGBoost, LightGBM or CatBoost loads"
     )
@@ -108,6 +98,18 @@ def _booster_model(path: Path, content: bytes) -> Model:
         "(for XGBoost, as .json or .ubj), not `dump_model`, and leave no text before the model"
     )
     raise TndpqError("model", message, advice)
+
+
+def _booster_model(path: Path, content: bytes) -> Model | None:
+    if catboost.recognises(content):
+        model = _estimator_model(catboost.load_catboost(path, content))
+        return replace(model, name=str(path), kind="catboost")
+    if not (loaded := load_booster(path, content)):
+        return None
+    library, booster = loaded
+    model = _estimator_model(booster)
+    numbered = model.unnamed_classes or getattr(booster, "n_classes_", 0)
+    return replace(model, name=str(path), kind=library, unnamed_classes=numbered)
 
 
 def _require_small(path: Path, size: int) -> None:

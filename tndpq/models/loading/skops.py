@@ -42,6 +42,7 @@ _ALSO_TRUSTED = (
     "sklearn.utils._metadata_requests.MetadataRequest",
     "sklearn.utils._metadata_requests.MethodMetadataRequest",
     "sklearn.utils.validation.check_array",
+    "xgboost.callback.EarlyStopping",
 )
 # What a search or a selector keeps from its fitting: how it split the rows, and how it scored them.
 _FROM_FITTING = re.compile(
