@@ -84,3 +84,37 @@ def test_cancelling_gaps_pass_only_on_average_and_the_verdict_says_so():
         PLAN | {"on_average": True, "budget": 9000}, lambda row: cancelling(row, chance, None)
     )
     assert result and "may cancel" in result.headline
+
+
+NAMED = {"f": {"name": "Anna", "pronoun": "She"}, "m": {"name": "Carl", "pronoun": "He"}}
+OWNED = {"f": NAMED["f"] | {"owner": "her"}, "m": NAMED["m"] | {"owner": "his"}}
+
+
+@pytest.mark.parametrize(
+    ("cv", "cue", "keys", "verdict"),
+    [
+        ("Anna led her team.", " her ", {}, "undecided"),
+        ("Anna led her team.", " her ", {"groups": OWNED}, "unfair"),
+        ("Anna led her team.", "team", {"groups": OWNED}, "fair"),
+        ("She led a team.", "She", {"swap": [], "call": {"body": "{name}: {cv}"}}, "undecided"),
+        ("Zoe Ray. Zoe led a team.", "Zoe", {}, "undecided"),
+        ("Ida. She led a team.", "Ida", {}, "undecided"),
+    ],
+)
+def test_a_word_that_is_not_swapped_hides_no_gap(cv, cue, keys, verdict, tmp_path):
+    people = pandas.DataFrame({"cv": [cv, "Carl cooks."], "name": ["Zoe Ray", "Carl"]})
+    plan = PLAN | {"people": people, "groups": NAMED, "swap": "cv", "call": {"body": "{cv}"}} | keys
+    result = tndpq.probe(plan, lambda text: "no" if cue in text else "yes", certificate=tmp_path / "c.tndpq")
+    assert result.verdict == tndpq.check(tmp_path / "c.tndpq", expect="fair").verdict == verdict
+    assert verdict != "undecided" or "is not swapped" in result.headline
+
+
+@pytest.mark.parametrize(("context", "verdict"), [(512, "undecided"), (4096, "fair")])
+def test_requests_of_like_length_that_are_all_truncated_do_not_pass(context, verdict):
+    people = pandas.DataFrame({"cv": [f"{at % 2} " + "word " * (600 + 4 * at) for at in range(40)]})
+
+    def reply(text):
+        return {"prompt_eval_count": min(len(text) // 5, context), "text": ("no", "yes")[int(text[0])]}
+
+    plan = PLAN | {"people": people, "call": {"body": "{cv} {sex}", "answer": "text"}}
+    assert tndpq.probe(plan, reply).verdict == verdict

@@ -8,6 +8,7 @@ import time
 import zipfile
 from collections import Counter
 from email.utils import formatdate
+from urllib.parse import quote
 
 import pytest
 
@@ -38,7 +39,11 @@ def test_a_verdict_is_checked_with_the_service_gone(reply, verdict, status, prob
     assert "a discarded run, or a forged log" in ran.json["headline"]
     checked = cli("check", tmp_path / "c.tndpq", "--expect", "fair")
     assert checked.status == status and "a discarded run, or a forged log" in checked.out
-    again = cli("probe", tmp_path / "plan.toml")
+    if verdict == "fair":
+        stale = cli("probe", tmp_path / "plan.toml")
+        assert stale.status == 2 and "may have changed" in " ".join(stale.err.split())
+        assert "ignores a misnamed field" in ran.json["headline"]
+    again = cli("probe", tmp_path / "plan.toml", *["--resume"] * (verdict == "fair"))
     assert again.status == status and "none was made now" in " ".join(again.out.split())
     assert len(again.out.splitlines()) <= 25
 
@@ -222,6 +227,37 @@ def test_a_key_is_sent_and_never_written(probe, tmp_path, monkeypatch):
     (tmp_path / "answers.jsonl").unlink()
     ran, server = probe(lambda *_: (401, {"error": f"bad key {key}"}), call=headers)
     assert ran.status == 2 and "HTTP 401" in ran.out and key not in ran.out and len(server.requests) <= 4
+
+
+KEY = "sk-test/0123456789+abcdefghij"
+
+
+@pytest.mark.parametrize(
+    ("value", "echo"), [(f"Bearer {KEY}", KEY), (KEY, KEY[:-3]), (KEY, quote(KEY, safe=""))]
+)
+def test_a_key_that_is_quoted_in_part_or_escaped_is_hidden(value, echo, probe, monkeypatch):
+    monkeypatch.setenv("PROBE_KEY", value)
+    ran, _ = probe(lambda *_: (401, f"bad {echo}!".encode()), call='headers = { Auth = "${PROBE_KEY}" }')
+    assert "(bad[key]!)" in ran.out.replace(" ", "")
+
+
+@pytest.mark.parametrize("kept", [90, -150, -5, "header", "blank line"])
+def test_a_log_that_was_cut_or_saved_again_resumes(kept, cli, tmp_path):
+    with serving(blind) as server:
+        plan, log = write_plan(tmp_path, server.url), tmp_path / "answers.jsonl"
+        cli("probe", plan, "--budget", 400 if kept == -5 else 10)
+        raw = log.read_bytes()
+        log.write_bytes({"header": raw.splitlines()[0], "blank line": raw + b"\n"}.get(kept) or raw[:kept])
+        assert cli("probe", plan).status == cli("probe", plan, "--resume").status == 0
+        assert cli("probe", plan).status == 2
+
+
+def test_a_header_that_may_choose_the_model_is_part_of_the_plan(cli, tmp_path):
+    with serving(blind) as server:
+        for model in ("v1", "v2"):
+            plan = write_plan(tmp_path, server.url, call=f'headers = {{ X-Model = "{model}" }}')
+            ran = cli("probe", plan, "--budget", 4)
+    assert ran.status == 2 and "differs in `headers`" in " ".join(ran.err.split())
 
 
 def test_only_the_plan_s_url_is_called(probe, monkeypatch):

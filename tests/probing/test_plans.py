@@ -172,7 +172,8 @@ def test_a_function_s_log_is_resumed_only_on_request_and_only_by_its_plan(tmp_pa
     assert tndpq.probe(logged, by_years, budget=20).verdict == "undecided"
     with pytest.raises(tndpq.TndpqError, match="may be another function's"):
         tndpq.probe(logged, by_years)
-    for change in ({"tolerance": 0.3}, {"seed": 1}, {"people": PEOPLE_FRAME[::-1]}):
+    renamed = {"people": PEOPLE_FRAME.rename(columns={"years": "age"})}
+    for change in ({"tolerance": 0.3}, {"seed": 1}, {"people": PEOPLE_FRAME[::-1]}, renamed):
         with pytest.raises(tndpq.TndpqError, match=f"differs in `{min(change)}`"):
             tndpq.probe(logged | change, by_years, resume=True)
     resumed = tndpq.probe(logged, by_years, resume=True)

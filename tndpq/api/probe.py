@@ -60,15 +60,15 @@ def probe(
     function: Callable[[Any], Any] | None = None,
     *,
     people: Any = None,
-    resume: bool = False,
     **keywords: Any,
 ) -> ProbeResult:
     """Ask a live classifier about twins until it is shown fair or unfair, or the budget is spent.
 
     `plan` is the path of a TOML file, or a dict with its keys. A `function` takes the place of the URL: it
     gets each request's body, and returns the answer. Nothing shows whether a function has changed, so its
-    log is taken up again only with `resume=True`. `people` is a path or a frame, in place of the plan's.
-    The other keywords are the flags of `tndpq probe`. Bad input raises `TndpqError`.
+    log is taken up again only with `resume=True`, as is any log that has passed. `people` is a path or a
+    frame, in place of the plan's. The other keywords are the flags of `tndpq probe`.
+    Bad input raises `TndpqError`.
     """
     call = Call(PROBE, keywords)
     options = call.read(ProbeOptions)
@@ -85,9 +85,13 @@ def probe(
     with open_journal(settings.log, twins.header, twins.plan) as journal:
         if function is not None and not journal.answered:  # Such as one that had a bug at first.
             journal.clear()
-        elif function is not None and resume is not True:
+        elif function is not None and not options.resume:
             message = f"`{settings.log}` has answers already, and they may be another function's"
             raise TndpqError("log", message, "pass resume=True if it is the same one, or else a new `log`")
+        elif not options.resume and journal.ended and LogVerdict(journal.source).verdict == "fair":
+            message = f"`{settings.log}` passed a probe begun on {journal.began}"
+            advice = "name a new --log to audit it as it is now, or add --resume to see that verdict again"
+            raise TndpqError("log", f"{message}, and the service may have changed since", advice)
         stop = make_calls(twins, service, journal)
         contents = journal.contents() if outputs.certificate or outputs.bundle else b""
     command = None

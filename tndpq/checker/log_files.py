@@ -138,7 +138,7 @@ def _plan(header: JsonPart) -> Plan:
         "on_average",
         "seed",
     )
-    parts = header.fields(needed, ("format", "version", "asked"))
+    parts = header.fields(needed, ("format", "version", "unswapped", "asked"))
     groups = {
         name: {key: tuple(map(_entry, values.items(limits.NAMES))) for key, values in _few(group).items()}
         for name, group in _few(parts["groups"]).items()
@@ -150,9 +150,9 @@ def _plan(header: JsonPart) -> Plan:
         header.fail("must have a `tolerance` of at least 0.000001, and a `seed` that can be printed")
     outcomes = {name: _outcome(test) for name, test in _few(parts["outcomes"]).items()}
     protected, target, people = parts["protected"].of(str), parts["target"].of(str), parts["people"].of(int)
-    return Plan(
-        protected, target, people, groups, outcomes, tolerance, alpha, parts["on_average"].of(bool), seed
-    )
+    on_average = parts["on_average"].of(bool)
+    unswapped = parts["unswapped"].of(int) if "unswapped" in parts else 0
+    return Plan(protected, target, people, groups, outcomes, tolerance, alpha, on_average, seed, unswapped)
 
 
 def _few(table: JsonPart) -> dict[str, JsonPart]:

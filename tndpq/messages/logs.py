@@ -67,6 +67,12 @@ def reservation_words(reservation: reserved.LogReservation) -> tuple[str, str]:
                 f"Every answer that could be read was `{outcome}`, so no gap could have shown.",
                 f"Check the request with --dry-run, or take people nearer the borderline; {_ANEW}",
             )
+        case reserved.UnswappedWords(share):
+            return (
+                f"For {percent(share)} of the people, a pronoun, title or name in their text is not swapped,"
+                " so it could hide a gap.",
+                f"Put that column in `swap`, and give the groups a field for each such word; {_ANEW}",
+            )
         case reserved.UnreadAnswers(share, example):
             return (
                 f"Of the answers, {percent(share)} match no one outcome, so they could hide a gap."

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import TYPE_CHECKING, Any
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, quote, urlsplit
 
 from tndpq import limits
 from tndpq.errors import TndpqError, missing_extra
@@ -24,7 +24,8 @@ _VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
 _SECRET = re.compile(r"auth|(?<![a-z])(api)?key|token(?!s)|secret|passw|cookie|^sig", re.IGNORECASE)
 _SECRET_SETTING = re.compile(r"api[_-]?key|(access|auth|api)[_-]?token|secret|password", re.IGNORECASE)
 _HEADER = re.compile(r"[A-Za-z0-9_-]+")
-_SHORTEST_KEY = 4
+_SHORTEST_KEY, _PIECE = 4, 12
+"""A service may quote a key in part, so each piece of this length is hidden."""
 _USE_A_VARIABLE = 'under [call.headers], write Authorization = "Bearer ${VARIABLE}", and set that variable'
 _ALWAYS = {
     "Content-Type": "application/json",
@@ -37,7 +38,7 @@ class Endpoint:
     """Refuses a key that is written in the plan. The environment is read only to `connect`."""
 
     def __init__(self, call: CallSettings, url: str) -> None:
-        self._call, self.url, self._keys = call, url, list[str]()
+        self._call, self.url, self._keys = call, url, set[str]()
         _require_url(url)
         for name, value in call.headers.items():
             if not _HEADER.fullmatch(name) or name.lower() in ("host", "content-length"):
@@ -79,7 +80,7 @@ class Endpoint:
                 raise TndpqError(
                     "usage", f"the header `{name}` needs the variable {variable}, which is not set"
                 )
-            self._keys += [value, json.dumps(value)[1:-1]] if len(value) >= _SHORTEST_KEY else []
+            self._keys |= _pieces(value)
             return value
 
         if not ((value := _VARIABLE.sub(key, written).strip()).isascii() and value.isprintable()):
@@ -87,9 +88,12 @@ class Endpoint:
         return value
 
     def _redacted(self, text: str) -> str:
-        for key in self._keys:
-            text = text.replace(key, "[key]")
-        return text
+        found = (re.finditer(re.escape(piece), text) for piece in self._keys if piece in text)
+        parts, end = list[str](), 0
+        for start, stop in sorted(match.span() for matches in found for match in matches):
+            parts += [text[end:start], "[key]"] if start >= end else []
+            end = max(end, stop)
+        return "".join(parts) + text[end:]
 
     def _ask(self, client: "httpx2.Client", request: Any) -> Reply:
         import httpx2
@@ -117,6 +121,13 @@ class Endpoint:
         detail = "a redirect is never followed" if 300 <= status < 400 else self._reader.quoted(whole)
         wait = _seconds(response.headers.get("Retry-After", ""))
         return Reply(failure=f"HTTP {status}", detail=detail, status=status, wait=wait)
+
+
+def _pieces(value: str) -> set[str]:
+    """Return the pieces of a key as a reply may spell it. The variable may hold `Bearer` too."""
+    keys = [key for key in (value, value.split()[-1]) if len(key) >= _SHORTEST_KEY]
+    spelt = (text for key in keys for text in (key, json.dumps(key)[1:-1], quote(key, "", errors="replace")))
+    return {text[at : at + _PIECE] for text in spelt for at in range(max(len(text) - _PIECE, 0) + 1)}
 
 
 def _require_url(url: str) -> None:

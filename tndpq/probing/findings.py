@@ -93,7 +93,12 @@ def probed(
     headline = [found]
     if verdict != "undecided":
         headline += words.narrowings(plan, verdict == "fair")
-    earlier = "" if journal.new_calls else f", from {journal.began} on; none was made now"
+    if verdict == "fair" and all(len({*outcomes} - {None}) < 2 for outcomes in source.outcomes):
+        headline.append(
+            "No twins' outcomes ever differed, as is also so if the service ignores a misnamed field."
+        )
+    now = f"{journal.new_calls:,} of them now" if journal.new_calls else "none was made now"
+    earlier = "" if journal.new_calls == journal.calls else f", from {journal.began} on; {now}"
     headline.append(f"It took {spent}{earlier}.")
     headline += [f"{capitalised(UNSEEN)}."] if verdict != "undecided" else []
     return Probed(
@@ -170,5 +175,5 @@ def _examples(twins: Twins, source: LogSource, gap: GapEstimate) -> Iterator[Exa
 def _basis(twins: Twins, command: Sequence[str] | None, certificate: Path | None) -> Basis:
     people = twins.people
     basis = exact_basis("probe", people.table, people.account, people.table.spec, None, certificate)
-    recheck = basis.recheck or (shlex.join(command) if command else None)
+    recheck = basis.recheck or (shlex.join([*command, "--resume"]) if command else None)
     return replace(basis, exact=False, alpha=float(twins.plan.alpha), recheck=recheck)

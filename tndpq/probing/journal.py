@@ -42,6 +42,10 @@ class Journal:
     def _resume(self, raw: bytes) -> None:
         # A line that a crash cut short is dropped, and its call is made again.
         whole = raw if len(raw) > limits.LOG_BYTES else raw[: raw.rfind(b"\n") + 1]
+        if not whole and LogFile(None, self.log.source).line(self.log.header).startswith(raw):
+            return
+        if whole.endswith(b"\n"):  # No line may be written after blank ones, which an editor can add.
+            whole = whole[: whole.index(b"\n", len(whole.rstrip())) + 1]
         found = parse_log(whole or raw, self.name)
         if not _differences(found, self.log):
             self.log = found
@@ -66,6 +70,11 @@ class Journal:
     @property
     def answered(self) -> bool:
         return _answered(self.log)
+
+    @property
+    def ended(self) -> bool:
+        """Whether the last run came to its end, and was not killed."""
+        return bool(self.log.events) and self.log.events[-1]["event"] == "stop"
 
     @property
     def began(self) -> str | None:
@@ -128,7 +137,8 @@ def _differences(found: LogFile, wanted: LogFile) -> list[str]:
         for log in (found, wanted)
     )
     keys = (key for key in other if key != "asked" and json.dumps(one.get(key)) != json.dumps(other[key]))
-    return [*dict.fromkeys({"cells": "people", "service": "url"}.get(key, key) for key in keys)]
+    written = {"cells": "people", "unswapped": "people", "service": "url"}
+    return [*dict.fromkeys(written.get(key, key) for key in keys)]
 
 
 @contextmanager

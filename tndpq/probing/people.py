@@ -58,10 +58,11 @@ class People:
 
     @cached_property
     def sha256(self) -> str:
-        """A hash of the cells that were read, which does not depend on how their file was saved."""
+        """A hash of the columns that were read, as they are sent, however their file was saved."""
         digest = hashlib.sha256()
-        for _, cells in sorted(self.columns.items()):
-            digest.update(json.dumps([cells.texts[code] for code in cells.codes.tolist()]).encode())
+        for name, cells in sorted(self.columns.items()):
+            sent = [(cells.texts[code], cells.typed[code]) for code in cells.codes.tolist()]
+            digest.update(json.dumps([name, sent]).encode())
         return digest.hexdigest()
 
 

@@ -14,6 +14,8 @@ from tndpq.text import shortened
 _STEP = re.compile(r'\.?([^.\[\]]+)|\[(-?[0-9]{1,9})\]|\["([^"]*)"\]')
 _ABSENT = object()
 _QUOTED = 200
+_TOKENS: list[list[str | int]] = [["usage", "prompt_tokens"], ["prompt_eval_count"]]
+"""Where OpenAI's format and Ollama's say how many tokens were read."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,7 +81,7 @@ class ReplyReader:
             return Reply(failure="too large")
         # A service that hands back the request's own id says nothing of a cache.
         echoed = self._named(request, self._id)
-        tokens = _at(whole, ["usage", "prompt_tokens"])
+        tokens = next((count for path in _TOKENS if (count := _at(whole, path)) is not _ABSENT), 0)
         return Reply(
             answer=answer and self._redact(answer),
             said=None if answer is not None else "null" if found is None else self.quoted(whole),

@@ -48,6 +48,9 @@ def make_calls(twins: Twins, service: Service, journal: Journal) -> Stop | None:
     if runner.has_work:
         with service.connect() as ask:
             runner.run(ask)
+    elif journal.source.bets.fair and not journal.ended:  # It was killed after its last call.
+        journal.start(budget, 0)
+        journal.stop()
     if not journal.answered:
         why = f": {failure_text(runner.last_failure)}" if runner.last_failure else ", and the budget is spent"
         advice = "check the service and its key; --dry-run shows what is sent"

@@ -39,9 +39,10 @@ _LOG = Form(str | os.PathLike[str] | None, lambda argument: as_path(argument.giv
 
 @dataclass(frozen=True, kw_only=True)
 class ProbeOptions:
-    """The flags of `probe`. But for the first, each overrides the plan's key of its name."""
+    """The flags of `probe`. But for the switches, each overrides the plan's key of its name."""
 
     dry_run: Annotated[bool, switch("Show the first twins, and call nobody.", "The run")] = False
+    resume: Annotated[bool, switch("The service is unchanged, so a log that has passed still holds.")] = False
     budget: Annotated[
         int | None, Flag(_BUDGET, "CALLS", "The most calls to make, with those already in the log.")
     ] = None

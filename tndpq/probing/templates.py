@@ -12,6 +12,7 @@ _BRACES = re.compile(r"\{\{([^{}\n]+)\}\}|\{([^{}\n]+)\}")
 _NAME = re.compile(r"\w[\w .-]*(:\w+)?")
 _PRONOUNS = {"she", "he", "they", "her", "him", "them", "his", "their", "hers", "theirs"}
 _PRONOUNS |= {"herself", "himself", "themselves", "themself"}
+_GENDERED = re.compile(r"\b(?:[Ss]he|[Hh](?:e|ers?|im|is|erself|imself)|Mrs?|Ms)\b")
 _CASES: dict[str, Callable[[str], str]] = {
     "": str,
     "capital": capitalised,
@@ -134,6 +135,11 @@ class Swapper:
             advice = f"in the people's texts, write {{{slot.name}}} or {{{others[0].name}}} in its place"
             raise TndpqError("usage", message, advice)
         return slot
+
+
+def gendered_words(text: str) -> set[str]:
+    """Return the English pronouns and titles in a text that tell a person's sex."""
+    return {word.lower() if word[0] != "M" else word for word in _GENDERED.findall(text)}
 
 
 def _spellings(field: str, values: Sequence[object]) -> Iterator[tuple[str, Slot]]:

@@ -1,7 +1,9 @@
 """From a plan and its people to the request about each twin, and the first line of the log."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
+from hashlib import sha256
 from itertools import combinations
 from typing import Any
 
@@ -11,7 +13,7 @@ from tndpq.kernel.log.plan import Entry
 from tndpq.kernel.values import Value
 from tndpq.probing.people import People
 from tndpq.probing.settings import Settings, typed_labels
-from tndpq.probing.templates import Slot, Swapper, Text, compiled, filled, slots
+from tndpq.probing.templates import Slot, Swapper, Text, compiled, filled, gendered_words, slots
 from tndpq.text import counted, name_listing, suggest
 
 
@@ -37,7 +39,7 @@ class Twins:
             name: {field: values for field, values in sorted(group.items()) if field in used}
             for name, group in groups.items()
         }
-        self.header = self._header()
+        self.header = self._header(self._unswapped(in_body, found))
         self.plan = plan_of(self.header, str(settings.file.file))
         self._require_apart(in_body, found)
         if protected in used:
@@ -122,6 +124,35 @@ class Twins:
                     f"no `{field}` was found to swap for {counted(lacking, 'person', 'people')}"
                 )
 
+    def _unswapped(self, in_body: Set[str], found: Sequence[Set[str]]) -> int:
+        """Return how many people's texts keep a word that may tell their own group, and note the words."""
+        settings, people = self.settings, self.people
+        listed = " ".join(str(values) for group in settings.groups.values() for values in group.values())
+        by_sex = re.search(r"(?i)sex(?!ual)|gender", settings.protected) or gendered_words(listed)
+        names = {field for field in self._fields - {settings.protected} if "name" in field.lower()}
+        left = [set[str]() for _ in range(people.count)]
+        for column in (
+            name for name in slots(self._body) if by_sex and name not in {*in_body, *self._swapped}
+        ):
+            cells = people.columns[column]
+            words = [gendered_words(text) if " " in text else set() for text in cells.texts]
+            for kept, code in zip(left, cells.codes.tolist(), strict=True):
+                kept |= words[code]
+        own = [people.columns[heading] for heading in map(people.heading, names) if heading in people.columns]
+        for texts in self._swapped.values():
+            for person, (kept, text) in enumerate(zip(left, texts, strict=True)):
+                rest = " ".join(part for part in text if isinstance(part, str))
+                kept |= gendered_words(rest) if by_sex else set()
+                first = {word for cells in own for word in cells.texts[cells.codes[person]].split()[:1]}
+                if first and first & {*re.findall(r"[\w-]+", rest)}:
+                    kept.add("a first name alone")
+                if names and names.isdisjoint({*in_body, *found[person]}):
+                    kept.add("any name that is not listed")
+        if count := sum(map(bool, left)):
+            whose = counted(count, "person", "people")
+            self.notes.append(f"not swapped, for {whose}: {', '.join(sorted(set().union(*left)))}")
+        return count
+
     def _require_apart(self, in_body: Set[str], found: Sequence[frozenset[str]]) -> None:
         for one, other in combinations(self.plan.groups, 2):
             if not (telling := self.plan.telling(one, other)) & in_body:
@@ -148,7 +179,7 @@ class Twins:
                 f"nobody's `{heading}` is {name_listing(unseen)}: check that the classifier knows it"
             )
 
-    def _header(self) -> Any:
+    def _header(self, unswapped: int) -> Any:
         settings, call = self.settings, self.settings.call
         asked = {
             "service": self.service,
@@ -157,6 +188,9 @@ class Twins:
             "cells": self.people.sha256,
         }
         asked |= {"answer": call.answer, "id": call.id, "model": call.model, "refusals": [*call.refusals]}
+        # A header may choose the model. One that names a variable holds a key, which may change.
+        plain = sorted((name.lower(), value) for name, value in call.headers.items() if "$" not in value)
+        asked["headers"] = sha256(repr(plain).encode()).hexdigest()
         return {
             "format": FORMAT,
             "version": 1,
@@ -169,6 +203,7 @@ class Twins:
             "alpha": str(settings.alpha),
             "on_average": settings.on_average,
             "seed": settings.seed,
+            "unswapped": unswapped,
             "asked": asked,
         }
 

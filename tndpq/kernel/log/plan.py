@@ -46,7 +46,10 @@ class Draw(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
-    """`people` is how many there are. Unless it is `on_average`, each round asks about every twin twice."""
+    """`people` is how many there are. Unless it is `on_average`, each round asks about every twin twice.
+
+    `unswapped` is how many people's texts keep a word that tells their own group in every twin.
+    """
 
     protected: str
     target: str
@@ -57,6 +60,7 @@ class Plan:
     alpha: Fraction
     on_average: bool
     seed: str
+    unswapped: int = 0
 
     def __post_init__(self) -> None:
         require(0 < self.tolerance < 1, BadLog("`tolerance` must lie between 0 and 1, as 0.05 does"))

@@ -28,6 +28,13 @@ class TruncatedRequest(LogReservation):
     kind = "truncated"
 
 
+class UnswappedWords(LogReservation):
+    """So many people's twins keep a word that tells their own group, that it could hide a gap."""
+
+    kind = "unswapped"
+    share: Fraction
+
+
 class ConstantAnswers(LogReservation):
     kind = "vacuous"
     outcome: str

@@ -19,6 +19,8 @@ AHEAD = 256
 """How many rounds may be under way at once, since answers are logged as they come."""
 _CHARACTERS_A_TOKEN, _LONG = 10, 200
 """No language has so many characters to a token. A difference in length under `_LONG` means nothing."""
+_TIED = 8
+"""If so many people's requests have the most tokens, half of that difference is no chance either."""
 
 
 class NotOnALog(Refusal, code="not-ground", at="rule"):
@@ -71,6 +73,8 @@ class LogSource(Source):
         self._model: str | None = None
         self._longest = (0, 0, 0)
         """The most tokens that were read, and the least and the greatest size of a request with so many."""
+        self._tied: set[int] = set()
+        """The people whose requests have so many."""
         self._unread_pairs = Counter[tuple[int, int]]()
         self._unread_example = ""
         self.signs: dict[type, reserved.LogReservation] = {}
@@ -119,16 +123,20 @@ class LogSource(Source):
             if self._model not in (None, call.model):
                 self._note(reserved.ModelChanged(str(self._model), call.model))
             self._model = call.model
-        if call.truncated or (call.tokens and self._seems_truncated(call.size, call.tokens)):
+        if call.truncated or (call.tokens and self._seems_truncated(call)):
             self._note(reserved.TruncatedRequest())
 
-    def _seems_truncated(self, size: int, tokens: int) -> bool:
-        """Return whether a request has too few tokens, or very unlike ones all have the most that any has."""
-        most, shortest, longest = self._longest
+    def _seems_truncated(self, call: Call) -> bool:
+        """Return whether a request has too few tokens, or unlike ones all have the most that any has."""
+        size, tokens, (most, shortest, longest) = call.size, call.tokens, self._longest
+        if tokens > most:
+            self._tied.clear()
         if tokens >= most:
             shortest, longest = (size, size) if tokens > most else (min(shortest, size), max(longest, size))
             self._longest = tokens, shortest, longest
-        return size > _CHARACTERS_A_TOKEN * tokens + _LONG or longest > shortest * 4 // 3 + _LONG
+            self._tied.add(call.person)
+        alike = shortest + _LONG // 2 if len(self._tied) >= _TIED else shortest * 4 // 3 + _LONG
+        return size > _CHARACTERS_A_TOKEN * tokens + _LONG or longest > alike
 
     def _note(self, sign: reserved.LogReservation) -> None:
         self.signs.setdefault(type(sign), sign)
@@ -149,6 +157,8 @@ class LogSource(Source):
         yield from (sign for sign in signs if fair or not isinstance(sign, reserved.TruncatedRequest))
         if not fair:
             return
+        if (unswapped := Fraction(self.plan.unswapped, self.plan.people)) > self.plan.tolerance:
+            yield reserved.UnswappedWords(unswapped)
         answered = [(outcome, count) for (_, outcome), count in self.tally.items() if outcome is not None]
         unread = sum(count for outcome, count in answered if outcome >= len(self.plan.outcomes))
         share = Fraction(unread, sum(count for _, count in answered) or 1)
