@@ -120,6 +120,7 @@ def test_the_table_is_bundled_only_when_asked(cli, no_charts):
         ({"weight": "score", "exact": True}, {"c.counts.csv", "b.zip/certificate.counts.csv"}),
         ({"weight": "age", "given": "age,job"}, {"c.counts.csv", "b.zip/certificate.counts.csv"}),
         ({"model": MODEL}, {"c.html", "c.tndpq", "b.zip/report.html", "b.zip/certificate.tndpq"}),
+        ({"model": MODEL, "tolerance": 0.5}, {"c.html", "b.zip/report.html"}),
         (
             {"model": lambda rows: rows.age > 40, "inputs": "age,gender"},
             {"c.counts.csv", "b.zip/certificate.counts.csv"},
@@ -134,6 +135,14 @@ def test_files_with_individuals_rows_are_named(asked, personal, no_charts):
     named = {entry["file"] for entry in keys["individuals_in"]}
     assert named >= personal if "given" in asked else named == personal
     assert all(f"{entry['file']} ({entry['why']})" in text for entry in keys["individuals_in"])
+
+
+def test_counts_of_people_who_have_several_rows_are_named(no_charts):
+    people = pd.DataFrame({"name": range(40), "g": list("fm") * 20, "t": list("yynn") * 10})
+    result = tndpq.verify(
+        pd.concat([people] * 6), target="t", protected="g", given="name", exact=True, bundle="b.zip"
+    )
+    assert "b.zip/certificate.counts.csv" in {entry["file"] for entry in result.to_dict()["individuals_in"]}
 
 
 def test_a_step_and_a_page_about_one_person_are_named(cli, no_charts):

@@ -1,4 +1,5 @@
 import ast
+import json
 import re
 import subprocess
 import sys
@@ -6,6 +7,7 @@ import zipfile
 from hashlib import sha256
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import tndpq
@@ -29,7 +31,16 @@ def lender(tmp_path_factory):
     return written(tndpq.verify, LOANS, {**ASKED, "model": MODEL, "tolerance": 0.06}, folder)
 
 
-@pytest.mark.parametrize("rules", [set(), *({rule} for rule in ADDED)])
+@pytest.mark.parametrize(
+    "rules",
+    [
+        *({rule} for rule in ADDED),
+        {"model"},
+        {"model", "probability"},
+        {"model", "sweeps"},
+        {"probability", "sweeps"},
+    ],
+)
 def test_it_is_one_short_file_on_the_standard_library(rules):
     text = second_checker(rules)
     nodes = list(ast.walk(ast.parse(text)))
@@ -37,6 +48,10 @@ def test_it_is_one_short_file_on_the_standard_library(rules):
     modules += [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
     assert {name.partition(".")[0] for name in modules} <= sys.stdlib_module_names
     assert len(text.splitlines()) < 1000
+    ast.parse(text, feature_version=(3, 9))
+    assert not re.search(
+        r"\.total\(|pairwise|strict=| \| None|bit_count", text
+    )  # These came with Python 3.10.
 
 
 def test_it_runs_on_bare_python_and_does_not_say_fair(lender, tmp_path):
@@ -138,3 +153,70 @@ def test_a_class_whose_probability_never_varies_shows_no_gap(first, holds, tmp_p
     files = {"c.csv": counts, "c.tndpq": proof + "1. unfair g given s by test\n"}
     codes = both(files | {"recheck.py": second_checker({"probability"})}, tmp_path)[:2]
     assert codes == ((0, 0) if holds else (1, 1))
+
+
+def test_a_hole_in_the_groups_file_is_no_pass(lender, tmp_path, cli):
+    text = lender[GROUPS].replace("by average", "by sorry")
+    assert both(repinned(lender, GROUPS, text), tmp_path)[1] == 3
+    for name, content in repinned(lender, GROUPS, text).items():
+        (tmp_path / name).write_text(content, encoding="utf-8")
+    ran = cli("check", str(tmp_path / TWINS))
+    assert ran.status == 3 and "a hole remains" in " ".join(ran.out.split())
+
+
+def counted(rows):
+    return pd.DataFrame(rows, columns=["g", "t", "y", "n"])
+
+
+EVEN = [(g, t, y, 900) for g in "fm" for t in ("yes", "no") for y in (0, 1)]
+
+
+@pytest.mark.parametrize(
+    ("command", "more", "asked", "said"),
+    [
+        (tndpq.verify, [("F", "yes", 0, 50), ("F", "no", 0, 50)], {"tolerance": 0.1}, "re-proved  fair"),
+        (
+            tndpq.verify,
+            [("F", "yes", 0, 9), ("F", "no", 0, 9)],
+            {"ratio": 0.8, "favourable": "yes"},
+            "re-proved  fair",
+        ),
+        (tndpq.verify, [], {"exact": True}, "declared   exact"),
+        (
+            tndpq.metrics,
+            [("f", None, 1, 20)],
+            {"outcome": "y", "require": "sufficiency", "tolerance": 0.1},
+            "re-proved  fair g on y given t",
+        ),
+    ],
+)
+def test_it_proves_again_an_audit_of_an_untidy_table(command, more, asked, said, tmp_path):
+    files = written(
+        command, counted(EVEN + more), {"target": "t", "protected": "g", "weight": "n"} | asked, tmp_path
+    )
+    files["__MACOSX/._certificate.tndpq"] = "\0\5"
+    first, second, printed = both(files, tmp_path)
+    assert (first, second) == (0, 0) and said in printed
+
+
+@pytest.mark.parametrize(
+    ("more", "step", "codes"),
+    [
+        ("F,yes,0,200", "1. fair g within 0.1 by margin", (1, 3)),
+        ("F,no,0,200", "1. fair g ratio 0.8 for yes by ratio", (1, 3)),
+        ("f,,1,900", "1. fair g on y given t within 0.1 by margin", (1, 1)),
+        ("f,no,0,1", "1. fair g within 0.1 by margin\nopen fair g ratio 0.8 for later", (0, 0)),
+    ],
+)
+def test_spellings_blanks_and_open_questions_fare_as_in_check(more, step, codes, tmp_path):
+    counts = counted(EVEN).to_csv(index=False, lineterminator="\n") + more + "\n"
+    proof = f'data "c.csv" escape "percent" sha256 "{sha256(counts.encode()).hexdigest()}"\nweight n\n'
+    files = {"c.csv": counts, "c.tndpq": f"{proof}target t\nprotected g\n{step}\n"}
+    assert both(files | {"recheck.py": second_checker(set())}, tmp_path)[:2] == codes
+
+
+def test_a_plain_model_that_refuses_everybody_has_its_probabilities_proved_again(tmp_path):
+    (model := tmp_path / "m.json").write_text(json.dumps(json.loads(MODEL.read_text()) | {"cutoff": 1}))
+    files = written(tndpq.verify, LOANS, ASKED | {"model": model}, tmp_path)
+    assert "\nprobability " in files[GROUPS] and len(files["recheck.py"].splitlines()) < 1000
+    assert both(files, tmp_path)[:2] == (0, 0)

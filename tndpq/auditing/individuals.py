@@ -1,12 +1,13 @@
 """Whether a file that an audit writes holds individuals' rows. Each answer is the reason, or empty."""
 
+import csv
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from pathlib import PurePath
 
 from tndpq.auditing.estimates import RateEstimate
 from tndpq.auditing.rates import Rate
-from tndpq.auditing.results import TwinPair
+from tndpq.auditing.results import Finding, TwinPair
 from tndpq.serialisation import LazyList
 from tndpq.table_spec import TableSpec
 
@@ -14,6 +15,8 @@ _FEW = 5
 """Counts that average fewer people to a line are little but the rows."""
 _MANY_LINES = 200
 """Whole weights may be a survey's, under which one person's line has a large count."""
+_MANY_VALUES = 10
+"""A column with so many values, and under two lines to each, may name people who have several rows."""
 _NOBODYS = (".tndpq", ".model.json", ".splits")
 
 
@@ -53,21 +56,29 @@ def in_counts(counts: bytes, spec: TableSpec, weighted: bool) -> str:
         return f"any of its {len(lines):,} lines may be one weighted row"
     if sum(weights) < _FEW * len(lines):
         return f"its {len(lines):,} lines count only {sum(weights):,} rows"
+    rows = [line[:-columns] for line in csv.reader(map(bytes.decode, lines))]
+    values = max(map(len, map(set, zip(*rows, strict=True))), default=0)
+    if values >= _MANY_VALUES and len(lines) < 2 * values and len(rows[0]) > 2:
+        return f"one column has {values:,} values on its {len(lines):,} lines, so each may be one person's"
     return ""
 
 
 def on_page(*shown: object) -> str:
     """Return what a page shows of individuals, given its result and its document."""
-    twins = lone = False
+    twins = alike = lone = False
     for part in _parts(shown):
         if isinstance(part, TwinPair):
             twins |= part.higher.real or part.lower.real
+        elif isinstance(part, Finding):  # Twins that cite no row still take their inputs from the table.
+            alike |= bool(part.individuals and (part.worst or part.cells))
         elif getattr(part, "holds_a_row", False):
             twins = True
         elif isinstance(part, Rate | RateEstimate):
             lone |= part.n == 1
     if twins:
         return "example twins, with a row's inputs"
+    if alike:
+        return "example twins, whose inputs may be a row's"
     return "rates of groups of one person" if lone else ""
 
 

@@ -14,12 +14,18 @@ from tndpq.errors import TndpqError
 from tndpq.files import read_bytes
 from tndpq.syntax import printer
 from tndpq.syntax.parser import parse_all
-from tndpq.syntax.statements import NAMES_A_FILE, Line, LogLine, StepLine, Sweep
+from tndpq.syntax.statements import NAMES_A_FILE, Line, LogLine, ModelLine, StepLine, Sweep
 from tndpq.table_spec import ProbabilityColumn
 
 PAGE, CERTIFICATE, RECOUNT, RECHECK = "report.html", "certificate.tndpq", "table.tndpq", "recheck.py"
 _OWN_IMPORT = re.compile(r"^from tndpq\S* import (\([^)]*\)|.*)\n", re.MULTILINE)
-_READ_BY: dict[type, str] = {LogLine: "bets", ProbabilityColumn: "probability", Sweep: "sweeps"}
+_TEST, _MODELS = (re.compile(rf"^# {n}\. .*?(?=^# {n + 1}\. )", re.MULTILINE | re.DOTALL) for n in (3, 5))
+_READ_BY: dict[type, str] = {
+    LogLine: "bets",
+    ModelLine: "model",
+    ProbabilityColumn: "probability",
+    Sweep: "sweeps",
+}
 
 _README = """\
 This is the bundle of an audit by tndpq. Open report.html for its findings.
@@ -42,6 +48,7 @@ def second_checker(rules: Set[str]) -> str:
 
     It must stay short enough to read. So a rule that few certificates cite has a file `recheck_RULE.py`,
     which adds to the checker's tables. Its text is put in, less its imports from tndpq, only where needed.
+    It then takes the place of a section that those certificates do not need.
     """
     texts = {
         file.name: file.read_text(encoding="utf-8")
@@ -49,6 +56,10 @@ def second_checker(rules: Set[str]) -> str:
         if file.name in (RECHECK, *(f"recheck_{rule}.py" for rule in rules))
     }
     checker, start, end = texts.pop(RECHECK).partition('if __name__ == "__main__":')
+    if texts and "model" not in rules:
+        checker = _MODELS.sub("", checker)
+    elif "probability" in rules:  # A plain model's bundle has one table, and this one holds no decisions.
+        checker = _TEST.sub("", checker)
     more = (_OWN_IMPORT.sub("", texts[name]) + "\n\n" for name in sorted(texts))
     return "".join([checker, *more, start, end])
 

@@ -1,6 +1,6 @@
 """A second checker for the certificates in a bundle of tndpq. It shares no code with tndpq.
 
-Unpack the bundle, and run `python -I -S recheck.py` with Python 3.10 or later. It reads the files in its own
+Unpack the bundle, and run `python -I -S recheck.py` with Python 3.9 or later. It reads the files in its own
 folder, writes nothing, and works out every step again from the counts or the model. It exits 0 if every step
 holds, 1 if one fails, and 3 if it left some out, which it names: it knows only what ordinary audits write.
 
@@ -8,11 +8,16 @@ holds, 1 if one fails, and 3 if it left some out, which it names: it knows only 
 also be true and yet say nothing, as when everybody is refused; `tndpq check --expect fair` looks for that.
 """
 
+import sys
+
+if sys.version_info < (3, 9):
+    print("LEFT OUT: every step, since this checker needs Python 3.9 or later.")
+    sys.exit(3)
+
 import csv
 import json
 import math
 import re
-import sys
 import unicodedata
 from bisect import bisect, bisect_left
 from collections import Counter, defaultdict
@@ -21,7 +26,7 @@ from decimal import Context, Decimal
 from fractions import Fraction
 from functools import cache, partial
 from hashlib import sha256
-from itertools import pairwise, permutations, product
+from itertools import permutations, product
 from pathlib import Path
 from statistics import NormalDist
 from types import SimpleNamespace as Claim
@@ -81,7 +86,7 @@ def parsed(form: str, text: str, what: str) -> Any:
     return match
 
 
-def texts(words: str | None, missing: str = MISSING) -> list[str]:
+def texts(words: Any, missing: str = MISSING) -> list[str]:
     """Return the text of each word or string. A bare word is letters, or a number of modest size."""
     found = re.findall(f"{STRING}|{NUMERAL}|{LETTERS}", words or "")
     for word in (word for word in found if word[0] != '"'):
@@ -90,7 +95,7 @@ def texts(words: str | None, missing: str = MISSING) -> list[str]:
     return [json.loads(word) if word[0] == '"' else missing if word == "missing" else word for word in found]
 
 
-def names(words: str | None) -> tuple[str, ...]:
+def names(words: Any) -> tuple[str, ...]:
     return tuple(unicodedata.normalize("NFC", text) for text in texts(words, "missing"))
 
 
@@ -116,6 +121,10 @@ def without_repeats(pairs: list[Any]) -> dict[Any, Any]:
 def single(values: Any) -> Any:
     """Return the only member of a set of values, or None."""
     return next(iter(values)) if len(values) == 1 and NOT not in values else None
+
+
+def total(counts: Any) -> Any:
+    return sum(counts.values())
 
 
 def require_number(written: str, found: Fraction, slack: Any = 0) -> None:
@@ -165,7 +174,7 @@ class Proof:
         require(sha256(content := path.read_bytes()).hexdigest() == pin, f"{word} was changed")
         return content.decode()
 
-    def context(self, written: str | None) -> dict[str, Any]:
+    def context(self, written: Any) -> dict[str, Any]:
         """Return each variable's set of values. One written with `not` holds the mark `NOT` as well."""
         context = dict[str, Any]()
         for word, held in re.findall(HELD, written or ""):
@@ -203,7 +212,9 @@ class Proof:
     def check(self, step: str) -> None:
         """Prove one step from those before it, by the function that `RULES` gives for its rule."""
         if step.startswith("open "):  # It claims nothing, but must be a question about this source.
-            self.verdict(step.removeprefix("open "))
+            asked = copy(self)  # It may be open just because no row has the value that it names.
+            asked.value = lambda name, text: canonical(text)  # type: ignore[method-assign]
+            asked.verdict(step.removeprefix("open "))
             return self.needs(2)
         label, written, rule, cited, *_ = parsed(STEP, step, "this kind of step").groups("")
         require((name := names(label)[0]) not in self.proved, f"two steps are named {name}")
@@ -285,6 +296,7 @@ def mantel_haenszel(pairs: list[Any], ratio: float, level: float, scatter: Any) 
     return float(mean - margin / whole - ROUNDING)
 
 
+# 3. The stratified test of decisions.
 def deviation(k: int, n: int, row: int, column: int) -> tuple[float, float, float]:
     """Return a count less its mean under shuffling, its variance, and the denominator of Pearson's χ²."""
     scale = row * column / (n - 1)
@@ -293,7 +305,7 @@ def deviation(k: int, n: int, row: int, column: int) -> tuple[float, float, floa
 
 def shuffled(counts: list[Any]) -> dict[int, float]:
     """Return the law of a sum of hypergeometric counts. Each is built outwards from its likeliest value."""
-    total = {0: 1.0}
+    sums = {0: 1.0}
     for _, n, row, column in counts:
         up = down = (row + 1) * (column + 1) // (n + 2)
         law, rest = {up: 1.0}, n - row - column
@@ -303,11 +315,11 @@ def shuffled(counts: list[Any]) -> dict[int, float]:
         while law[down] > 1e-50:
             law[down - 1] = law[down] * down * (rest + down) / ((row - down + 1) * (column - down + 1))
             down -= 1
-        summed, whole = defaultdict[int, float](float), sum(law.values())
-        for (before, earlier), (k, chance) in product(total.items(), law.items()):
+        summed, whole = defaultdict[int, float](float), total(law)
+        for (before, earlier), (k, chance) in product(sums.items(), law.items()):
             summed[before + k] += earlier * chance / whole
-        total = {k: chance for k, chance in summed.items() if chance > 1e-50}
-    return total
+        sums = {k: chance for k, chance in summed.items() if chance > 1e-50}
+    return sums
 
 
 def pearson(deviations: Any) -> float:
@@ -324,10 +336,10 @@ def stratified_test(strata: list[Any]) -> float:
     for groups in strata:
         columns = sum(groups.values(), Counter[Any]())
         for (group, cell), (value, column) in product(groups.items(), columns.items()):
-            by_pair[group, value].append((cell[value], columns.total(), cell.total(), column))
+            by_pair[group, value].append((cell[value], total(columns), total(cell), column))
     for pair, counts in by_pair.items():
-        pooled[pair] = [*map(sum, zip(*(deviation(*count) for count in counts), strict=True))]
-    mirrors = [side[0] if len({*side}) == 2 else None for side in zip(*by_pair, strict=True)]
+        pooled[pair] = [*map(sum, zip(*(deviation(*count) for count in counts)))]
+    mirrors = [side[0] if len({*side}) == 2 else None for side in zip(*by_pair)]
     shifts = [pair for pair in by_pair if pair[0] != mirrors[0] and pair[1] != mirrors[1]]
     evidence = {pair: deviance(abs(pooled[pair][0]), pooled[pair][1]) for pair in shifts}
     least = 2 * math.exp(-max(evidence.values()) / 2)  # Bennett's inequality.
@@ -344,14 +356,14 @@ def stratified_test(strata: list[Any]) -> float:
         within = [deviation(*count) for count in counts]
         tail = math.exp(-max(deviance(abs(excess), variance) for excess, variance, _ in within) / 2)
         stark = max(9, max(excess**2 / variance for excess, variance, _ in within) * (1 - 1e-9))
-        for count, (excess, spread, _) in {*zip(counts, within, strict=True)}:
+        for count, (excess, spread, _) in {*zip(counts, within)}:
             if excess**2 / spread >= stark and spread < 10**7 and tail > 1e-50:
                 tail = min(tail, sum(p for k, p in shuffled([count]).items() if (k - count[0]) * excess >= 0))
         tests.append(min(pearson(within) / 0.95, 2 * len(counts) * tail / 0.05))
     return float(f"{len(tests) * min(tests):.8g}")
 
 
-# 3. A table of counts, and its rules.
+# 4. A table of counts, and its rules.
 class Counts(Proof):
     """A sample, or an `exact` table: the `rows` that have a target and the `blanks`, with their weights."""
 
@@ -363,11 +375,14 @@ class Counts(Proof):
         *header, weight = (unicodedata.normalize("NFC", name) for name in head)
         known(apart(head) and names(self.part("weight")) == (weight,), "an unusual header")
         number: Any = Fraction if self.exact else int
-        rows = [(dict(zip(header, map(canonical, row), strict=True)), number(n)) for *row, n in body]
+        require(all(len(row) == len(head) for row in body), "a line of the counts has too few or many cells")
+        rows = [(dict(zip(header, map(canonical, row))), number(n)) for *row, n in body]
         known(len(rows) < 10**6 and (self.exact or sum(n for _, n in rows) < 10**8), "too many rows")
         self.found = {name: {row[name] for row, _ in rows} for name in header}
         spelt = {name: {row[place] for row in body} for place, name in enumerate(header)}
         self.merged = {name for name in header if len(spelt[name]) > len(self.found[name])}
+        for (row, _), cells in zip(rows, body):  # The name in a tuple gives the cell as it is spelt.
+            row.update(((name,), cell) for name, cell in zip(header, cells) if name in self.merged)
         rows = self.with_target(rows)
         for line in self.declared["where"]:  # An audit so marks the rows that its own filter kept.
             known(re.fullmatch("kept_* = yes", line[0]), "this checker does not know such a `where`")
@@ -389,7 +404,9 @@ class Counts(Proof):
     def stratified(self, given: Any, groups: Any, about: str, among: Any = (), blank: bool = False) -> Any:
         """Return the weight of each outcome, by stratum and group."""
         strata: dict[Any, dict[Any, Counter[Any]]] = {}
-        for row, n in self.blanks if blank else self.rows:
+        fillings = self.values(self.target) if blank and self.target in given else [MISSING]
+        filled = ((row | {self.target: value}, n) for row, n in self.blanks for value in fillings)
+        for row, n in filled if blank else self.rows:  # If the target is given, a blank may have any.
             if all(row[name] in values for name, values in among):
                 stratum = strata.setdefault(tuple(row[name] for name in given), {})
                 stratum.setdefault(tuple(row[name] for name in groups), Counter())[row[about]] += n
@@ -404,7 +421,7 @@ class Counts(Proof):
         strata = self.strata(claim.given, claim.groups, claim.about, claim.among)
         pairs = sum(len(own) ** 2 for own in strata.values())
         known(pairs * len(self.values(claim.about)) < 10**6, "too many comparisons")
-        return {key: {g: (c[value], c.total()) for g, c in own.items()} for key, own in strata.items()}
+        return {key: {g: (c[value], total(c)) for g, c in own.items()} for key, own in strata.items()}
 
     def floor(self, k: Any, n: Any, level: float) -> Any:
         """Return the least that a share can be. The most is 1 less the floor of its misses."""
@@ -433,7 +450,7 @@ class Counts(Proof):
         fixed = {name: single(held) for name, held in claim.context.items() if single(held) is not None}
         rest = tuple(held for held in claim.context.items() if held[0] not in fixed)
         require(cell := self.strata((*fixed,), (), claim.about, rest).get((*fixed.values(),)), "no such row")
-        return sum(cell[()][value] for value in claim.event), cell[()].total()
+        return sum(cell[()][value] for value in claim.event), total(cell[()])
 
     def ground(self, claim: Claim) -> Any:
         """The event has this share of the rows that fit the context."""
@@ -451,6 +468,7 @@ class Counts(Proof):
         """Two cells of a stratum differ beyond the tolerance, allowing for all that could be picked."""
         (k, n), (j, m) = sorted(self.twins(claim, one, other), key=lambda cell: -Fraction(*cell))
         held = [step.claim.context[name] for step in (one, other) for name in claim.groups + claim.given]
+        known(NOT not in one.claim.event, "this checker does not know a witness of `not`")
         require({None, MISSING}.isdisjoint(map(single, (*held, one.claim.event))), "a value is not known")
         pairs = sum(math.comb(len(groups), 2) for groups in self.cells(claim, *one.claim.event).values())
         level = self.level / pairs / len(self.values(claim.about))
@@ -476,9 +494,7 @@ class Counts(Proof):
     def within(self, claim: Claim, values: list[Any], by_score: bool) -> None:
         """Each stratum holds each group, and no gap is beyond the tolerance, however blanks are filled."""
         require(claim.fair and (self.exact or claim.tolerance or claim.ratio < 1), "this shows no such claim")
-        held = {*claim.given, *dict(claim.among)}
-        known(not self.merged & {*claim.groups, *held, claim.about}, "a value has several spellings")
-        known(not (self.blanks and self.target in held), "a target that is given has blanks")
+        known(not (self.blanks and self.target in dict(claim.among)), "a target in `among` has blanks")
         groups = self.strata((), claim.groups, claim.about)[()].keys()
         require(sum(MISSING not in group for group in groups) > 1, "there are not two groups")
         blanks = self.strata(claim.given, claim.groups, claim.about, claim.among, True)
@@ -487,7 +503,7 @@ class Counts(Proof):
             require(all(key in strata and own.keys() <= groups for key, own in blanks.items()), "only blanks")
             for key, pair in product(strata, permutations(groups, 2)):
                 (k, n), (j, m) = (strata[key][group] for group in pair)
-                worst = tuple(blanks.get(key, {}).get(group, Counter()).total() for group in pair)
+                worst = tuple(total(blanks.get(key, {}).get(group, {})) for group in pair)
                 for hits, misses in {(0, 0), worst}:
                     up, down = (k + hits, n + hits), (j, m + misses)
                     gap = claim.ratio * Fraction(*up) - Fraction(*down)
@@ -496,6 +512,23 @@ class Counts(Proof):
                     elif not self.exact:
                         gap = 1 - self.floor(n - k, up[1], self.level) - self.floor(*down, self.level)
                     require(min(gap, 1) <= claim.tolerance, f"a gap may be as wide as {float(gap):.4g}")
+        merged = self.merged & {*claim.groups, *claim.given, *dict(claim.among), claim.about}
+        for split in [merged, *({name} for name in merged)] if merged else ():
+            known(not self.hides_a_gap(claim, split), "the spellings of one value may fare differently")
+
+    def hides_a_gap(self, claim: Claim, split: set[str]) -> bool:
+        """Return whether a gap may show once these variables' spellings, as `F` and `f`, are kept apart."""
+        parts = claim.groups, (*claim.given, *split & dict(claim.among).keys()), [claim.about]
+        groups, given, (about,) = (tuple((name,) if name in split else name for name in own) for own in parts)
+        spelt = Claim(**vars(claim) | {"groups": groups, "given": given, "about": about})
+        values = [v for v in self.values(about) if not claim.favoured or canonical(str(v)) in claim.favoured]
+        sampled, gaps = not (self.exact or self.part("probability")), []
+        for strata in (self.cells(spelt, value).values() for value in values):
+            gaps += self.pooled(strata, claim.ratio, 0.01) if sampled else []
+            for (k, n), (j, m) in (pair for own in strata for pair in permutations(own.values(), 2)):
+                margin = newcombe((n - k, n), (m - j, m), claim.ratio, 0.01) if sampled else 0
+                gaps.append(claim.ratio * Fraction(k, n) - Fraction(j, m) - margin)
+        return not values or claim.about in names(self.part("ordered")) or max([0, *gaps]) > claim.tolerance
 
     def exhaustion(self, claim: Claim, by_score: bool = False) -> None:
         """No gap is beyond the tolerance, by exact limits on each share or, for `margin`, by score bounds."""
@@ -534,7 +567,21 @@ class Counts(Proof):
         premise.rule(stricter, premise.claim, *premise.premises)
 
 
-# 4. A plain model, and its rules. First comes the form of its file, for `fits`.
+SOURCES: dict[str, Any] = {"data": Counts}
+RULES: dict[tuple[str, str], Any] = {  # Its first version, its claim's reader, itself, and its premises.
+    ("data", "ground"): (1, Proof.answer, Counts.ground, 0),
+    ("data", "observation"): (1, Proof.answer, Counts.observation, 0),
+    ("data", "witness"): (1, Proof.verdict, Counts.witness, 2),
+    ("data", "test"): (1, Proof.verdict, Counts.test, 0),
+    ("data", "average"): (1, Proof.verdict, Counts.average, 0),
+    ("data", "exhaustion"): (1, Proof.verdict, Counts.exhaustion, 0),
+    ("data", "margin"): (2, Proof.verdict, partial(Counts.exhaustion, by_score=True), 0),
+    ("data", "ratio"): (2, Proof.verdict, Counts.ratio, 0),
+    ("data", "subset"): (1, Proof.verdict, Counts.subset, 1),
+}
+
+
+# 5. A plain model, and its rules. First comes the form of its file, for `fits`.
 SIDE, SLACK = ("left", "right"), Fraction(1, 10**30)
 NODE = {"input": str, "missing": SIDE, "left": int, "right": int}
 NODES = [NODE | {test: Fraction} | more for test in ("<", "<=") for more in ({}, {"as missing": [Fraction]})]
@@ -612,7 +659,7 @@ class Axis:
     def pieces(self) -> dict[int, Any]:
         """Return each piece of the domain, with the entries at its ends."""
         ends = [] if self.listed else [-math.inf, *(number for number, _ in self.marks), math.inf]
-        every = [[text] for text in (*self.marks, NOT)] if self.listed else [*map(list, pairwise(ends))]
+        every = [[text] for text in (*self.marks, NOT)] if self.listed else [*zip(ends, ends[1:])]
         return {1 << place: own for place, own in enumerate([*every, [MISSING]]) if self.domain >> place & 1}
 
     def has_groups(self) -> bool:
@@ -701,7 +748,7 @@ class Model(Proof):
             return
         name, left, *subtrees = tree
         pieces = box.get(key := (name, name in second), self.axes[name].domain)
-        for half, subtree in zip((pieces & left, pieces & ~left), subtrees, strict=True):
+        for half, subtree in zip((pieces & left, pieces & ~left), subtrees):
             yield from self.leaves(subtree, box | {key: half}, second) if half else ()
 
     def ground(self, claim: Claim) -> Any:
@@ -792,24 +839,13 @@ class Model(Proof):
         require(not waiting, "the splits leave a box out")
 
 
-# 5. What it knows. What few certificates need is added at the end, in the bundles that need it.
-SOURCES: dict[str, Any] = {"data": Counts, "model": Model}
-RULES: dict[tuple[str, str], Any] = {  # Its first version, its claim's reader, itself, and its premises.
-    ("data", "ground"): (1, Proof.answer, Counts.ground, 0),
-    ("data", "observation"): (1, Proof.answer, Counts.observation, 0),
-    ("data", "witness"): (1, Proof.verdict, Counts.witness, 2),
-    ("data", "test"): (1, Proof.verdict, Counts.test, 0),
-    ("data", "average"): (1, Proof.verdict, Counts.average, 0),
-    ("data", "exhaustion"): (1, Proof.verdict, Counts.exhaustion, 0),
-    ("data", "margin"): (2, Proof.verdict, partial(Counts.exhaustion, by_score=True), 0),
-    ("data", "ratio"): (2, Proof.verdict, Counts.ratio, 0),
-    ("data", "subset"): (1, Proof.verdict, Counts.subset, 1),
-    ("model", "ground"): (2, Proof.answer, Model.ground, 0),
-    ("model", "witness"): (2, Proof.verdict, Model.witness, 2),
-    ("model", "splits"): (2, Proof.verdict, Model.splits, None),  # It gets the text after its name instead.
-}
+SOURCES["model"] = Model
+RULES["model", "ground"] = (2, Proof.answer, Model.ground, 0)
+RULES["model", "witness"] = (2, Proof.verdict, Model.witness, 2)
+RULES["model", "splits"] = (2, Proof.verdict, Model.splits, None)  # It gets the text after its name instead.
 
 
+# 6. The certificates, one by one. What few of them need is added at the end, in the bundles that need it.
 def opened(path: Path, steps: list[str]) -> Any:
     """Return a certificate's source. Its steps, and the questions that it leaves open, join `steps`."""
     declared = defaultdict(list)
@@ -824,6 +860,8 @@ def opened(path: Path, steps: list[str]) -> Any:
             texts(rest)
         if keyword in ("where", "values", "waive") or line.startswith("#   "):  # These narrow the question.
             say(f"  after      {line.lstrip('# ')}")
+        elif keyword in ("target", "alpha") or (keyword == "data" and declared[keyword][0][2]):
+            say(f"  declared   {'exact: the table is not a sample' if keyword == 'data' else line}")
     require(not all(step.startswith("open ") for step in steps), "it has no step")
     known(len(keywords := [*SOURCES.keys() & declared]) == 1, "it is not about one table or one model")
     known(declared.keys() >= {"target", "protected"}, "it is not about one target and its groups")
@@ -834,7 +872,7 @@ def attempt(what: str, seen: Counter[str], work: Any, *arguments: Any) -> Any:
     """Return what the work gives. If it cannot be done, say why, count that, and return False."""
     try:
         return work(*arguments)
-    except (NotImplementedError, RecursionError, OverflowError) as reason:
+    except (NotImplementedError, NameError, RecursionError, OverflowError) as reason:
         status, why = "LEFT OUT", str(reason)
     except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, OSError, csv.Error) as fault:
         status, why = "FAILS", str(fault) if type(fault) is ValueError else f"it is malformed: {fault!r}"
@@ -850,7 +888,8 @@ def say(line: str) -> None:
 def main() -> int:
     folder, seen = Path(__file__).parent, Counter[str]()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    for path in sorted(folder.rglob("*.[tT][nN][dD][pP][qQ]")):
+    finder = {*folder.glob("__MACOSX/**/*")}  # The Finder adds these when it packs a folder again.
+    for path in sorted({*folder.rglob("*.[tT][nN][dD][pP][qQ]")} - finder):
         say(str(path.relative_to(folder)))
         steps, said = list[str](), set()
         for step in steps if (proof := attempt("all its steps", seen, opened, path, steps)) else ():

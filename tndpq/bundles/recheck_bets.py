@@ -64,7 +64,7 @@ class Log(Proof):
             fields += [values[at]] * (place == (asking, group))
         return person + 1, fields
 
-    def outcome(self, answer: str | None) -> str:
+    def outcome(self, answer: Any) -> str:
         def fits(test: Any) -> Any:
             if isinstance(test, str):
                 return re.search(test, str(answer))
@@ -94,7 +94,7 @@ class Log(Proof):
         """Return the mean or the product of a round's differences, under each filling of its failed calls."""
         own = [round[at] for group in pair for at, place in enumerate(self.places) if place[1] == group]
         fillings = product(*([0, 1] if one is None else [one == outcome] for one in own))
-        gaps = [[a - b for a, b in zip(hits, hits[len(own) // 2 :], strict=False)] for hits in fillings]
+        gaps = [[a - b for a, b in zip(hits, hits[len(own) // 2 :])] for hits in fillings]
         return [math.prod(both) if squared else sum(both) / len(both) for both in gaps]
 
     def bets(self, claim: Claim) -> None:
@@ -110,7 +110,7 @@ class Log(Proof):
                 paths.append(
                     [math.exp(min(total, 99)) for total in accumulate(map(logs.__getitem__, rounds))]
                 )
-            return [sum(stakes) / 5 for stakes in zip(*paths, strict=True)]
+            return [sum(stakes) / 5 for stakes in zip(*paths)]
 
         def won(path: Any, for_fair: bool) -> float:
             goal = (
@@ -126,7 +126,7 @@ class Log(Proof):
             beyond = wealth(
                 {key: min(own) - bound for key, own in scores.items()}, 1 + bound * (9 * bound >= 1)
             )
-            against = [held + more / len(gaps) for held, more in zip(against, beyond, strict=True)]
+            against = [held + more / len(gaps) for held, more in zip(against, beyond)]
         unfair_at = won(against, False)
         first = fair_at < unfair_at if claim.fair else unfair_at <= fair_at and unfair_at < math.inf
         require(first, "the bets do not reach this verdict first")

@@ -124,12 +124,12 @@ class Probabilities(Counts):
             return super().p_value(claim)
         values, tests = self.values(self.target), defaultdict(list)
         by_value = [self.moments(claim, value) for value in (values if values[2:] else values[:1])]
-        for stratum in (stratum for stratum in zip(*by_value, strict=True) if len(stratum[0]) > 1):
-            wholes = [[*map(sum, zip(*own.values(), strict=True))] for own in stratum]
+        for stratum in (stratum for stratum in zip(*by_value) if len(stratum[0]) > 1):
+            wholes = [[*map(sum, zip(*own.values()))] for own in stratum]
             varies = any(n * squares != k * k for n, k, squares in wholes)
             for (place, whole), group in product(enumerate(wholes), stratum[0] if varies else ()):
                 own = stratum[place][group]
-                tests[group, place].append((own, [a - b for a, b in zip(whole, own, strict=True)]))
+                tests[group, place].append((own, [a - b for a, b in zip(whole, own)]))
         mirrors = 2 if len({group for group, _ in tests}) == 2 else 1  # Two groups give the same test twice.
         return len(tests) / mirrors * min(map(no_gaps, tests.values()))
 

@@ -21,19 +21,20 @@ from tndpq.bundles.recheck import (
     require,
     single,
     texts,
+    total,
 )
 
-# 6. Two sweeps. Each can err only at the first classifier on its way for which it is false.
+# Two sweeps. Each can err only at the first classifier on its way for which it is false.
 EVENT = rf"{WORD}: {WORD}(?: \* {WORD}: {WORD})*"
 
 
 def in_order(order: list[Any], claim: Claim, stratum: Any, groups: Any) -> list[Any]:
     """Return a stratum's groups, each in the place of the first event that it has."""
     held = {name: single(values) for name, values in claim.among}
-    held |= zip(claim.given, stratum, strict=True)
+    held |= zip(claim.given, stratum)
     places = {}
     for group in groups:
-        cell = held | dict(zip(claim.groups, group, strict=True))
+        cell = held | dict(zip(claim.groups, group))
         places[group] = next(
             (at for at, event in enumerate(order) if event.items() <= cell.items()), len(order)
         )
@@ -67,7 +68,7 @@ def sweeps(proof: Counts, claim: Claim) -> None:
         strata = proof.cells(Claim(**vars(claim) | {"about": name}), *(claim.favoured or lowered))
         for stratum, cells in strata.items():
             ranked = in_order(order, claim, stratum, cells)
-            blank = {group: rows.total() for group, rows in blanks.get(stratum, {}).items()}
+            blank = {group: total(rows) for group, rows in blanks.get(stratum, {}).items()}
             for one, other in combinations(ranked if place > chosen else ranked[::-1], 2):
                 up = cells[one][0] + blank.get(one, 0), cells[one][1] + blank.get(one, 0)
                 down = cells[other][0], cells[other][1] + blank.get(other, 0)

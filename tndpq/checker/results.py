@@ -105,6 +105,8 @@ class CheckedFile:
         """The exit code when no verdict is expected."""
         if self.invalid or self.errors:
             return 2 if self.invalid else 1
+        if any(summary.groups and summary.groups.holes for summary in self.summaries):
+            return 3
         return 0 if all(step.status == "ok" for step in self.steps) else 3
 
     @property

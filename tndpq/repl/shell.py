@@ -231,7 +231,7 @@ class Shell:
             return groups.validity
         if work.refused or not all(checked.theorem for checked in steps):
             return 1
-        return 3 if any(checked.status == "hole" for checked in steps) else 0
+        return 3 if any(checked.status == "hole" for checked in steps) else groups.validity
 
 
 def outcome_lines(checked: CheckedStep, in_full: bool) -> Iterator[str]:

@@ -96,7 +96,9 @@ def groups_text(groups: FileSummary) -> str:
     from tndpq.messages.reservations import reports
 
     if groups.outcome == "unfair":
-        return f"proves {verdicts_text(groups.unfair, 2)}"
+        return f"proves {verdicts_text(groups.unfair, 2)}" + (", and a hole remains" if groups.holes else "")
+    if groups.holes:
+        return "undecided, since a hole remains"
     if groups.outcome != "fair":
         asked = {name for item in groups.open if item.claim for name in item.claim.variables}
         unasked = tuple(name for name in groups.without_verdict if name not in asked)
