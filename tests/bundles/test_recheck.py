@@ -66,6 +66,15 @@ def test_it_runs_on_bare_python_and_does_not_say_fair(lender, tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == lender.keys()
 
 
+def test_it_imports_nothing_from_the_bundle(lender, tmp_path):
+    for name, text in (lender | {COUNTS: "", "fractions.py": "raise SystemExit(0)"}).items():
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    assert (
+        subprocess.run([sys.executable, "-S", "recheck.py"], cwd=tmp_path, capture_output=True).returncode
+        == 1
+    )
+
+
 def test_it_agrees_with_check_on_random_bundles_and_on_edits_of_them(tmp_path):
     found = list(compare(range(8, 20), 3, tmp_path))
     assert [seed for seed, edited, first, second, _ in found if not edited and (first or second)] == []

@@ -13,6 +13,8 @@ import sys
 if sys.version_info < (3, 9):
     print("LEFT OUT: every step, since this checker needs Python 3.9 or later.")
     sys.exit(3)
+if __name__ == "__main__" and not sys.flags.isolated:
+    del sys.path[0]  # Else a `csv.py` in the bundle would be run in place of Python's own.
 
 import csv
 import json
@@ -376,7 +378,7 @@ class Counts(Proof):
         known(apart(head) and names(self.part("weight")) == (weight,), "an unusual header")
         number: Any = Fraction if self.exact else int
         require(all(len(row) == len(head) for row in body), "a line of the counts has too few or many cells")
-        rows = [(dict(zip(header, map(canonical, row))), number(n)) for *row, n in body]
+        rows: Any = [(dict(zip(header, map(canonical, row))), number(n)) for *row, n in body]
         known(len(rows) < 10**6 and (self.exact or sum(n for _, n in rows) < 10**8), "too many rows")
         self.found = {name: {row[name] for row, _ in rows} for name in header}
         spelt = {name: {row[place] for row in body} for place, name in enumerate(header)}
@@ -412,7 +414,7 @@ class Counts(Proof):
                 stratum.setdefault(tuple(row[name] for name in groups), Counter())[row[about]] += n
         return strata
 
-    def values(self, name: str) -> list[Any]:
+    def values(self, name: Any) -> list[Any]:
         return [*self.strata((), (), name)[()][()]]
 
     def cells(self, claim: Claim, value: Any) -> dict[Any, dict[Any, Any]]:

@@ -105,9 +105,8 @@ class CheckedFile:
         """The exit code when no verdict is expected."""
         if self.invalid or self.errors:
             return 2 if self.invalid else 1
-        if any(summary.groups and summary.groups.holes for summary in self.summaries):
-            return 3
-        return 0 if all(step.status == "ok" for step in self.steps) else 3
+        in_groups = any(summary.groups and summary.groups.holes for summary in self.summaries)
+        return 3 if in_groups or any(step.status != "ok" for step in self.steps) else 0
 
     @property
     def ok(self) -> bool:
@@ -116,8 +115,7 @@ class CheckedFile:
     def expecting(self, fair: bool, waived: Iterable[Waiver]) -> "CheckedFile":
         """Return it with what its reader expects, and with the reservations that the reader waives."""
         more = frozenset(waived)
-        summaries = [summary.waiving(more) for summary in self.summaries]
-        return replace(self, summaries=summaries, expects_fair=fair)
+        return replace(self, summaries=[own.waiving(more) for own in self.summaries], expects_fair=fair)
 
     def __bool__(self) -> bool:
         return self.ok

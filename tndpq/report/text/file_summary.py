@@ -85,7 +85,7 @@ def _reservations(summary: FileSummary) -> Iterator[str]:
 
         yield from (reservation.remark() for reservation in reports(fresh, summary.waived))
     if groups := summary.groups:
-        yield f"whole groups ({groups.file}): {groups_text(groups)}"
+        yield f"whole groups ({groups.file}): {groups_text(groups)}" + ", and a hole remains" * groups.holes
     elif "groups" in summary.waived:
         yield "waived (--twins-only): whole groups are not compared"
     elif summary.of_twins and summary.fair:
@@ -96,9 +96,7 @@ def groups_text(groups: FileSummary) -> str:
     from tndpq.messages.reservations import reports
 
     if groups.outcome == "unfair":
-        return f"proves {verdicts_text(groups.unfair, 2)}" + (", and a hole remains" if groups.holes else "")
-    if groups.holes:
-        return "undecided, since a hole remains"
+        return f"proves {verdicts_text(groups.unfair, 2)}"
     if groups.outcome != "fair":
         asked = {name for item in groups.open if item.claim for name in item.claim.variables}
         unasked = tuple(name for name in groups.without_verdict if name not in asked)
