@@ -80,7 +80,7 @@ def exact_answers(reply: Reply, strata: int) -> Answers:
     output = reply.output if reply.labels is None else reply.labels
     if output.ndim > 1:
         message = f"the model returns {output.shape[1]} values for a row, and they are not probabilities"
-        raise TndpqError("model", message, ONE_ANSWER)
+        raise TndpqError("model", message, f"{ONE_ANSWER}; if they are logits, end the model in a softmax")
     if output.dtype.kind == "f" and (reply.numbers or not _whole(output)):
         noise = Fraction(0) if _whole(output) else reply.noise or noise_of(output)
         return Answers(reply, "numbers", _snapped(output.reshape(strata, -1), float(noise))[..., None], noise)

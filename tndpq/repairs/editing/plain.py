@@ -23,6 +23,8 @@ class EditablePlain(Extensible):
 
     @classmethod
     def of(cls, plain: p.PlainModel) -> Self:
+        if plain.network:
+            raise not_editable("a network")
         if plain.classes is None or plain.link != "logistic" or plain.calibration or plain.folds:
             raise not_editable("a plain model that is no classifier with the logistic link alone")
         codings = plain_codings(plain)

@@ -12,6 +12,7 @@ import pandas
 from scipy.special import logit
 
 from tndpq.errors import TndpqError
+from tndpq.kernel.model.plain import PlainModel
 from tndpq.kernel.values import Key, Value
 from tndpq.models.loading.model import Model
 from tndpq.models.preparation.prepared_inputs import PreparedInputs
@@ -61,6 +62,8 @@ def model_with_cutoffs(
     )
     if model.kind in ("onnx", "function") or not 0 < stated_cutoff(classifier) < 1:
         raise _only_a_table("it is no classifier of XGBoost, LightGBM or scikit-learn")
+    if isinstance(model.fitted, PlainModel) and model.fitted.network:
+        raise _only_a_table("it is a network")
     # One row of each group shows what the model is handed for it.
     members = [own.take(np.unique(own.groups[1], return_index=True)[1]) for own in samples]
     moves = [cutoffs[key] for own in members for key in own.groups[0]]
