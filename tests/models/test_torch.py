@@ -73,6 +73,16 @@ def test_an_exported_network_is_read(name, tmp_path):
     require_enclosed(path, widest(module), tmp_path)
 
 
+def test_metrics_and_compare_say_that_outputs_are_taken_for_logits():
+    old, new = (drawn(*NETWORKS["logits"](), seed=seed) for seed in range(2))
+    asked = {"inputs": list(ROWS), "protected": "group"}
+    for result in (
+        tndpq.metrics(ROWS, model=old, target="y", **asked),
+        tndpq.compare(ROWS, model=[old, new], **asked),
+    ):
+        assert "logits" in repr(result) and "logits" in str(result.to_dict())
+
+
 def test_one_with_no_relu_is_a_linear_model():
     module = drawn(nn.Linear(3, 4), nn.Linear(4, 1), nn.Sigmoid())
     slope = abs(float((module[1].weight @ module[0].weight).detach()[0, 2]))

@@ -93,7 +93,7 @@ def with_decisions(
         reads[name] = tuple(roles.read) or roles.inputs
         categories = probe_categories(prepared, protected)
         unknown += [unseen.sentence() for unseen in categories.unseen]
-        notes += [*roles.notes, *spelling_notes(twins.rows)]
+        notes += [*model.remarks, *roles.notes, *spelling_notes(twins.rows)]
         titles.append(model.name if isinstance(given, str | os.PathLike) else f"the model {model.name}")
         pin = f", sha256 {model.sha256}" if model.sha256 else ""
         remarks.append(f"Model: {model.name}{pin} ({model.kind}).")
