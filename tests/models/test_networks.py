@@ -142,6 +142,47 @@ def test_one_hot_columns_move_together():
     assert tndpq.verify(others, model=model, protected="race", tolerance=0.01, **ASKED).verdict == "undecided"
 
 
+def by_hand(kind, rows, *layers, dtype=float):
+    """A perceptron with these weights, by unit, and biases."""
+    last = kind(hidden_layer_sizes=[len(biases) for _, biases in layers[:-1]])
+    model = fitted(last, rows=rows.astype(dtype), steps=["passthrough"])[-1]
+    model.coefs_ = [np.array(weights, dtype).T for weights, _ in layers]
+    model.intercepts_ = [np.array(biases, dtype) for _, biases in layers]
+    return model
+
+
+def test_a_reference_level_that_nobody_lists_is_noticed():
+    rows = pd.DataFrame({"race_b": [0, 1] * 20, "race_c": [1, 0] * 20, "pay": np.linspace(0, 3, 40)})
+    # Only the group with no dummy fares otherwise, and only above a pay of 4.
+    model = by_hand(MLPClassifier, rows, ([[-9, -9, 1], [0, 0, 1]], [-4, 0]), ([[-3, 0.1]], [0]))
+    asked, ends = {"model": model, "protected": "race", "tolerance": 0.05} | ASKED, "pay >= 0 and pay <= 8"
+    with pytest.raises(tndpq.TndpqError, match="reference level"):
+        tndpq.verify(values="race = b, c", where=ends, **asked)
+    assert tndpq.verify(values="race = a, b, c", where=ends, **asked).verdict == "unfair"
+    assert tndpq.verify(values="race = b, c", where=f"{ends} and race in (b, c)", **asked).verdict == "fair"
+    assert tndpq.verify(values="race = b, c", where="pay >= 0 and pay <= 4", **asked).verdict == "fair"
+    table = rows.assign(race=["c", "b"] * 20)
+    assert tndpq.verify(table, where=ends, **asked).verdict == "undecided"
+    assert tndpq.verify(table, **asked).verdict == "fair"
+
+
+@pytest.mark.parametrize("kind", [MLPClassifier, MLPRegressor])
+def test_a_gap_that_only_rounding_opens_does_not_pass(kind, tmp_path):
+    from onnxruntime import InferenceSession
+    from skl2onnx import to_onnx
+
+    rows, big = pd.DataFrame({"sex": [0, 1], "pay": 5.99}, dtype="f4"), 2**24
+    # Exactly, sex counts only below a pay of 1. In float32, a unit above `big` takes only even numbers.
+    layers = [([[0.02, 1], [1, -1]], [-5, 0]), ([[1, 0], [0, 0], [1, 0], [0, 1]], [big, big, 0, 0])]
+    layers += [([[1, -1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]], [0, 0, 0]), ([[2, -2, 0.05]], [0])]
+    model = by_hand(kind, rows, *layers, dtype="f4")
+    (path := tmp_path / "m.onnx").write_bytes(to_onnx(model, rows.to_numpy()).SerializeToString())
+    assert np.ptp(InferenceSession(path).run(None, {"X": rows.to_numpy()})[0]) >= 1
+    asked = {"values": "sex = 0, 1", "where": "pay >= 0 and pay <= 10", "inputs": list(rows)} | ASKED
+    with pytest.raises(tndpq.TndpqError, match="sums can be so large"):
+        tndpq.verify(model=path, protected="sex", tolerance=0.1, **asked)
+
+
 def test_a_network_too_large_for_a_bound_gets_a_witness():
     model = fitted(MLPClassifier((1_100,)))
     model[-1].coefs_[1] /= 20

@@ -12,6 +12,7 @@ from tndpq.kernel.reservations import ConstantModel, Reservation
 from tndpq.kernel.table.reservations import ConstantTarget, IncompleteRows, SingleGroup
 from tndpq.models.asking.queries import ask_twins
 from tndpq.models.comparisons import QueriedModel
+from tndpq.models.everywhere.dummies import unfair_reference
 from tndpq.models.everywhere.global_verification import GlobalVerification
 from tndpq.models.evidence import Evidence
 from tndpq.models.loading.model import DOUBLE_NOISE
@@ -74,15 +75,25 @@ class Guards:
         if translation.plain.read.isdisjoint(translation.names):
             yield ConstantModel()
         elif queried and searched.plain.network and not searched.plain.read.isdisjoint(part):
-            yield from self._of_network(part)
+            yield from self._of_network(searched, part)
 
-    def _of_network(self, part: Names) -> Iterator[Reservation]:
+    def _of_network(self, searched: GlobalVerification, part: Names) -> Iterator[Reservation]:
         """Yield those for rows on another scale than in training, and for a group with no dummy."""
-        on_rows = self._queried.answers.scores[: self._queried.twins.real]
+        prepared, on_rows = self._queried.prepared, self._queried.answers.scores[: self._queried.twins.real]
         if len(on_rows) > 1 and (on_rows == on_rows[0, 0]).all():
             yield ConstantTarget(self._request.target)
         for name in part:
-            if dummies := untried_reference(self._queried.prepared, name, self._queried.allowed):
+            dummies: Sequence[str] = untried_reference(prepared, name, self._queried.allowed)
+            if not dummies and self._request.everywhere and name not in prepared.source.spec.ranges:
+                dummies = unfair_reference(
+                    searched.translation,
+                    searched.handed,
+                    searched.source,
+                    part,
+                    name,
+                    self._request.tolerance,
+                )
+            if dummies:
                 untried = f"coded as 0 in all of {listing(dummies, _SHOWN)}"
                 yield reservation("untried-values", name=name, untried=untried)
 

@@ -5,10 +5,14 @@ from dataclasses import replace
 from fractions import Fraction
 
 from tndpq.errors import TndpqError
+from tndpq.kernel.context import Names
+from tndpq.kernel.model.plain import PlainModel
+from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.values import Value
 from tndpq.models.everywhere.branches import Branches
 from tndpq.models.everywhere.recoding import key_of, recoded
 from tndpq.models.translations import Translation
+from tndpq.prover.everywhere.search import widest_gap
 from tndpq.syntax import printer
 from tndpq.syntax.statements import Handed
 
@@ -39,9 +43,44 @@ def require_reference(translation: Translation, lines: Sequence[Handed], toleran
     """Raise if `--values` lacks a reference level, as it does when copied from the inputs' names."""
     for variable in _dummies(lines):
         if _lacks_reference(translation, lines, variable, tolerance):
-            message = f"the model treats apart a value of `{variable}` that has no input of its own"
-            advice = f"add that reference level to --values '{printer.name(variable)} = …', under any name"
-            raise TndpqError("usage", message, advice)
+            raise _no_reference(variable)
+
+
+def require_network_reference(
+    translation: Translation, lines: Sequence[Handed], source: ModelSource, part: Names, tolerance: Fraction
+) -> None:
+    """Raise if a reference level that `--values` lacks would give a network's twins too wide a gap.
+
+    Its weights do not show whether training met such a group, so only the user can rule one out.
+    """
+    for variable in part:
+        if unfair_reference(translation, lines, source, part, variable, tolerance):
+            groups = f"{printer.name(variable)} in ({', '.join(map(printer.value, source.values(variable)))})"
+            raise _no_reference(variable, f"; if there is no such group, say so with --where '{groups}'")
+
+
+def unfair_reference(
+    translation: Translation,
+    lines: Sequence[Handed],
+    source: ModelSource,
+    part: Names,
+    variable: str,
+    tolerance: Fraction,
+) -> list[str]:
+    """Return the variable's dummies, if no value has them all at 0 and twins that may are too far apart."""
+    dummies = _dummies(lines).get(variable)
+    if not dummies or not (plain := _with_reference(translation, lines, variable)):
+        return []
+    ranges = {name: (*own, REFERENCE) if name == variable else own for name, own in source.ranges.items()}
+    wider = ModelSource(plain, source.target, ranges, source.narrowings)
+    gap = widest_gap(wider, part, None, tolerance, thorough=False, needed=False).low
+    return [dummy.input for dummy in dummies] if gap > tolerance + translation.noise else []
+
+
+def _no_reference(variable: str, otherwise: str = "") -> TndpqError:
+    message = f"the model treats apart a value of `{variable}` that has no input of its own"
+    advice = f"add that reference level to --values '{printer.name(variable)} = …', under any name"
+    return TndpqError("usage", message, advice + otherwise)
 
 
 def _dummies(lines: Sequence[Handed]) -> dict[str, list[Handed]]:
@@ -80,16 +119,21 @@ def _lacks_reference(
 
     A full set of dummies has no such group, and a model does not say which kind of set it has.
     """
-    dummies = [line for line in lines if line.variable == variable]
-    if sum(len(_raised(line)) for line in dummies) < len(dummies[0].cells):
-        return False
-    try:
-        plain = recoded(translation, _with_value(dummies, variable, REFERENCE, None)).plain
-    except TndpqError:  # It refuses a row in which they are all 0.
-        return False
-    if variable not in plain.named or plain.network:  # Its weights do not show what training met.
+    if translation.plain.network or not (plain := _with_reference(translation, lines, variable)):
         return False
     return any(_sets_reference_apart(Branches(member, variable), tolerance) for member in plain.members)
+
+
+def _with_reference(translation: Translation, lines: Sequence[Handed], variable: str) -> PlainModel | None:
+    """Return the model with a further value, whose dummies are all 0, unless the variable has one already."""
+    dummies = [line for line in lines if line.variable == variable]
+    if sum(len(_raised(line)) for line in dummies) < len(dummies[0].cells):
+        return None
+    try:
+        plain = recoded(translation, _with_value(lines, variable, REFERENCE, None)).plain
+    except TndpqError:  # It refuses a row in which they are all 0.
+        return None
+    return plain if variable in plain.named else None
 
 
 def _sets_reference_apart(branches: Branches, tolerance: Fraction) -> bool:

@@ -21,7 +21,7 @@ from tndpq.models.asking.twins import Twins
 from tndpq.models.comparisons import QueriedModel
 from tndpq.models.everywhere import without_table
 from tndpq.models.everywhere.domain import domain_lines
-from tndpq.models.everywhere.dummies import require_reference, with_absent_groups
+from tndpq.models.everywhere.dummies import require_network_reference, require_reference, with_absent_groups
 from tndpq.models.everywhere.ranges import network_advice, network_domain_lines
 from tndpq.models.everywhere.recoding import Recoding, input_names, key_of, recoded
 from tndpq.models.everywhere.rounding import in_whole_numbers, require_clear_of_rounding
@@ -166,7 +166,9 @@ def search_translation(
             raise Untranslatable("the table has rows beyond the inputs that its translation covers")
         if search.witness:
             translation.compare(witnesses=proof.originals(search.witness))
-        require_clear_of_rounding(translation, search.bounds, tolerance, proof.originals)
+        require_clear_of_rounding(translation, proof.source, part, search.bounds, tolerance, proof.originals)
+        if search.bounded and proof.plain.network and not twins:
+            require_network_reference(translation, lines, proof.source, part, tolerance)
     return proof
 
 

@@ -34,7 +34,7 @@ from tndpq.models.translations.transforms import Feature, Untranslatable
 from tndpq.text import listing
 
 _BATCH = 20_000
-_NETWORK_NOISE = 1e-4
+NETWORK_NOISE = 1e-4
 """The most that a network's probability may differ on a row or a witness, however large its sums are."""
 _MIXED = 200
 """Rows drawn at random, which the others are made from."""
@@ -173,7 +173,7 @@ class AnswerCheck:
                 else abs(answer(scores + slack) - ours) + noise * abs(ours) + 1e-30
             )
             if parsed.classes and self.scorer.plains[0].network and not probing:
-                room = np.minimum(room, _NETWORK_NOISE)
+                room = np.minimum(room, NETWORK_NOISE)
             _require_close(frame, "answer", reply.output, ours, room)
         labels = reply.labels if answer else reply.output
         if parsed.classes:
