@@ -187,3 +187,16 @@ def test_the_repl_identifies_too(cli, monkeypatch):
     assert "P(Y | do(A, B)) = sum_{Z} P(Z) * P(Y | A, B, Z)" in out
     assert r"\mathrm{do}(\textit{A}), \textit{Z}) = P(" in out
     assert "A and B are separated" in out
+
+
+def test_every_variable_that_no_sum_binds_is_named_as_free(cli, tmp_path):
+    assert identify(cli, tmp_path, HARD, "X", "Y", "--json").json["free"] == ["W2", "W4"]
+
+
+def test_what_a_let_reads_is_a_cause_of_it(cli, tmp_path):
+    done = identify(cli, tmp_path, "X -> Y, Z -> Y\nlet X = Z > 1", "X", "Y", "--json")
+    assert done.json["adjustment_sets"] == [["Z"]]
+
+
+def test_the_formula_is_not_offered_for_rows_that_were_picked(cli, tmp_path):
+    assert "needs all rows" in identify(cli, tmp_path, "X -> Y, X <-> S, S <-> Y\nwhere S = 1", "X", "Y").out

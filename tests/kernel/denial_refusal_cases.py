@@ -16,6 +16,10 @@ CASES = [
         "2. R: 1 |~ Y: 0 @ ? by ground\n3. dependent Y of R by witness 1, 2",
     ),
     ("UncountedGroup", RUNS + "values t = yes, no⟨¦, maybe⟩\n1. fair g within 0.1 by exhaustion"),
+    (
+        "UnknownOutcome",
+        RUNS + "values t = yes, ⟨no¦missing⟩\n1. fair g within 0.1 by exhaustion",
+    ),
     ("EmptyCombination", PERFECT.format(" exact") + "assume 1. positive R, ⟨Z¦Y⟩"),
     (
         "UnshownCombination",

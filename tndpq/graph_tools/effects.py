@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from tndpq.checker.declarations import Declarations
 from tndpq.errors import TndpqError
 from tndpq.graph_tools.formulas import Formula, Notation, Probability, Sum, formula_of, plain_symbols
 from tndpq.graphs.identification import Identifier, Shape
@@ -11,9 +12,11 @@ from tndpq.graphs.projection import Hedge, Projection
 from tndpq.graphs.separators import Separators, smallest_separators
 from tndpq.kernel.context import Names
 from tndpq.kernel.edges import Edge, reachable
+from tndpq.kernel.extended_graph import extended
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.surgery import operated
 from tndpq.progress import working
+from tndpq.syntax.statements import Where
 
 
 @dataclass(frozen=True)
@@ -41,13 +44,23 @@ class EffectAnswer:
     adjustment_sets: tuple[Names, ...] = ()
     capped: bool = False
     obstacle: Obstacle | None = None
+    before_where: bool = False
+    """The file has a `where`, and the formula's probabilities are those of all rows, picked or not."""
 
 
 @working("Identifying the effect")
 def identify_effect(
-    graph: Graph, *variables: Iterable[str], notation: Notation, limit: int = 10
+    graph: Graph,
+    *variables: Iterable[str],
+    notation: Notation,
+    limit: int = 10,
+    declared: Declarations | None = None,
 ) -> EffectAnswer:
-    """`variables` are the causes, the effects and those given, each as the graph names them."""
+    """`variables` are the causes, the effects and those given, each as the graph names them.
+
+    As for the rules, each `let` that is `declared` is a child of what it reads.
+    """
+    graph = extended(graph, declared.definitions(), {}) if declared else graph
     causes, effects, given = (tuple(sorted(set(names))) for names in variables)
     _require_askable(graph, causes, effects, given)
     shape, measured = (
@@ -68,7 +81,10 @@ def identify_effect(
     setting = notation.do.format(notation.symbols(plain_symbols(causes)))
     left = notation.probability(plain_symbols(effects), setting, notation.symbols(plain_symbols(given)))
     formula = f"{left} = {notation.spelt(expression)}"
-    return EffectAnswer(causes, effects, given, True, formula, expression, free, sets.sets, sets.capped)
+    picks = bool(declared and declared.of(Where))
+    return EffectAnswer(
+        causes, effects, given, True, formula, expression, free, sets.sets, sets.capped, before_where=picks
+    )
 
 
 def _require_askable(graph: Graph, causes: Names, effects: Names, given: Names) -> None:

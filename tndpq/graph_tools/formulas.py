@@ -98,7 +98,7 @@ class _Reader:
             if self._terms > limits.FORMULA_TERMS:
                 message = f"the graph fixes this effect, by a formula of over {limits.FORMULA_TERMS:,} terms"
                 raise TndpqError("limit", message, "join variables, or use a smaller graph")
-            self.free |= shape.atomic - symbols.keys()
+            self.free |= (shape.right | shape.atomic) - symbols.keys()
             of, given = (
                 [symbols.get(n, Symbol(n)) for n in sorted(part)] for part in (shape.right, shape.atomic)
             )

@@ -174,8 +174,11 @@ class Commands:
         latex = last[0] == "latex" and "latex" not in graph.nodes
         asked = _two_and_given("identify", argument[: last.start()] if latex else argument)
         variables = (nodes_named(graph, names) for names in asked)
-        answer = identify_effect(graph, *variables, notation=effect_notation() if latex else Notation())
-        self.show(effect_lines(answer))
+        notation, declared = (
+            effect_notation() if latex else Notation(),
+            self.work.session.setting.declarations,
+        )
+        self.show(effect_lines(identify_effect(graph, *variables, notation=notation, declared=declared)))
 
     def _undo(self, _: str) -> None:
         if not self.work.undo_stack:

@@ -104,6 +104,12 @@ class UnlistedGroup(Refusal, code="no-evidence"):
     context: Context
 
 
+class UnknownOutcome(Refusal, code="no-evidence"):
+    message = "some counted runs have `{variable}: missing`, and they could hide a gap"
+    help = "if that is a decision, give it a name; a table's rows without a target are allowed for"
+    variable: str
+
+
 class UncountedGroup(Refusal, code="no-evidence"):
     message = "the `observed` lines do not count every outcome for {context}"
     help = "add those lines, and declare the `values` of the target and of any variable to pool over"

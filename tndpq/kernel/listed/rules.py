@@ -9,14 +9,14 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.context import EVERYONE
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.guards import reservations_of
-from tndpq.kernel.listed.reasons import UncountedGroup, UnlistedGroup
+from tndpq.kernel.listed.reasons import UncountedGroup, UnknownOutcome, UnlistedGroup
 from tndpq.kernel.listed.source import Listed
 from tndpq.kernel.refusal import require
 from tndpq.kernel.rules import derive, fairness
 from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import Cell
-from tndpq.kernel.values import Exact, Key, Value
+from tndpq.kernel.values import MISSING, Exact, Key, Value
 
 _REST = Exact("Any other")
 """The outcome of the runs that no line counts by name. It equals no value that a line can have."""
@@ -63,7 +63,8 @@ def _require_whole(lines: Listed, scope: Scope, cells: dict[Key, tuple[int, dict
 def as_sample(step: Step, theory: Theory) -> j.Judgment:
     """Without a table it reads the `observed` lines as a sample, and adds them up over declared `values`.
 
-    For `fair` they must count every outcome of every declared group, in every declared stratum.
+    For `fair` they must count every outcome of every declared group, in every declared stratum, and
+    no run may have a `missing` target.
     """
     step.premises_of(j.Frequency, len(step.premises))  # Counts may be cited, though all of them are read.
     if not isinstance(claim := step.claim, j.Fairness | j.AtCutoffs | j.OnAverage | j.ByRatio):
@@ -74,6 +75,8 @@ def as_sample(step: Step, theory: Theory) -> j.Judgment:
     sample = sample_of(theory, scope, whole=not lumps)
     outcomes = sample.source.values(*scope.about)
     require(step.rule != "average" or _REST not in outcomes or len(outcomes) < 3, UncountedGroup(scope.among))
+    # As in a table, the runs without a target could have gone either way.
+    require(not claim.fair or claim.on or MISSING not in outcomes, UnknownOutcome(*scope.about))
     on_rows = Step(step.name, replace(claim, among=EVERYONE), ())
     derived = cast(j.Fairness, derive(step.rule, on_rows, sample))
     kinds = frozenset(support.kind for support in on_rows.rests_on)

@@ -9,7 +9,7 @@ from tndpq.kernel.judgments import Fairness, Frequency, Sequent
 from tndpq.kernel.listed.source import Listed
 from tndpq.kernel.refusal import RUNS, Refusal, require
 from tndpq.kernel.rules.conditions import compares
-from tndpq.kernel.rules.fair_conditions import AgainstHypothesis, may_differ
+from tndpq.kernel.rules.fair_conditions import AgainstHypothesis, may_differ, require_within
 from tndpq.kernel.rules.positivity import require_possible
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
@@ -100,6 +100,9 @@ def require_cells_within(step: Step, theory: Theory, scope: Scope, tolerance: Fr
         require(gap.size <= tolerance, no.WideGap(scope, gap, tolerance))
         widest = max(gap.size, widest or Fraction(0))
     require(widest is not None, no.NoRows(scope.among))
+    if source.tabular and not source.sampled:
+        # The numbers are then the rows' own, and no way of deriving them answers for the blanks.
+        require_within(step, theory, scope, tolerance)
     step.evidence = Evidence(widest=widest)
 
 

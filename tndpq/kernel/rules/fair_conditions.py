@@ -61,6 +61,8 @@ def require_inheritable(step: Step, theory: Theory, verdict: Fairness) -> Fairne
     if trusting:
         require_assumable(step, theory, scope, verdict.tolerance)
         if verdict.tolerance and step.rests("graph"):  # A tolerance makes the graph no better tested.
+            if source.sampled:  # No number of a sample is exact, so the graph gave an independence.
+                require_unrefuted_in_parts(step, theory, scope)
             record_scrutiny(step, theory, _least_tested(theory, scope))
     elif source.tabular:
         require_within(step, theory, scope, verdict.tolerance)

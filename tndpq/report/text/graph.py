@@ -137,6 +137,10 @@ def effect_lines(answer: "EffectAnswer") -> list[str]:
         lines += [f"  {nodes(members)}" for members in sets]
     if answer.capped:
         lines.append(f"The list is capped at {counted(len(sets), 'set')}: there may be more of this size.")
+    if answer.before_where:
+        lines.append(
+            "It needs all rows: among those that `where` picks it may fail. `by auto` allows for that."
+        )
     return [*lines, "This holds if the graph is right, and each context in the formula can occur."]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tndpq.kernel.evidence import Scope
-from tndpq.kernel.judgments import Copy, Fairness, FairnessClaim, Judgment
+from tndpq.kernel.judgments import Copy, Fairness, FairnessClaim, Independence, Judgment
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules import derive
 from tndpq.kernel.step import Step, Theorem
@@ -47,5 +47,5 @@ def _survives(theorem: Theorem, theory: Theory) -> bool:
         step = tried("margin", claim, (), theory)  # Its bounds on the same cells are tighter.
     if step is None or (step.rests("untested") and not theorem.rests("untested")):
         return False
-    verdicts = (premise for premise in premises if isinstance(premise.judgment, FairnessClaim | Copy))
+    verdicts = (one for one in premises if isinstance(one.judgment, FairnessClaim | Copy | Independence))
     return all(_survives(premise, theory) for premise in verdicts)
