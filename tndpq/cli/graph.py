@@ -82,7 +82,6 @@ def identify(
 
     Each may be several variables, with commas between. Exits 3 if the graph does not fix the effect.
     """
-    from tndpq.checker.declarations import Declarations
     from tndpq.graph_tools.effects import identify_effect
     from tndpq.graph_tools.formulas import Notation
     from tndpq.graph_tools.roles import proof_in
@@ -90,8 +89,8 @@ def identify(
 
     graph = load_graph(file)
     variables = (nodes_listed(graph, flags) for flags in ([cause], [effect], given))
-    notation, declared = effect_notation() if latex else Notation(), Declarations(proof_in(file).lines)
-    answer = identify_effect(graph, *variables, notation=notation, limit=limit, declared=declared)
+    notation = effect_notation() if latex else Notation()
+    answer = identify_effect(graph, *variables, notation=notation, limit=limit, lines=proof_in(file).lines)
     show_answer(answer, effect_lines(answer), as_json)
     return 0 if answer.identified else 3
 

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from tndpq.checker.declarations import Declarations
 from tndpq.errors import TndpqError
 from tndpq.graph_tools.formulas import Formula, Notation, Probability, Sum, formula_of, plain_symbols
 from tndpq.graphs.identification import Identifier, Shape
@@ -12,11 +11,14 @@ from tndpq.graphs.projection import Hedge, Projection
 from tndpq.graphs.separators import Separators, smallest_separators
 from tndpq.kernel.context import Names
 from tndpq.kernel.edges import Edge, reachable
-from tndpq.kernel.extended_graph import extended
+from tndpq.kernel.extended_graph import AgainstDefinition, extended
 from tndpq.kernel.graph import Graph
+from tndpq.kernel.spelling import folded
 from tndpq.kernel.surgery import operated
 from tndpq.progress import working
-from tndpq.syntax.statements import Where
+from tndpq.syntax import printer
+from tndpq.syntax.statements import Line
+from tndpq.table_spec import Let, Where, columns_read
 
 
 @dataclass(frozen=True)
@@ -54,13 +56,15 @@ def identify_effect(
     *variables: Iterable[str],
     notation: Notation,
     limit: int = 10,
-    declared: Declarations | None = None,
+    lines: Iterable[Line] = (),
 ) -> EffectAnswer:
     """`variables` are the causes, the effects and those given, each as the graph names them.
 
-    As for the rules, each `let` that is `declared` is a child of what it reads.
+    As for the rules, each `let` among a proof file's `lines` is a child of what it reads.
     """
-    graph = extended(graph, declared.definitions(), {}) if declared else graph
+    declared = [line.statement for line in lines]
+    if lets := [let for let in declared if isinstance(let, Let)]:
+        graph = _with_definitions(graph, lets)
     causes, effects, given = (tuple(sorted(set(names))) for names in variables)
     _require_askable(graph, causes, effects, given)
     shape, measured = (
@@ -81,10 +85,23 @@ def identify_effect(
     setting = notation.do.format(notation.symbols(plain_symbols(causes)))
     left = notation.probability(plain_symbols(effects), setting, notation.symbols(plain_symbols(given)))
     formula = f"{left} = {notation.spelt(expression)}"
-    picks = bool(declared and declared.of(Where))
+    picks = any(isinstance(statement, Where) for statement in declared)
     return EffectAnswer(
         causes, effects, given, True, formula, expression, free, sets.sets, sets.capped, before_where=picks
     )
+
+
+def _with_definitions(graph: Graph, lets: Iterable[Let]) -> Graph:
+    nodes = {folded(node): node for node in graph.nodes}
+
+    def node(name: str) -> str:
+        return name if name in graph.nodes else nodes.get(folded(name), name)
+
+    try:
+        return extended(graph, {let.name: tuple(map(node, columns_read(let.definition))) for let in lets}, {})
+    except AgainstDefinition as refusal:
+        message = refusal.message.format(cycle=printer.chain(refusal.cycle))
+        raise TndpqError("wrong-graph", message, refusal.help) from None
 
 
 def _require_askable(graph: Graph, causes: Names, effects: Names, given: Names) -> None:

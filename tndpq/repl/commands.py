@@ -174,11 +174,9 @@ class Commands:
         latex = last[0] == "latex" and "latex" not in graph.nodes
         asked = _two_and_given("identify", argument[: last.start()] if latex else argument)
         variables = (nodes_named(graph, names) for names in asked)
-        notation, declared = (
-            effect_notation() if latex else Notation(),
-            self.work.session.setting.declarations,
-        )
-        self.show(effect_lines(identify_effect(graph, *variables, notation=notation, declared=declared)))
+        notation = effect_notation() if latex else Notation()
+        lines = self.work.session.setting.declarations.lines
+        self.show(effect_lines(identify_effect(graph, *variables, notation=notation, lines=lines)))
 
     def _undo(self, _: str) -> None:
         if not self.work.undo_stack:
