@@ -11,6 +11,8 @@ from tndpq.errors import Place, TndpqError
 from tndpq.files import read_text
 from tndpq.text import suggest
 
+BACKSLASHES = "write a path with / between its folders, or put it in 'single quotes'"
+
 
 @dataclass(frozen=True)
 class TomlTable:
@@ -45,6 +47,7 @@ def read_toml(path: Path) -> TomlTable:
     except tomllib.TOMLDecodeError as problem:
         line = re.search(r"at line (\d+)", str(problem))
         place = Place(str(path), int(line[1])) if line else None
-        raise TndpqError("syntax", f"`{path}` is not valid TOML: {problem}", place=place) from None
+        advice = BACKSLASHES if re.search("hex value|Unescaped", str(problem)) else ""
+        raise TndpqError("syntax", f"`{path}` is not valid TOML: {problem}", advice, place=place) from None
     except RecursionError:
         raise TndpqError("limit", f"`{path}` is nested too deeply") from None

@@ -1,5 +1,6 @@
 """`audit`, `init` and `--config`, as a user meets them."""
 
+import itertools
 import re
 import shutil
 import subprocess
@@ -17,6 +18,8 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 LOANS = pandas.read_csv(EXAMPLES / "loans-synthetic.csv")
 ROLES = 'data = "loans-synthetic.csv"\ntarget = "approved"\nfavourable = "yes"\noutcome = "repaid"\n'
 BLIND = ROLES + 'model = "loans-blind.model.json"\n'
+CUTOFF = 'data = "loans-synthetic.csv"\nmodel = "loans%s.model.json"\n'
+CUTOFF += 'score = "p"\nlet = "ok = %s"\ntarget = "ok"\n'
 EXIT = {"fair": 0, "unfair": 1, "undecided": 3}
 
 
@@ -95,6 +98,30 @@ def test_a_pass_of_twins_alone_gives_the_groups_rates(written):
     assert result.verdict == "fair" and "a ratio of 0.723" in result.headline
 
 
+@pytest.mark.parametrize(
+    ("model", "said"),
+    [
+        (lambda frame: (frame["club"] == frame["area"]) * 1, "a ratio of 0.267"),
+        (lambda frame: 100.5 + 500 * frame["club"], "the mean of ok is 495.2 for"),
+    ],
+)
+def test_a_pass_of_twins_alone_gives_the_gap_of_an_intersection_or_a_regression(written, model, said):
+    cells = itertools.product((0, 1), repeat=4)
+    rows = [(*cell, 650 if cell[:2] == cell[2:] else 100) for cell in cells]
+    frame = pandas.DataFrame(rows, columns=["gender", "ethnicity", "club", "area", "n"])
+    keys = 'target = "ok"\nweight = "n"\ninputs = "club,area"\n'
+    result = tndpq.audit(
+        written(keys, "twins = 0", protected='["gender", "ethnicity"]'), data=frame, model=model
+    )
+    assert result.verdict == "fair" and said in result.headline
+
+
+def test_the_models_own_labels_say_nothing_of_another_cutoff(written):
+    result = tndpq.audit(written(CUTOFF % ("", "p >= 0.9"), "twins = 0.1"), report="page.html")
+    assert result and "not by a decision made from it" in result.headline
+    assert not re.search("label (flips|goes)", Path("page.html").read_text())
+
+
 def test_a_slice_that_fails_fails_the_audit(written):
     rows = [("x", "f", "yes", 100), ("x", "f", "no", 300), ("y", "f", "yes", 300), ("y", "f", "no", 100)]
     rows += [(site, "m", answer, 200) for site in "xy" for answer in ("yes", "no")]
@@ -133,6 +160,15 @@ def test_a_score_and_a_query_are_keys_too(written):
         ('data = "loans-synthetic.csv"\ntarget = "approved"\n', "separation = 0.1", "needs `outcome`"),
         ('target = "approved"\n', "independence = 0.1", "needs a table"),
         (ROLES + 'report = "own.toml"\n', "independence = 0.1", "would overwrite"),
+        (ROLES + 'search = "age"\n', "independence = 0.1", "`search` would change nothing"),
+        (ROLES + "counterfactual = true\n", "independence = 0.1", "would change nothing"),
+        (ROLES + "ratio = 0.95\n", "impact_ratio = 0.8", "write it under [require]"),
+        (BLIND + "everywhere = true\n", "impact_ratio = 0.6", "add `twins`"),
+        (BLIND + 'by = "job"\n', "twins = 0", "whole groups too"),
+        (CUTOFF % ("-blind", "p >= 0.9 or gender = male"), "twins = 0", "itself reads `gender`"),
+        (CUTOFF % ("-blind", "score >= 0.5"), "independence = 0.2", "no decision of the model"),
+        ('data = "rows\\new.csv"\n', "twins = 0", "single quotes"),
+        ('data = "C:\\Users\\rows.csv"\n', "twins = 0", "single quotes"),
     ],
 )
 def test_a_file_that_cannot_be_audited_says_why_and_leaves_nothing(written, cli, keys, required, said):
@@ -142,10 +178,12 @@ def test_a_file_that_cannot_be_audited_says_why_and_leaves_nothing(written, cli,
 
 def test_the_terminal_leads_with_the_verdict_and_fits_a_screen(written, cli):
     required = "impact_ratio = 0.8", "separation = 0.1", "sufficiency = 0.1", "twins = 0.01"
-    ran = cli("audit", written(BLIND + 'search = "age"\n', *required, protected='["gender", "ethnicity"]'))
+    ran = cli(
+        "audit", written(BLIND + 'graph = "loans.dot"\n', *required, protected='["gender", "ethnicity"]')
+    )
     lines = ran.out.splitlines()
     assert lines[0].startswith("UNFAIR") and len(lines) <= 25 and "tndpq " in lines[-1]
-    assert "`search` in in/own.toml plays no part" in ran.out and "job" in ran.out
+    assert "`graph` in in/own.toml plays no part" in ran.out and "job" in ran.out
 
 
 def test_the_demo_writes_a_page_for_a_manager_and_a_bundle_that_needs_no_tndpq(cli, tmp_path):
@@ -215,6 +253,12 @@ def test_init_writes_a_file_that_audit_runs_and_never_replaces_one(written, cli)
     assert cli("audit", "out/a.toml").status == 3
     assert cli("init", "in/berkeley-counts.csv", "--out", "out/a.toml").status == 2
     assert Path("out/a.toml").read_text() == text
+
+
+def test_init_prefers_a_plain_name_and_turns_a_bad_outcome_round(cli, tmp_path):
+    (tmp_path / "rows.csv").write_text("sex,pre_approved,approved,default\nf,yes,no,1\nm,no,yes,0\n")
+    guessed = cli("init", tmp_path / "rows.csv", "--out", tmp_path / "a.toml", "--json").json["guessed"]
+    assert (guessed["target"], guessed["outcome"]) == ("approved", "default: 0")
 
 
 @pytest.mark.parametrize(

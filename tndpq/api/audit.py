@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from fractions import Fraction
@@ -34,6 +34,7 @@ from tndpq.requirements.requirement import IMPACT_RATIO, TWINS
 from tndpq.requirements.results import AuditFindings
 from tndpq.serialisation import as_json
 from tndpq.syntax import printer
+from tndpq.table_spec import following
 from tndpq.text import name_listing
 
 __all__ = ["RequirementsResult", "audit"]
@@ -41,6 +42,13 @@ __all__ = ["RequirementsResult", "audit"]
 _OF_METRICS_ALONE = ("tolerance", "ratio", "every_subset", "reference", "risk", "baseline", "require")
 _OF_TWINS = ("everywhere", "effort", "points")
 _OF_MODELS = ("inputs", "trust", "max_queries")
+_OF_OTHER_COMMANDS = ("graph", "baseline", "reference", "risk")
+"""They serve `--config`, and ask for nothing that an audit would leave untested."""
+_INSTEAD = {
+    "tolerance": "give each requirement its own under [require], as in independence = 0.05",
+    "ratio": "write it under [require], as in impact_ratio = 0.8",
+    "twins_only": "take it out, and put nothing but `twins` under [require]",
+}
 _NEEDS = {
     IMPACT_RATIO: ("target", "favourable"),
     TWINS: ("model",),
@@ -94,8 +102,8 @@ def audit(file: str | os.PathLike[str], *, data: Any = None, **overrides: Any) -
     """
     read = read_audit_file(file).overridden(data=data, **overrides)
     _require_keys(read)
-    used = dict(_used(read))
-    unused = read.keywords.keys() - {*used, *OUTPUTS}
+    used = _used(read)
+    unused = read.keywords.keys() & {*_OF_OTHER_COMMANDS}
     notes = [read.unused_note("audit", unused)] if unused else []
     call = Call(METRICS, {key: value for key, value in used.items() if key in METRICS.signature.parameters})
     request, options = read_request(call)
@@ -139,13 +147,24 @@ def _require_keys(file: AuditFile) -> None:
             raise lacks(f"`{one.name}` needs a table", 'name it, as in data = "applications.csv"')
 
 
-def _used(file: AuditFile) -> Iterator[tuple[str, Any]]:
-    """Yield the keys that bear on these requirements, or on the files to write."""
+def _used(file: AuditFile) -> dict[str, Any]:
+    """Return the keys that bear on this run. Refuse one that asks for a test which it would not make."""
     names = {one.name for one in file.requirements}
-    idle = [*(() if TWINS in names else _OF_TWINS), *(("by", "adjust") if names == {TWINS} else ())]
-    idle += () if "model" in file.keywords else _OF_MODELS
+    advice = dict(_INSTEAD)
+    if TWINS not in names:
+        advice |= dict.fromkeys(_OF_TWINS, "it is about twins: add `twins` under [require], or take it out")
+    if names == {TWINS}:
+        advice |= dict.fromkeys(("by", "adjust"), "require something of whole groups too, or take it out")
+    if "model" not in file.keywords:
+        advice |= dict.fromkeys(_OF_MODELS, "it is about a model: add `model`, or take it out")
+    idle = [key for key in file.keywords if key in advice or key not in _KEYS]
+    for key in idle:
+        if key not in _OF_OTHER_COMMANDS and file.keywords[key] is not False:
+            apart = f"take it out, and give {OPTIONS[key].spelling} to `tndpq verify --config`"
+            message = f"in `{file.path}`: `{key}` would change nothing in this audit"
+            raise TndpqError("usage", message, advice.get(key, apart))
     idle += () if file.keywords.keys() & {"report", "bundle"} else ("title", "about")
-    return ((key, value) for key, value in file.keywords.items() if key in _KEYS and key not in idle)
+    return {key: value for key, value in file.keywords.items() if key not in idle}
 
 
 def _twin_request(
@@ -153,10 +172,14 @@ def _twin_request(
 ) -> Request:
     """Return how the model is asked about twins. Its target is the name of the model's own answer."""
     tolerance = next((one.tolerance for one in file.requirements if one.name == TWINS), None)
-    (answer,), _ = answer_columns(request, options.spec(None), used["model"])
+    spec, decision = options.spec(None), request.target.variable
+    (answer,), _ = answer_columns(request, spec, used["model"])
+    if decision not in following(spec, [answer]):
+        message = f"`{decision}` does not read `{answer}`, so it is no decision of the model"
+        raise TndpqError("usage", message, f"make it a cutoff, such as {printer.name(answer)} >= 0.5")
     keywords = {key: used.get(key) for key in ("protected", "given", "model", *_OF_MODELS, *_OF_TWINS)}
     asking = Call(VERIFY, {**keywords, "target": printer.name(answer), "twins_only": True}).read(Request)
-    return replace(asking, tolerance=tolerance or Fraction(0))
+    return replace(asking, tolerance=tolerance or Fraction(0), labels_decide=answer != request.score)
 
 
 def _audited(

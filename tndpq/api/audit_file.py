@@ -19,7 +19,7 @@ from tndpq.observational.study.request import MetricsRequest
 from tndpq.prose import prose, quoted
 from tndpq.requirements.requirement import IMPACT_RATIO, NAMES, TWINS, Requirement
 from tndpq.text import name_listing
-from tndpq.toml_files import TomlTable, read_toml
+from tndpq.toml_files import BACKSLASHES, TomlTable, read_toml
 
 OPTIONS = {
     option.keyword: option
@@ -98,12 +98,16 @@ def _path(file: TomlTable, key: str) -> Path:
         raise file.error(
             f"`{key}` takes the path of one file", f'write {key} = "…", from this file\'s folder'
         )
+    if any(control in text for control in "\b\t\n\f\r"):
+        raise file.error(f"a backslash in `{key}` was read as an escape", BACKSLASHES)
     return file.file.parent / os.path.expanduser(text)
 
 
 def _requirements(file: TomlTable) -> tuple[Requirement, ...]:
     table = file.table("require")
-    if stray := [key for key in table.entries if key == "data" or key in OPTIONS.keys() - {"ratio"}]:
+    if "ratio" in table.entries:
+        raise table.error("there is no key `ratio`", f"did you mean `{IMPACT_RATIO}`?")
+    if stray := [key for key in table.entries if key == "data" or key in OPTIONS]:
         raise table.error(f"`{stray[0]}` is no requirement", "move it above the line [require]")
     table.only(NAMES)
     return tuple(_requirement(table, name) for name in table.entries)

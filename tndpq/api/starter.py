@@ -41,7 +41,8 @@ _GOOD = (
 )
 _BAD = ("denied", "deny", "rejected", "reject", "declined", "refused", "flagged")
 _DECISIONS = (*_GOOD, *_BAD, "decision", "prediction", "predictions", "predicted", "pred", "selected", "flag")
-_OUTCOMES = ("repaid", "default", "defaulted", "outcome", "actual", "recid", "truth", "label")
+_BAD_OUTCOMES = ("default", "defaulted", "recid")
+_OUTCOMES = (*_BAD_OUTCOMES, "repaid", "outcome", "actual", "truth", "label")
 _WEIGHTS = ("n", "count", "freq", "frequency")
 _YES_NO = (("yes", "no"), ("true", "false"), ("1", "0"))
 
@@ -115,6 +116,7 @@ def _guesses(columns: Sequence[_Column], has_model: bool) -> dict[str, Any]:
     binary = [column for column in grouping if len(column.values) == 2 and column not in protected]
     outcome = next((own for own in binary if own.is_named(_OUTCOMES) and not own.is_named(_DECISIONS)), None)
     named = [own for own in binary if own.is_named(_DECISIONS) or _favourable(own) is not None]
+    named.sort(key=lambda own: name_words(own.name) not in _DECISIONS)  # `decision` before `pre_approved`.
     target = next(iter(named or [own for own in binary[::-1] if own is not outcome] or binary), None)
     guessed: dict[str, Any] = {}
     if target or has_model:
@@ -131,6 +133,9 @@ def _guesses(columns: Sequence[_Column], has_model: bool) -> dict[str, Any]:
         and (has_model or (outcome is not target and target and target.yes_and_no))
     ):
         guessed["outcome"] = _name(outcome.name)
+        # A loan that is approved foretells no default. Else the two error rates would swap names.
+        if target and target.is_named(_GOOD) and outcome.is_named(_BAD_OUTCOMES):
+            guessed["outcome"] = f"{printer.name(outcome.name)}: {printer.value(outcome.yes_and_no[1])}"
     if weight := next(
         (own for own in columns if own.name.casefold() in _WEIGHTS and own.holds_numbers), None
     ):

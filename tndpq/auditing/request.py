@@ -200,6 +200,8 @@ class Request(ControlledRequest):
     """These two come from the table: the columns read in order, and whether it holds probabilities."""
     asked_model: bool = False
     """The target's column was filled in by a model, so its inputs are known and not assumed."""
+    labels_decide: bool = True
+    """If not, only a model's score is used, and its own labels say nothing of anyone's decision."""
     twins_and_groups: bool = False
     """It is two questions about a model, `of_twins` and `of_groups`."""
     audits: int = 1

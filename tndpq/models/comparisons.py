@@ -102,7 +102,7 @@ class TwinComparison:
         beyond_rows = request.everywhere or not request.tolerance
         if beyond_rows and not self.pairs:
             self.pairs = self._synthetic_pairs(most, queried.distance)
-        self.at_ties = False
+        self.at_ties, self._labels_decide = False, request.labels_decide
         if queried.compares_labels and not self.pairs:
             self._compare_labels(queried.label, beyond_rows)
 
@@ -125,8 +125,9 @@ class TwinComparison:
 
     @property
     def flips(self) -> Any:
-        """Where the label flips, or None if there are no labels. Noise cannot flip a likeliest class."""
-        if self.answers.labels is None:
+        """Where the label flips, or None if no labels decide. Noise cannot flip a likeliest class."""
+        aside = not self._labels_decide and self.answers.kind == "probabilities" and not self.question.on
+        if self.answers.labels is None or aside:
             return None
         return (self.other_labels > 0) & (self.answers.own_labels | self.changed)
 

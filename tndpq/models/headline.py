@@ -66,7 +66,10 @@ def gap_caveats(
 def without_groups(twins: Verification, request: Request, obstacle: Diagnostic | None) -> Verification:
     """Return the result of a run that compared twins alone. An `obstacle` kept it from comparing groups."""
     verdict = gate([twins.verdict, *([None] if obstacle else [])], request.waived)
-    result, rates = replace(twins, verdict=verdict, twins=twins.verdict), _rates(twins.findings, twins)
+    result, rates = (
+        replace(twins, verdict=verdict, twins=twins.verdict),
+        rates_sentences(twins.findings, twins),
+    )
     why, flag = "Whole groups were not compared: that takes a table.", option("--twins-only")
     if obstacle:
         cause = Prose(
@@ -90,19 +93,19 @@ def with_groups(twins: Verification, groups: GroupComparison, request: Request) 
     if compared.basis.probability and any(rate.value for finding in rated for rate in finding.groups or ()):
         rated = []
     if not result.groups_lead:
-        caveats = [*of_twins, *_beside_twins(groups), *_rates(rated, twins)]
+        caveats = [*of_twins, *_beside_twins(groups), *rates_sentences(rated, twins)]
         return _headed(result, _twins_lead(twins, request), caveats)
     if verdict == "unfair":
         unfair = [finding for finding in compared.every_finding if finding.verdict == "unfair"]
         who, first = named(unfair) or "whether the group is known", leading(unfair)
         lead = f"Unfair between whole groups: {compared.target} differs by {who}{_how(groups, first)}."
         parts = {finding.protected for finding in unfair}
-        caveats = _rates([finding for finding in rated if finding.protected in parts], twins)
+        caveats = rates_sentences([finding for finding in rated if finding.protected in parts], twins)
         if first.witness and (not caveats or first.witness.stratum):
             caveats.insert(0, f"{cell_words(first.witness, compared.target)}.")
     else:
         lead = _GROUPS_UNDECIDED
-        caveats = [*reservation_caveats([groups.reservations]), *_rates(rated, twins)]
+        caveats = [*reservation_caveats([groups.reservations]), *rates_sentences(rated, twins)]
         if any(reservation.kind == UNKNOWN_VALUES for reservation in groups.reservations):  # It names them.
             of_twins = [c for c in of_twins if not (isinstance(c, Caveat) and c.kind == UNKNOWN_VALUES)]
     return _headed(result, lead, [*caveats, *groups.caveats, _twins_sentence(twins, request), *of_twins])
@@ -113,7 +116,7 @@ def _headed(result: Verification, lead: str, caveats: Sequence[str]) -> Verifica
     return replace(result, headline=joined([lead, *caveats]), caveats=caveats)
 
 
-def _rates(findings: Sequence[Finding], twins: Verification) -> list[str]:
+def rates_sentences(findings: Sequence[Finding], twins: Verification) -> list[str]:
     """Return a sentence on the groups' rates for a few single variables, those with the verdict first."""
     singles = [finding for finding in findings if len(finding.protected) == 1 and finding.groups]
     shown = sorted(singles, key=lambda finding: finding.verdict != twins.verdict)[:_FINDINGS]

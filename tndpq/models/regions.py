@@ -153,6 +153,8 @@ def _losses(comparison: TwinComparison) -> tuple[Any, Any]:
         return losses.astype(float), losses
     gaps = shortfall(answers.scores[..., 1]) if answers.scores.shape[2] == 2 else comparison.gaps
     gaps = np.where(gaps > comparison.noise, gaps / comparison.unit, 0)
+    if comparison.flips is None:
+        return gaps, None
     return gaps, losses if answers.own_labels else losses & (gaps > 0)
 
 

@@ -70,6 +70,8 @@ class RequirementsAudit:
         whole = metrics or twins
         assert whole
         lead, caveats = words.lead(verdict, results), words.caveats(verdict, results, metrics, twins)
+        if verdict == "fair" and twins and asked and not asked.request.labels_decide:
+            caveats.append(f"Twins are compared by {twins.target}, and not by a decision made from it.")
         rested = self._basis(whole.basis)
         return AuditFindings(
             verdict=verdict,
@@ -153,21 +155,13 @@ class RequirementsAudit:
             model = asked.twins.evidence.model
         return [f"{model.name} ({model.kind})", *([f"SHA-256 {model.sha256}"] if model.sha256 else [])]
 
-    def _labels_decide(self) -> bool:
-        """Return whether the decision is the model's own, and no cutoff of its score."""
-        if not (self.analysis and self.classifier):
-            return True
-        request = self.analysis.study.request
-        return request.target.variable == self.classifier.request.target != request.score
-
     def _twin_shares(self) -> Iterator[TwinShares]:
         if not (self.classifier and (queried := self.classifier.queried)):
             return
         for part, comparison in queried.comparisons.items():
             roles, shares = queried.twins.roles, comparison.individuals
             handed = any(carrier in roles.read for name in part for carrier in roles.carriers(name))
-            flipped = shares.flipped if self._labels_decide() else None
-            yield TwinShares(part, handed, shares.changed, flipped, shares.largest)
+            yield TwinShares(part, handed, shares.changed, shares.flipped, shares.largest)
 
     def _gaps(self, results: Sequence[RequirementResult]) -> list[Gap]:
         """Return the gap of each variable, and of an intersection that alone fails, the worst first."""
@@ -180,7 +174,7 @@ class RequirementsAudit:
         if study and study.flag and study.flag.written.variables == (target,):
             side, classes = study.flag.written[0][1], answers.classes or answers.label_values
             wanted = [value for value in classes if (value in side) == study.favours_positive]
-        answered = Answered(prepared, answers, target, wanted, self._labels_decide())
+        answered = Answered(prepared, answers, target, wanted, self.classifier.request.labels_decide)
         subsets = dict.fromkeys(own.protected for own in results)
         leading = {part: worst([own for own in results if own.protected == part]) for part in subsets}
         alone = first.protected if (first := worst(results)).verdict == "unfair" else None

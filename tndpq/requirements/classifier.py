@@ -16,7 +16,7 @@ from tndpq.models.preparation.rows import in_memory
 from tndpq.models.verify import ModelAudit, audit_model, query_twins
 from tndpq.observational.study.request import MetricsRequest
 from tndpq.prose import prose
-from tndpq.table_spec import TableSpec
+from tndpq.table_spec import TableSpec, share_a_column
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,7 @@ def ask_classifier(
     )
     try:
         queried = query_twins(data, model, twin_spec, of_twins, None)
+        _require_blind_cutoff(spec, of_groups, queried)
     except TndpqError as problem:
         if twins_required:
             raise
@@ -76,3 +77,12 @@ def ask_classifier(
         answered={name: (queried.prepared, queried.by_row)} if queried else None,
     )
     return AskedClassifier(of_twins, audit, queried, decided, notes)
+
+
+def _require_blind_cutoff(spec: TableSpec, request: MetricsRequest, queried: QueriedModel | None) -> None:
+    """Refuse a `let` for the decision that tells twins apart itself. No score would show that."""
+    decision = request.target.variable
+    for name in (*request.protected, *(queried.twins.roles.coded if queried else ())):
+        if share_a_column(spec, decision, name):
+            message = f"`{decision}` itself reads `{name}`, so twins with the same score may be treated apart"
+            raise TndpqError("usage", message, "give everyone the same cutoff, or do not require `twins`")

@@ -6,6 +6,7 @@ from tndpq.auditing.labels import stratum_words, subset_listing
 from tndpq.auditing.results import Finding, Verification
 from tndpq.kernel.gate import Verdict
 from tndpq.messages.reservations import reservation_caveats
+from tndpq.models.headline import rates_sentences
 from tndpq.numerals import (
     at_most,
     in_points,
@@ -176,6 +177,10 @@ def _untested(
     if any(own.name in _OF_SELECTION for own in results) and metrics and not metrics.controls:
         return
     yield "Nothing requires that whole groups get each result equally often."
-    gaps = (clearest_gap({(): part.groups}, "selection") for part in (metrics.singles if metrics else ()))
+    gaps = (
+        clearest_gap({(): part.groups}, "selection") for part in (metrics.parts.values() if metrics else ())
+    )
     if widest := min(filter(None, gaps), key=lowest_ratio_first, default=None):
         yield rates_sentence(widest, with_ratio=True)
+    elif twins:  # A regression, or a model of several classes, selects nobody.
+        yield from rates_sentences(twins.findings, twins)

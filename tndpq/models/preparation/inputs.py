@@ -107,7 +107,7 @@ def assign_roles(
         notes.append(prose("for each twin, ", name_listing(derived), " is worked out anew"))
     if request.given:
         given = Prose("what --given names", "the variables held equal")
-        notes.append(prose("with a model every other input is held fixed, as well as ", given))
+        notes.append(prose("twins are alike in every other input, as well as in ", given))
     own_names = zip(inputs, model.names or inputs, strict=True)
     dropped = frozenset(name for name, own in own_names if own in model.dropped)
     return Roles(inputs, protected, tuple(held), tuple(derived.values()), dropped, tuple(notes), coded)

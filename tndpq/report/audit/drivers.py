@@ -18,7 +18,7 @@ _METHOD = (
     " other share a line, since a model that lost one would lean on the others. The parts describe this"
     " model on these rows. They are not a verdict, and do not say whether a cause is justified."
 )
-_CUTOFF = "The decisions follow from these by a cutoff, so their own gap may be wider or narrower."
+_CUTOFF = "The decisions follow from these by a cutoff, so their own gap may be wider, narrower or reversed."
 _AUC = (
     "A negative part narrows the gap. The last column is an AUC: 0.5 if the inputs say nothing of which group"
     " someone is in, and 1 if they give it away."

@@ -21,8 +21,8 @@ _RANGES, _VALUES = 20, 3
 SHARED_PROXIES = "Twins share their proxies, so whole groups may fare differently where no individual does."
 
 
-def _twin_sentence(cell: TwinPair, target: str, compared: str, lead: str = "") -> str:
-    """Return the answers for an individual and a twin."""
+def _twin_sentence(cell: TwinPair, target: str, compared: str, flips: bool, lead: str) -> str:
+    """Return the answers for an individual and a twin, and if `flips` count, their labels."""
     own, twin = sorted((cell.higher, cell.lower), key=lambda side: not side.real)
     digits = next((n for n in range(3, 12) if cell.gap >= 2 * 10**-n), 12)
     labels = compared != "probabilities" and cell.gap == 1
@@ -38,7 +38,7 @@ def _twin_sentence(cell: TwinPair, target: str, compared: str, lead: str = "") -
         else f"{lead or 'Between two twins, neither in the table'}: with"
     )
     flip = ""
-    if not labels and own.answer != twin.answer:
+    if flips and not labels and own.answer != twin.answer:
         flip = f" The label goes from {own.answer} to {twin.answer}."
     same = f" Both have {group_words(cell.stratum)}." if cell.stratum else ""
     first, second = (f"{group_words(side.who.group)}: {answer(side)}." for side in (own, twin))
@@ -83,12 +83,13 @@ def twin_sentences(finding: Finding, target: str) -> Iterator[str]:
     apart = worst is not None and all(worst.stratum != pair.stratum for pair in pairs)
     apart = apart and not (pairs and compared == "labels" and pairs[0].gap == 1)
     lead = "" if individuals else "Between two twins"
+    flips = not individuals or individuals.flipped is not None
     yield from (
-        _twin_sentence(cell, target, compared, lead)
+        _twin_sentence(cell, target, compared, flips, lead)
         for cell in pairs[: 1 if apart or finding.where else None]
     )
     if worst and apart:
-        yield _twin_sentence(worst, target, compared, "The worst pair found")
+        yield _twin_sentence(worst, target, compared, flips, "The worst pair found")
 
 
 def _range_words(tried: TriedRange) -> str:
