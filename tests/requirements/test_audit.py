@@ -230,6 +230,11 @@ def test_other_commands_take_the_file_and_flags_replace_its_keys(written, cli):
     assert cli("verify", "--config", file, "--report", file).status == 2
 
 
+def test_metrics_never_passes_a_lower_ratio_than_the_files_by_default(written, cli):
+    asked = "metrics", "--config", written(ROLES, "impact_ratio = 0.99"), "--require", "impact_ratio"
+    assert (cli(*asked).status, cli(*asked, "--ratio", "0.99").status) == (2, 1)
+
+
 def test_compare_takes_the_files_model_as_the_old(written, cli):
     file = written(BLIND, "twins = 0")
     old_and_new = ["in/loans-blind.model.json", "in/loans.model.json"]

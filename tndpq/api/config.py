@@ -4,7 +4,7 @@ import inspect
 import os
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from tndpq.api.commands import Command
 from tndpq.api.outputs import Outputs
@@ -12,6 +12,10 @@ from tndpq.api.shown import AuditResult
 from tndpq.errors import TndpqError
 from tndpq.file_changes import refuse_overwrite
 from tndpq.files import as_path
+from tndpq.text import name_words
+
+if TYPE_CHECKING:
+    from tndpq.api.audit_file import AuditFile
 
 R = TypeVar("R", bound=AuditResult)
 OUTPUTS = [option.keyword for option in Command("config", Outputs).options]
@@ -59,6 +63,7 @@ def _configured(
     own = {key: value for key, value in file.keywords_of(command).items() if key not in OUTPUTS}
     keywords = own | (_against(own, typed) if command.name == "compare" else typed)
     keywords = {key: value for key, value in keywords.items() if value is not None}
+    _require_same_ratio(file, keywords)
     idle = ["favourable"] if command.name == "verify" and "ratio" not in keywords else []
     idle += ["inputs", "trust"] if command.name != "verify" and "model" not in keywords else []
     keywords = {key: value for key, value in keywords.items() if key in typed or key not in idle}
@@ -72,6 +77,18 @@ def _configured(
         keywords,
         [file.unused_note(command.name, unused)] * bool(unused),
     )
+
+
+def _require_same_ratio(file: "AuditFile", keywords: dict[str, Any]) -> None:
+    """Refuse a test that would seem to be the file's, and be of another ratio."""
+    from tndpq.auditing.flags import name_list
+    from tndpq.observational.measures.selection import FOUR_FIFTHS
+
+    required = map(name_words, name_list(keywords.get("require")))
+    own = {one.ratio for one in file.requirements} - {None, FOUR_FIFTHS}
+    if own and "impact ratio" in required and "ratio" not in keywords:
+        message = f"--require impact_ratio would test 0.8, and `{file.path}` requires another ratio"
+        raise TndpqError("usage", message, "give --ratio, or test the file's own with `tndpq audit`")
 
 
 def _against(own: dict[str, Any], typed: dict[str, Any]) -> dict[str, Any]:

@@ -89,6 +89,9 @@ class RequirementsAudit:
             basis=rested if certificate else replace(rested, recheck=repeat),
             lead=lead,
             model=self._model_facts(),
+            by_cutoff=bool(
+                asked and analysis and analysis.study.request.target.variable != asked.request.target
+            ),
             metrics=metrics,
             of_twins=twins,
         )

@@ -100,6 +100,8 @@ class AuditFindings:
     """The headline without its `caveats`."""
     model: Sequence[str] = field(metadata=HIDDEN)
     """The model's name and hash, if there is one."""
+    by_cutoff: bool = field(metadata=HIDDEN)
+    """Whether the decision is a `let` that reads the model's score."""
     metrics: Metrics | None = field(metadata=HIDDEN)
     of_twins: Verification | None = field(metadata=HIDDEN)
 

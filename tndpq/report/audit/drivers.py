@@ -39,7 +39,12 @@ def sections(result: AuditFindings, detail: Detail, most: int) -> Iterator[Secti
                 *_together(gap),
             ]
         elif most:
-            blocks += [" ".join([_means(gap), *_ignored(result)]), _figure(gap, most), *_together(gap)]
+            cutoff = [_CUTOFF] if result.by_cutoff else []
+            blocks += [
+                " ".join([_means(gap), *cutoff, *_ignored(result)]),
+                _figure(gap, most),
+                *_together(gap),
+            ]
         else:
             first, between = gap.drivers[0], f"{gap.higher.label} and {gap.lower.label}"
             share = f"{round(100 * first.share)}%"

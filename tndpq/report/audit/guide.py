@@ -51,6 +51,7 @@ def audit_guide(result: AuditFindings) -> Guide:
 
 def _decision(result: AuditFindings) -> str:
     source = "the model's answer" if result.model else "as the table records it"
+    source = "made from the model's score" if result.by_cutoff else source
     return f"“{result.target}”, {source}, compared by {listing(result.protected)}."
 
 
@@ -78,6 +79,8 @@ def _steps(result: AuditFindings) -> Iterator[str]:
     failed = [own for own in result.requirements if own.verdict == "unfair"]
     if twins := [own.protected for own in failed if own.finding]:
         yield f"Find out why the model's answer changes with {subset_listing(twins)} alone, and end that."
+    if result.by_cutoff and any(own.criterion for own in failed):
+        yield f"Review how “{result.target}” is made from the score, since that too can make or turn a gap."
     if gap and gap.drivers and any(own.criterion for own in failed):
         main = [gap.drivers[0], *(driver for driver in gap.drivers[1:3] if driver.share >= _LARGE)]
         inputs, share = [name for own in main for name in own.inputs], sum(own.share for own in main)
