@@ -152,6 +152,7 @@ def test_a_remedy_no_better_than_a_constant_is_refused(tmp_path):
     [
         (lambda: {"fit": scored(ROWS)[::-1]}, "1,800 rows in common"),
         (lambda: {"fit": scored(ROWS[:900])}, "rows in common"),
+        (lambda: {"fit": scored(pd.concat([applicants(9000, 3), ROWS]))}, "rows in common"),
         (
             lambda: {
                 "fit": scored(ROWS[-1:])

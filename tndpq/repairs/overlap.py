@@ -83,4 +83,19 @@ def _shared(columns: Sequence[Array], fitting: Array, proving: Array) -> int:
     pearson = ((one - both * share)[both > 1] ** 2 / spread).sum()
     variance = (2 + (1 - 6 * share * (1 - share)) / spread).sum()
     tail = gammainc(len(spread) ** 2 / variance, (pearson + 1) * len(spread) / variance)
-    return shared if tail < _BEYOND_CHANCE else 0
+    return shared if min(tail, _chance_of_matches(one, other)) < _BEYOND_CHANCE else 0
+
+
+def _chance_of_matches(one: Array, other: Array) -> float:
+    """Return Chernoff's bound on the chance that so many kinds of row would be dealt to both tables.
+
+    Pearson's sum misses copies if one table is much the larger, as when it is the whole of which the other
+    is a part.
+    """
+    share, matches = one.sum() / (one.sum() + other.sum()), np.count_nonzero(one * other)
+    sizes, kinds = np.unique(one + other, return_counts=True)
+    in_both = 1 - share**sizes - (1 - share) ** sizes
+    tilts = np.geomspace(0.01, 20, 60)
+    return float(
+        np.exp((np.log1p(np.outer(np.expm1(tilts), in_both.clip(0))) @ kinds - tilts * matches).min())
+    )
