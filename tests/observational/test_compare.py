@@ -259,9 +259,9 @@ def test_a_wide_gap_that_changes_sides_is_undecided(new_rates, tolerance, verdic
 
 
 def test_a_ratio_that_collapses_is_in_the_headline():
-    cells = {"a11": 50, "a10": 350, "a00": 600, "b11": 10, "b10": 350, "b00": 640}
+    cells = {"a11": 200, "a10": 200, "a00": 600, "b11": 40, "b10": 160, "b00": 800}
     found = compared(table(**cells), exact=True)
-    assert found and "a ratio of 0.200, from 0.900 under old" in found.headline
+    assert found and "a ratio of 0.200, from 0.500 under old" in found.headline
 
 
 def test_a_gap_of_the_unknown_group_alone_says_so():

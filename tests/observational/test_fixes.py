@@ -32,10 +32,34 @@ def test_a_halved_gap_is_proved_narrower_and_its_certificate_says_so(tmp_path):
     assert checked.ok and "narrower g on new than old in 1 gaps" in repr(checked)
 
 
-def test_a_model_that_rejects_nearly_everyone_is_no_fix():
-    headline = compared(REJECTING).headline
-    assert "shows no fix" in headline and "narrower" not in headline
+def test_a_model_that_rejects_nearly_everyone_is_no_fix(tmp_path):
+    result = compared(REJECTING, certificate=tmp_path / "c.tndpq")
+    assert result.verdict == "undecided" and "narrower" not in result.headline
+    assert "too little room" in " ".join(repr(result).split())
     assert compared(REJECTING, ratio=0.8, favourable=1).verdict == "worse"
+
+
+@pytest.mark.parametrize(
+    ("cells", "verdict"),
+    [
+        ({"a110": 980, "a010": 10, "a000": 10, "b110": 500, "b010": 490, "b000": 10}, "undecided"),
+        ({"a110": 50, "a100": 90, "a000": 860, "b110": 5, "b100": 15, "b000": 980}, "undecided"),
+        ({"a110": 9, "a100": 491, "a000": 500, "b110": 9, "b100": 481, "b000": 510}, "undecided"),
+        ({"a110": 200, "a100": 300, "a000": 500, "b110": 200, "b100": 200, "b000": 600}, "not-worse"),
+        ({"a110": 20, "a100": 5, "a000": 975, "b110": 20, "b000": 980}, "not-worse"),
+    ],
+    ids=["all accepted", "too few to widen it", "a small old gap", "room left", "rare before"],
+)
+def test_a_gap_must_have_had_room_to_widen(cells, verdict):
+    assert compared(cells, exact=True).verdict == verdict
+
+
+def test_copies_of_a_few_people_prove_no_gap_narrower():
+    people = pd.DataFrame({"g": np.repeat(list("abc"), 100), "new": [0, 1] * 150, "person_id": range(300)})
+    people["old"] = people.new.mask(people.index < 30, 1)
+    rows, asked = pd.concat([people] * 20), {"target": "old,new", "protected": "g"}
+    assert tndpq.compare(rows, **asked).findings[0]["narrower"] == 0
+    assert tndpq.compare(rows, **asked, independent=True).findings[0]["narrower"] == 2
 
 
 def test_accuracy_is_a_recount():

@@ -99,7 +99,7 @@ class Proof:
             refute_estimate(derived, self.theory, self._source(derived.context))
         if not supposed and isinstance(derived, j.FairnessClaim | j.Change):
             theorem = replace(theorem, reservations=tuple(reservations_of(theorem, self.theory)))
-        elif isinstance(derived, j.Dependence):
+        elif isinstance(derived, j.Dependence | j.Narrower):
             theorem = replace(theorem, reservations=step.basis.reservations)
         if not (trial or hole) and (not supposed or theorem.presumes):
             self._remember(theorem)

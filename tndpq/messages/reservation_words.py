@@ -18,7 +18,7 @@ from tndpq.kernel.sampling import AcrossSlices, RepeatedId, SurveyWeights
 from tndpq.kernel.table import reservations as reserved
 from tndpq.kernel.values import Value
 from tndpq.messages.caveats import SAME_SIGNS, scrutiny_text
-from tndpq.numerals import amount, in_points, significant
+from tndpq.numerals import amount, in_points, percent, significant
 from tndpq.prose import Prose, filled, joined, option, prose
 from tndpq.syntax import printer
 from tndpq.text import counted, group_words, listing, value_order
@@ -71,6 +71,12 @@ def words(reservation: Reservation) -> tuple[str, str]:
             return (
                 f"Every row used has the same {variable}, {_NO_GAP}",
                 prose("Check that the column, and any ", changes, ", is the one meant."),
+            )
+        case reserved.NearlyConstant(variable, value, old, new):
+            return (
+                f"Now {variable} is {value} in {percent(new)} of the rows, from {percent(old)}, which leaves "
+                "a gap too little room to widen.",
+                prose("If that is meant, audit it alone by its ratio of rates, with `tndpq verify`."),
             )
         case ConstantModel():
             return (

@@ -22,6 +22,16 @@ class ConstantTarget(Reservation):
     variable: str
 
 
+class NearlyConstant(Reservation):
+    """So many more rows now get one `value` that a gap had little room to widen. It has both shares."""
+
+    kind = "vacuous"
+    variable: str
+    value: Value
+    old: Fraction
+    new: Fraction
+
+
 class NobodyFavoured(Reservation):
     """No row used has the value whose rates a ratio compares."""
 

@@ -13,7 +13,7 @@ from tndpq.auditing.effects import lowest_ratio
 from tndpq.auditing.headlines import together
 from tndpq.auditing.labels import labelled
 from tndpq.auditing.order import require_no_stray_text
-from tndpq.kernel.gate import SHIFTS
+from tndpq.kernel.gate import SHIFTS, blocking
 from tndpq.kernel.judgments import AtCutoffs, Change, Fairness, FairnessClaim, Narrower
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
@@ -119,8 +119,10 @@ class ShiftAssessment(Assessment):
         ):
             return []
         claim = Narrower(replace(self.change, tolerance=Fraction(0)), len(places))
-        title = "_".join((self.rate, *self.change.protected, "narrower"))
-        self.auditor.name_of(self.auditor.proof.accept("", claim, "narrowing"), title)
+        theorem = self.auditor.proof.accept("", claim, "narrowing")
+        if blocking(theorem.reservations, self.auditor.waived):
+            return []
+        self.auditor.name_of(theorem, "_".join((self.rate, *self.change.protected, "narrower")))
         return places
 
     def figures(self) -> Figures:

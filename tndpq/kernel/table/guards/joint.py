@@ -1,8 +1,9 @@
-"""What a bound on each value's gap leaves unseen: one in several values together, or a change of sides."""
+"""What a bound on each value's gap leaves unseen: several values together, a change of sides, or no room."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from itertools import permutations
+from itertools import combinations, permutations
 
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.judgments import Change, FairnessClaim, OnAverage
@@ -13,8 +14,10 @@ from tndpq.kernel.table.pairs import GapAt, Paired
 from tndpq.kernel.table.ranking import Point, Points, ranked_pairs
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import Strata
-from tndpq.kernel.trusted import rejects
-from tndpq.kernel.values import Key, Value
+from tndpq.kernel.trusted import Weight, rejects
+from tndpq.kernel.values import MISSING, Key, Value
+
+_FEW = Fraction(1, 10)
 
 
 def joint_gap(verdict: FairnessClaim, data: Data, scope: Scope, alpha: Fraction) -> Iterator[Reservation]:
@@ -84,6 +87,8 @@ def reservations_of_change(claim: Change, data: Data, alpha: Fraction) -> Iterat
         yield reserved.ChangedSides(
             scope.cell(place.stratum, ahead), scope.cell(place.stratum, behind), high - low, gap
         )
+    elif constant := _nearly_constant(claim, pairs):
+        yield constant
     elif claim.cutoffs:
         return
     elif rare := rare_values(data, claim.new):
@@ -99,6 +104,41 @@ def reservations_of_change(claim: Change, data: Data, alpha: Fraction) -> Iterat
                 change, values = max((change, values), _joint_change(pairs, key, one, other))
         if change > claim.tolerance:
             yield reserved.JointChange((claim.old, claim.new), values, change)
+
+
+def _nearly_constant(claim: Change, pairs: Paired) -> Reservation | None:
+    """Return a reservation if the rows that do not get the commonest new decision have become too few.
+
+    They are counted in the whole table, since a good classifier does give nearly all positives one decision.
+    """
+    counts = {both: n for both, n in pairs.data.table.count(pairs.scope.about).items() if MISSING not in both}
+    old, new = defaultdict[Value, Weight](int), defaultdict[Value, Weight](int)
+    for (before, after), n in counts.items():
+        old[before] += n
+        new[after] += n
+    if not (rows := sum(counts.values())):
+        return None
+    value = max(sorted(new), key=new.__getitem__)
+    if claim.ratio and value != claim.favourable:  # A ratio of rare results can still fall.
+        return None
+    was, rest = (1 - Fraction(own[value], rows) for own in (old, new))
+    if rest < min(_FEW, was / 4) or (rest < was / 2 and not (claim.ratio or _has_room(claim, pairs, value))):
+        return reserved.NearlyConstant(claim.new, value, 1 - was, 1 - rest)
+    return None
+
+
+def _has_room(claim: Change, pairs: Paired, value: Value) -> bool:
+    """Return whether a gap would have widened, had two groups' other decisions all gone to the smaller."""
+    for key in pairs.strata.compared:
+        sides = [pairs.crossing(key, group, value) for group in pairs.strata.groups(key)]
+        for one, other in combinations(sides, 2):
+            rest = sum(side.n - side.both - side.new for side in (one, other))
+            if (
+                Fraction(rest, min(one.n, other.n))
+                > abs(one.shares()[0] - other.shares()[0]) + claim.tolerance
+            ):
+                return True
+    return False
 
 
 def _moves(pairs: Paired, stratum: Key) -> Points:

@@ -8,12 +8,13 @@ from itertools import islice, product, takewhile
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import FAR, Evidence, Scope
+from tndpq.kernel.guards import reservations_of_draws
 from tndpq.kernel.judgments import Change, Copy, Fairness, Narrower
 from tndpq.kernel.listed.reasons import NoRange, UnlistedGroup
 from tndpq.kernel.refusal import MORE_ROWS, Refusal, require
 from tndpq.kernel.rules.conditions import compares, rows_of
 from tndpq.kernel.rules.fair_conditions import require_carried
-from tndpq.kernel.step import Step
+from tndpq.kernel.step import Basis, Step
 from tndpq.kernel.table.bounds import is_stark
 from tndpq.kernel.table.gap_reasons import MayHaveWidened, SmallBound, Unmatched
 from tndpq.kernel.table.pairs import GapAt, Paired
@@ -125,6 +126,8 @@ def narrowing(step: Step, theory: Theory) -> Narrower:
     require(shown == claim.gaps > 0, FewerNarrowed(shown))
     compares(step, theory)
     step.tests = 0
+    if (data := rows_of(theory)).sampled:
+        step.basis = Basis(reservations=tuple(reservations_of_draws(claim.change, data.table, theory)))
     return claim
 
 
