@@ -176,3 +176,16 @@ def test_the_original_is_never_overwritten(tmp_path):
     model = save(lender("lightgbm", BLIND), tmp_path)
     with pytest.raises(tndpq.TndpqError, match="would overwrite"):
         tndpq.remedy(audit_file(tmp_path), data=ROWS, model=model, out=tmp_path / "." / model.name)
+
+
+@pytest.mark.parametrize("method", ["cutoffs", "twins"])
+def test_scores_that_lie_on_the_cutoff_keep_their_decisions(method, tmp_path):
+    from sklearn.tree import DecisionTreeClassifier
+
+    past, names = applicants(2000, 0), ["income", "zip"]
+    tree = DecisionTreeClassifier(min_samples_leaf=4, random_state=0).fit(past[names], past.repaid)
+    assert np.mean(tree.predict_proba(ROWS[names])[:, 1] == 0.5) > 0.05
+    file = audit_file(tmp_path, "impact_ratio = 0.3")
+    result = tndpq.remedy(file, data=ROWS, fit=FIT, model=tree, method=method)
+    assert result
+    assert_recounted(result, ROWS, tree.predict(ROWS[names]))

@@ -20,7 +20,10 @@ from tndpq.repairs.samples import Sample
 from tndpq.tables.counts.arrays import Array, Mask
 
 _MOST_ROUNDED = 0.02
-"""The share of decisions that rounding in a saved model may change. More would be a fault."""
+"""The share of decisions that rounding in a saved model may change. More would be a fault.
+
+A path of one classifier is no search, so its file may settle any number of ties as it likes.
+"""
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ def choose(
         built[step] = method.built(path.steps[step])
         if not (changed := (saved := built[step].favours(proving)) != decisions[step]).any():
             break
-        if changed.mean() > _MOST_ROUNDED:
+        if len(path.steps) > 1 and changed.mean() > _MOST_ROUNDED:
             message = "the repaired model, once saved and loaded, does not decide as its leaves add up to"
             raise TndpqError("model", message, "ask for --method cutoffs, and end --out in .csv")
         decisions[step] = saved

@@ -39,6 +39,9 @@ class Cutoffs(Method):
         elif 0 < self._cutoff < 1 and scores.min() >= 0 and scores.max() <= 1:
             self.stake = self._cutoff if side > 0 else 1 - self._cutoff
         self._side, self._decimals = side, _DIGITS - 1 - floor(log10(float(scores.std()) or 1))
+        # Rows that lie on the cutoff keep their decisions, which rounding in a saved model would not settle.
+        if (tied := scores == self._cutoff).any():
+            self._cutoff += side * (-1 if fitting.favoured[tied].mean() > 0.5 else 1) * 10.0**-self._decimals
         if not self._as_table:  # A model that cannot hold them is refused before the search.
             self.built(np.zeros(len(self._keys)))
 
