@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import combinations, permutations
+from typing import cast
 
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.judgments import Change, FairnessClaim, OnAverage
@@ -111,7 +112,8 @@ def _nearly_constant(claim: Change, pairs: Paired) -> Reservation | None:
 
     They are counted in the whole table, since a good classifier does give nearly all positives one decision.
     """
-    counts = {both: n for both, n in pairs.data.table.count(pairs.scope.about).items() if MISSING not in both}
+    every = cast(Mapping[Key, Weight], pairs.data.table.count(pairs.scope.about))
+    counts = {both: n for both, n in every.items() if MISSING not in both}
     old, new = defaultdict[Value, Weight](int), defaultdict[Value, Weight](int)
     for (before, after), n in counts.items():
         old[before] += n
