@@ -94,7 +94,7 @@ def test_a_closure_with_odd_names_checks(cli, tmp_path):
 
 def test_a_drawing_takes_its_roles_from_the_proof(cli, proof, tmp_path):
     assert cli("graph", "draw", proof, "-o", tmp_path / "g.svg").status == 0
-    assert "open path A -&gt; M, N -&gt; T" in (tmp_path / "g.svg").read_text()
+    assert "The thick line is an open path." in (tmp_path / "g.svg").read_text()
     cli("graph", "draw", proof, "-o", tmp_path / "g.svg", "--given", "M, N")
     assert "open path" not in (tmp_path / "g.svg").read_text()
 

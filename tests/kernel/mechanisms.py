@@ -99,6 +99,7 @@ class Mechanisms:
     # The rest of the kernel's `Table`.
     outputs, probability_variable, probability_values, reservations = frozenset(), None, (), ()
     undrawn = sliced_by = None
+    memberships = ()
 
     def has(self, variable):
         return variable in self.names

@@ -68,7 +68,7 @@ class World:
     probability_variable = None
     outputs = frozenset()
     reservations = ()
-    undrawn = None
+    undrawn, memberships = None, ()
     probability_values = ()
 
     def has(self, variable):

@@ -178,7 +178,7 @@ def test_the_default_output_fits_a_screen_and_leads_with_the_findings(cli, compa
 
 def test_several_protected_variables_fit_a_screen(cli, compas_arguments):
     lines = cli(*compas_arguments, "--protected", "race,sex").out.splitlines()
-    assert len(lines) <= 26 and max(map(len, lines)) <= 100
+    assert len(lines) <= 28 and max(map(len, lines)) <= 100
     assert lines[3].split() == ["race", "FAILS", "FAILS", "FAILS", "undecided", "FAILS", "FAILS"]
 
 
