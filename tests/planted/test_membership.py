@@ -61,9 +61,16 @@ def test_rows_that_could_hide_a_gap(more, keywords):
     assert verdict(EVEN + more, **keywords, allow_untested=True) != "fair"
 
 
-def test_a_pass_says_that_a_filter_may_break_calibration():
+def test_a_filter_may_break_calibration_so_it_gives_no_pass(tmp_path):
     frame = pd.DataFrame([*EVEN, (0.01, "yes", 300_000, "y")], columns=["p", "approved", "n", "job"])
-    assert "breaks" in tndpq.verify(frame, **ASKED, weight="n", independent=True, where="job = x").headline
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    asked = {**ASKED, "weight": "n", "independent": True, "where": "job = x"}
+    for data in (frame, tmp_path / "t.csv"):
+        result = tndpq.verify(data, **asked, certificate=tmp_path / "c.tndpq")
+        assert (result.verdict, tndpq.check(tmp_path / "c.tndpq").verdict) == ("undecided", "undecided")
+        assert "not calibrated" in str(result)
+    trusted = tndpq.verify(frame, **asked, allow_untested=True)
+    assert trusted.verdict == "fair" and "breaks" in trusted.headline
 
 
 def test_a_small_remainder_in_every_row_is_a_group():

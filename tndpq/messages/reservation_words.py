@@ -39,6 +39,15 @@ def words(reservation: Reservation) -> tuple[str, str]:
                 "it is false the truth can lie far outside that range.",
                 prose("Audit a sample whose groups are known; ", _TRUST, " takes the assumption on trust."),
             )
+        case reserved.FilteredMembership(variable):
+            return (
+                f"A filter may keep some groups more often than others. The probabilities of {variable} are "
+                "then not calibrated for the rows kept, and no row can test that.",
+                prose(
+                    *("Compare within strata by ", option("--given"), ", which needs no such assumption; "),
+                    *(_TRUST, " takes it on trust."),
+                ),
+            )
         case Untested(coverage, missed):
             how = "untested" if coverage is None else scrutiny_text(Scrutiny(True, coverage, missed))
             return f"{_ASSUMED} the assumption is {how}.", prose(

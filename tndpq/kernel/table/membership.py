@@ -51,6 +51,8 @@ class MembershipCounts(NamedTuple):
     unanswered: Profiles
     dropped: Profiles
     kept: Profiles
+    filtered: bool
+    """Whether `where` leaves out any row."""
 
 
 class Estimates(NamedTuple):

@@ -15,6 +15,13 @@ class SeenBeyond(Reservation):
     ratio: Fraction | None
 
 
+class FilteredMembership(Reservation):
+    """`where` may keep some groups more often than others, and probabilities are then not calibrated."""
+
+    kind, waiver = "untested", "untested"
+    variable: str
+
+
 class ConstantTarget(Reservation):
     """Every row used has the same result."""
 

@@ -31,6 +31,7 @@ from tndpq.kernel.model.plain import (
     Point,
 )
 from tndpq.models.loading.model import DOUBLE_NOISE, Model, reason
+from tndpq.models.loading.structure import is_sklearn, stages
 from tndpq.models.preparation.cells import named
 from tndpq.models.translations.binning import with_bins_as_trees
 from tndpq.models.translations.coding import Coding, decimal, decoded_frame, encoded_points, plain_codings
@@ -39,6 +40,7 @@ from tndpq.models.translations.folding import TreeFolder, fold_weights, too_larg
 from tndpq.models.translations.network import folded_network
 from tndpq.models.translations.parsed_estimator import LOGISTIC, ParsedEstimator, Score
 from tndpq.models.translations.readers.registry import read
+from tndpq.models.translations.readers.scikit import FORESTS
 from tndpq.models.translations.scoring import Scorer
 from tndpq.models.translations.transforms import Untranslatable
 from tndpq.text import unused
@@ -131,6 +133,10 @@ def translate(
         return replace(whole, plains=(_in_points(whole.plain, doubling),), gives="value")
     if isinstance(model.fitted, PlainModel):
         return _renamed(model, model.fitted, names or list(model.fitted.named))
+    # A forest's nodes are counted first, since it can take 150 MiB merely to list them.
+    members = last.estimators_ if cheaply and is_sklearn(last := stages(model.fitted)[1], *FORESTS) else ()
+    if sum(member.tree_.node_count for member in members) > limits.CHEAP_NODES:
+        raise NotCheap
     with _failures_as_untranslatable():
         parsed, codings = read(model, names, texts)
     scores = (score for part in (parsed, *parsed.folds) for score in part.scores)

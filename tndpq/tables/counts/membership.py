@@ -24,7 +24,7 @@ _BANDS = 12
 
 
 def membership_counts(
-    table: Table, lines: Sequence[MembershipColumn], variables: Sequence[str], unsettled: bool
+    table: Table, lines: Sequence[MembershipColumn], variables: Sequence[str], unsettled: bool, filtered: bool
 ) -> MembershipCounts:
     """Return the sums of the rows used, unanswered and, if `unsettled`, dropped and kept."""
     names = list(dict.fromkeys([*variables, *(line.column for line in lines)]))
@@ -45,7 +45,7 @@ def membership_counts(
         group: _bands([*zip(parts[:3], (own[group] for own in by_group), strict=False)]) for group in groups
     }
     profiles = (_profiles(part, *own, of) for part, own, of in zip(parts, cells, by_group, strict=True))
-    return MembershipCounts(bands, *profiles)
+    return MembershipCounts._make((bands, *profiles, filtered))
 
 
 def _probabilities(lines: Sequence[MembershipColumn], counts: Counts) -> Array:

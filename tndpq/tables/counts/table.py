@@ -296,7 +296,7 @@ class CountedTable:
         from tndpq.tables.counts.membership import membership_counts
 
         lines = [line for line in self.spec.memberships if line.variable == variable]
-        return membership_counts(self, lines, variables, unsettled)
+        return membership_counts(self, lines, variables, unsettled, bool(self.rows.filtered))
 
     def as_written(self, variable: str) -> str | None:
         if not self._names.has(variable):

@@ -22,6 +22,10 @@ def rows_left_out(theorem: Theorem, claim: Ranged, data: Data, theory: Theory) -
         _, _, empty, merged = data.table.unsettled(())
         asked = (*rates.scope.about, *claim.given, *claim.among.variables) if claim.among else ()
         yield reserved.IncompleteRows(tuple(dict.fromkeys((*empty, *filter(data.hides, asked)))), merged)
+    if rates.counts.filtered and any(
+        band.variance for bands in rates.counts.bands.values() for band in bands
+    ):
+        yield reserved.FilteredMembership(rates.variable)
     if theory.undrawn and is_denied(claim, every := replace(rates, data=theory.undrawn), theory.alpha / FAR):
         gap = widest(every.ranges("covariance", None), Fraction(1), surely=True)
         yield reserved.GapOverAllRows(max(gap.size, Fraction(0)) if gap else Fraction(0))
