@@ -185,7 +185,7 @@ def _effort(request: Request, plain: PlainModel, shown_unfair: bool) -> int | No
     """Return how many boxes to split. Each takes time in proportion to the model's size."""
     if request.effort is not None or plain.network:  # A network's search counts its own work.
         return request.effort
-    nodes = sum(len(tree) for part in (plain, *plain.folds) for tree in part.trees)
+    nodes = sum(len(tree) for part in plain.members for tree in part.trees)
     return min(limits.EFFORT, limits.CHEAP_WORK // (nodes + 1)) if shown_unfair else limits.EFFORT
 
 
