@@ -73,6 +73,22 @@ def test_a_filter_may_break_calibration_so_it_gives_no_pass(tmp_path):
     assert trusted.verdict == "fair" and "breaks" in trusted.headline
 
 
+def test_a_filter_may_break_calibration_so_it_gives_no_unfair(tmp_path):
+    # The job `x` keeps only people who are not of the group, so the rows kept hold no gap between groups.
+    kept = [(0.01, "yes", 4500), (0.01, "no", 500), (0.99, "yes", 500), (0.99, "no", 4500)]
+    rows = [*((*row, "x") for row in kept), (0.99, "yes", 495_000, "y"), (0.01, "no", 50, "y")]
+    frame = pd.DataFrame(rows, columns=["p", "approved", "n", "job"]).assign(repaid="yes")
+    asked = {**ASKED, "weight": "n", "independent": True, "where": "job = x"}
+    result = tndpq.verify(frame, **asked, certificate=tmp_path / "c.tndpq")
+    assert (result.verdict, tndpq.check(tmp_path / "c.tndpq").verdict) == ("undecided", "undecided")
+    assert "not calibrated" in str(result)
+    assert tndpq.metrics(frame, **asked, require="impact_ratio").verdict == "undecided"
+    decided = {**asked, "target": "decision", "model": lambda own: own.approved, "inputs": "approved"}
+    assert tndpq.verify(frame, **decided).verdict == "undecided"
+    assert tndpq.verify(frame, **asked, allow_untested=True).verdict == "unfair"
+    assert tndpq.verify(frame[frame.job == "x"], **asked).verdict == "unfair"
+
+
 def test_a_small_remainder_in_every_row_is_a_group():
     rows = [(a, 0.99 - a, approved, 10**6) for a in (0, 0.99) for approved in ("yes", "no")]
     asked = ASKED | {"membership": ["race: a = a", "race: b = b"], "weight": "n", "independent": True}

@@ -24,6 +24,10 @@ def reservations_of(theorem: Theorem, theory: Theory) -> Iterable[Reservation]:
     reservations = [*theorem.origin.basis.reservations, *[UntestedCovariance()] * theorem.rests("covariance")]
     if data and data.sampled:
         reservations += reservations_of_draws(verdict, data.table, theory)
+    if data and theorem.rests("calibrated"):
+        from tndpq.kernel.table.guards.membership import filtered_memberships
+
+        reservations += filtered_memberships(theorem, data)
     if verdict.fair if isinstance(verdict, FairnessClaim) else not verdict.worse:
         reservations += _of_pass(theorem, verdict, theory)
     return dict.fromkeys(reservations)
