@@ -109,7 +109,7 @@ def test_a_changed_count_leaf_split_or_claim_fails(name, old, new, pinned, lende
 
 
 def test_a_lost_file_fails_and_so_does_an_empty_folder(lender, tmp_path):
-    for lost in ({COUNTS}, {GROUPS}, {PLAIN}, {GROUPS, TWINS}):
+    for lost in ({COUNTS}, {GROUPS}, {PLAIN}, {TWINS}, {GROUPS, TWINS}):
         assert both({name: text for name, text in lender.items() if name not in lost}, tmp_path)[:2] == (2, 1)
 
 

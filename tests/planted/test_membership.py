@@ -138,5 +138,7 @@ def test_a_blind_model_is_not_passed_on_bands_of_the_probability():
     asked = {"model": lambda frame: frame.x, "inputs": "x", "target": "decision"}
     with pytest.raises(tndpq.TndpqError, match="--membership"):
         tndpq.verify(rows, **asked, protected="p")
+    with pytest.raises(tndpq.TndpqError, match="--membership"):
+        tndpq.verify(rows.assign(p=rows.p.where(rows.index > 9, -1)), **asked, protected="p")
     result = tndpq.verify(rows, **asked, protected="race", membership="race: black = p", tolerance=0.1)
     assert result.verdict == "undecided" and result.findings[0].membership

@@ -122,6 +122,11 @@ def test_the_models_own_labels_say_nothing_of_another_cutoff(written):
     assert not re.search("label (flips|goes)", Path("page.html").read_text())
 
 
+def test_verify_says_that_it_cannot_take_a_cutoff(written):
+    with pytest.raises(tndpq.TndpqError, match="is a cutoff on the score"):
+        tndpq.verify(config=written(CUTOFF % ("", "p >= 0.9"), "twins = 0.1"))
+
+
 def test_a_slice_that_fails_fails_the_audit(written):
     rows = [("x", "f", "yes", 100), ("x", "f", "no", 300), ("y", "f", "yes", 300), ("y", "f", "no", 100)]
     rows += [(site, "m", answer, 200) for site in "xy" for answer in ("yes", "no")]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from tndpq.api.commands import Command
+from tndpq.api.commands import Call, Command
 from tndpq.api.outputs import Outputs
 from tndpq.api.shown import AuditResult
 from tndpq.errors import TndpqError
@@ -64,6 +64,8 @@ def _configured(
     keywords = own | (_against(own, typed) if command.name == "compare" else typed)
     keywords = {key: value for key, value in keywords.items() if value is not None}
     _require_same_ratio(file, keywords)
+    if command.name == "verify" and {"model", "score"} <= file.keywords.keys() and "target" not in typed:
+        _require_own_decision(file, Call(command, keywords))
     idle = ["favourable"] if command.name == "verify" and "ratio" not in keywords else []
     idle += ["inputs", "trust"] if command.name != "verify" and "model" not in keywords else []
     keywords = {key: value for key, value in keywords.items() if key in typed or key not in idle}
@@ -89,6 +91,16 @@ def _require_same_ratio(file: "AuditFile", keywords: dict[str, Any]) -> None:
     if own and "impact ratio" in required and "ratio" not in keywords:
         message = f"--require impact_ratio would test 0.8, and `{file.path}` requires another ratio"
         raise TndpqError("usage", message, "give --ratio, or test the file's own with `tndpq audit`")
+
+
+def _require_own_decision(file: "AuditFile", call: Call) -> None:
+    """Refuse a target that the file works out from the model's score, since `verify` has no `score`."""
+    from tndpq.auditing.options import TableOptions
+
+    lets = call.read(TableOptions).spec(None).lets
+    if (target := file.keywords.get("target")) in {let.name for let in lets}:
+        message = f"in `{file.path}`, `{target}` is a cutoff on the score, and `verify` asks the model itself"
+        raise TndpqError("usage", message, "use `tndpq audit` or `tndpq metrics --config`")
 
 
 def _against(own: dict[str, Any], typed: dict[str, Any]) -> dict[str, Any]:

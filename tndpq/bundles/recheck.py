@@ -893,6 +893,9 @@ def main() -> int:
     finder = {*folder.glob("__MACOSX/**/*")}  # The Finder adds these when it packs a folder again.
     for path in sorted({*folder.rglob("*.[tT][nN][dD][pP][qQ]")} - finder):
         say(str(path.relative_to(folder)))
+        if not (whole := path.with_name(path.name.replace(".groups.tndpq", ".tndpq"))).exists():
+            seen["FAILS"] += 1
+            say(f"  FAILS      it is only a part of {whole.name}, which is missing")
         steps, said = list[str](), set()
         for step in steps if (proof := attempt("all its steps", seen, opened, path, steps)) else ():
             if attempt(step, seen, proof.check, step) is not False:

@@ -115,6 +115,10 @@ def _proofs(path: Path, folder: Path, names: list[str]) -> dict[str, list[Line]]
     if not waiting:
         message = f"`{path}` holds no certificate, so it proves nothing"
         raise TndpqError("file", message, "write a bundle with --bundle OUT.zip")
+    for name in waiting:
+        if (main := name.replace(".groups.tndpq", ".tndpq")) not in members:
+            message = f"`{path}` lacks `{main}`, of which `{name}` is only a part"
+            raise TndpqError("file", message, "get the original bundle again")
     proofs: dict[str, list[Line]] = {}
     while waiting:
         if (name := waiting.pop()) in proofs:

@@ -42,7 +42,8 @@ def require_no_fractions(name: str, column: Column) -> None:
     """Refuse a protected column of many fractions. As groups or in bands, probabilities would hide a gap."""
     numbers = column.floats()[~column.blank]
     fractions = numbers[(numbers > 0) & (numbers < 1)]
-    if ((numbers >= 0) & (numbers <= 1)).all() and len(np.unique(fractions)) >= FEWEST_PROBABILITIES:
+    outside = np.unique(numbers[(numbers < 0) | (numbers > 1)])  # One such number may be a code for unknown.
+    if len(outside) <= 1 and len(np.unique(fractions)) >= FEWEST_PROBABILITIES:
         spelt = printer.name(name)
         advice = f"{MEMBERSHIP_ADVICE.format(column=spelt)}; if each is a group, give --distinct {spelt}"
         raise TndpqError("usage", f"the protected column `{name}` holds fractions, not groups", advice)
