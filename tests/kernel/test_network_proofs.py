@@ -4,6 +4,8 @@ import json
 import math
 import os
 import random
+from contextlib import nullcontext
+from decimal import Decimal, localcontext
 from fractions import Fraction
 from itertools import pairwise, product
 
@@ -13,6 +15,7 @@ from scipy.special import expit
 
 import tndpq
 from tndpq.kernel.model.network.hexagons import DIRECTIONS, GRID, Hexagon
+from tndpq.kernel.model.network.layers import Layer, Network
 from tndpq.kernel.model.network.replay import replay_network
 from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.refusal import Refusal
@@ -107,18 +110,35 @@ def test_the_bounds_are_close_around_the_gap_and_no_changed_proof_goes_below_it(
     assert parse_model(model_bytes(source.plain), "again") == source.plain
 
 
-def test_a_form_is_greatest_at_a_corner():
+def test_the_most_of_a_form_over_a_hexagon_is_that_of_its_points():
+    """Its corners are whole numbers, so the whole points in it will do."""
     chance = random.Random(0)
-    for _ in range(300):
+    for _ in range(500):
         hexagon = Hexagon.of(tuple(chance.randint(-3, 7) for _ in DIRECTIONS))
         inside = [
-            (z, y, max(z, 0), max(y, 0))
+            (max(z, 0), max(y, 0), z, y)
             for z, y in product(range(-7, 8), repeat=2)
             if all(a * z + b * y <= most for (a, b), most in zip(DIRECTIONS, hexagon.limits, strict=True))
         ]
-        form = [chance.randint(-9, 9) for _ in range(4)]
-        most = [max((np.dot(form, at) for at in own), default=None) for own in (inside, hexagon.corners)]
-        assert most[0] == most[1] and len(hexagon.corners) <= 13
+        for _ in range(10):
+            form = [chance.randint(-4, 4) for _ in range(4)]
+            assert hexagon.most(*form) == (max(np.dot(inside, form)) if inside else None)
+
+
+@pytest.mark.parametrize("p", [1, 12_345, GRID // 3, GRID // 2, GRID - 54_321, GRID - 1])
+@pytest.mark.parametrize(("beyond", "accepted"), [("-1e-15", True), ("1e-24", False)])
+def test_the_logarithms_of_a_tangent_err_on_the_safe_side(p, beyond, accepted):
+    """The scores are those at which the tangent touches, to 60 digits, but the first is a little beyond."""
+    p, q = (p, GRID - 7) if p < GRID - 7 else (GRID // 5, p)
+    with localcontext(prec=60):
+        low, high = (Fraction((Decimal(own) / (GRID - own)).ln()) for own in (p, q))
+    steeper = max(1, Fraction(p * (GRID - p), q * (GRID - q)))
+    weight = high + Fraction(beyond) * (steeper if accepted else 1) - low
+    source = source_of(document(1))
+    scale = weight.denominator * low.denominator
+    network = Network((Layer(((0, 0, 0, int(weight * scale), 0, 0),), (int(low * scale),), scale),))
+    with nullcontext() if accepted else pytest.raises(Refusal):
+        replay_network(source.twins(("job",)), network, (Hint("line", (p, q)),), Fraction(1))
 
 
 @pytest.mark.parametrize(("short", "accepted"), [(-1e-9, True), (1e-9, False)])

@@ -96,7 +96,9 @@ def _network_drift(translation: Translation, source: ModelSource, protected: Nam
     try:
         for features in network.inputs.values():
             vectors, scale = features.extremes(features.axis.domain)
-            added = np.array([first[:, at] @ [value / scale for value in own] for at, own in vectors])
+            added = np.array(
+                [first[:, [at for at, _ in own]] @ [value / scale for _, value in own] for own in vectors]
+            )
             low, high, size = low + added.min(0), high + added.max(0), size + abs(added).max(0)
     except (NoRange, OverflowError):
         return inf

@@ -37,6 +37,7 @@ class TwinNetwork:
             by_input[space.model.terms[place].input].append(place)
         self.inputs = {space.place[name]: InputFeatures(space, name, own) for name, own in by_input.items()}
         self._extremes = lru_cache(2**16)(lambda place, pieces: self.inputs[place].extremes(pieces))
+        self._slots = lru_cache(16)(lambda box: list(self._slots_in(dict(box))))
 
     def _pieces(self, box: Box, place: int) -> int:
         return box.get(place, self.twins.domains[place])
@@ -48,6 +49,13 @@ class TwinNetwork:
             for place in self.inputs
             if (second := self.twins.second(place)) != place
         )
+
+    def _slots_in(self, box: Box) -> Iterator[tuple[str, set[Vector], int]]:
+        """Yield which twins read each input, and the extremes of its features with their scale."""
+        for place in self.inputs:
+            other = self.twins.second(place)
+            for readers, at in [("both", place)] if other == place else [("first", place), ("second", other)]:
+                yield readers, *self._extremes(place, self._pieces(box, at))
 
     def most(
         self, region: Region, depth: int, unit: int, form: tuple[int, int], multipliers: Sequence[int] = ()
@@ -66,32 +74,27 @@ class TwinNetwork:
             start, greatest = end - 2 * len(hexagons), 0
             own = multipliers[start:end] if multipliers else [0] * (2 * len(hexagons))
             ones, others, end = own[::2], own[1::2], start
-            for (_, corners), a, b, one, other in zip(hexagons, first, second, ones, others, strict=True):
-                if not corners:
+            for hexagon, a, b, one, other in zip(hexagons, first, second, ones, others, strict=True):
+                if (value := hexagon.most(a, b, -one * scale, -other * scale)) is None:
                     return None
-                c, d = one * scale, other * scale
-                greatest += max([a * h + b * g - c * z - d * y for z, y, h, g in corners])
+                greatest += value
             total += rounded_up(greatest, layer.denominator)
             if not multipliers:
                 return total
             layer = self.layers[earlier]
-            both = list(map(add, ones, others))
-            total += rounded_up(sum(map(mul, both, layer.biases)) * ONE, layer.denominator)
-            first, second = (
-                [GRID * sum(map(mul, factors, column)) for column in layer.columns]
-                for factors in (ones, others)
-            )
-        return total + rounded_up(sum(self._over_inputs(region.box, first, second)), layer.denominator)
+            total += rounded_up(sum(map(mul, map(add, ones, others), layer.biases)) * ONE, layer.denominator)
+            first, second = ([GRID * entry for entry in layer.combination(own)] for own in (ones, others))
+        return total + rounded_up(self._over_inputs(region.box, first, second), layer.denominator)
 
-    def _over_inputs(self, box: Box, first: list[int], second: list[int]) -> Iterator[int]:
-        """Yield the most that each input's features can add, with these coefficients for the two twins."""
-        both = list(map(add, first, second))
-        for place in self.inputs:
-            other = self.twins.second(place)
-            for at, coefficients in [(place, both)] if other == place else [(place, first), (other, second)]:
-                vectors, scale = self._extremes(place, self._pieces(box, at))
-                yield rounded_up(max([_dot(coefficients, vector) for vector in vectors]) * GRID, scale)
-
-
-def _dot(coefficients: list[int], vector: Vector) -> int:
-    return sum(map(mul, map(coefficients.__getitem__, vector[0]), vector[1]))
+    def _over_inputs(self, box: Box, first: list[int], second: list[int]) -> int:
+        """Return the most that the features can add, with these coefficients for the two twins."""
+        total, by_readers = 0, {"first": first, "second": second, "both": list(map(add, first, second))}
+        for readers, vectors, scale in self._slots(tuple(box.items())):
+            coefficients, values = by_readers[readers], []
+            for vector in vectors:
+                value = 0
+                for place, feature in vector:  # Most have one entry, for which `sum` is slow.
+                    value += coefficients[place] * feature
+                values.append(value)
+            total += rounded_up(max(values) * GRID, scale)
+        return total

@@ -11,8 +11,8 @@ from tndpq.kernel.model.plain import CategoryTerm, NumberTerm
 from tndpq.kernel.model.space import Space, pieces_in
 from tndpq.kernel.refusal import require
 
-Vector = tuple[tuple[int, ...], tuple[int, ...]]
-"""The places of the features that are not 0, and their values times some scale."""
+Vector = tuple[tuple[int, int], ...]
+"""The place of each feature that is not 0, and its value times some scale."""
 
 
 class InputFeatures:
@@ -51,7 +51,4 @@ class InputFeatures:
         for denominator in {value.denominator for vector in vectors for _, value in vector}:
             scale = lcm(scale, denominator)
             require(scale.bit_length() <= NETWORK_BITS, no.NetworkTooLarge())
-        return {
-            (tuple(place for place, _ in vector), tuple(int(value * scale) for _, value in vector))
-            for vector in vectors
-        }, scale
+        return {tuple((place, int(value * scale)) for place, value in own) for own in vectors}, scale

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from itertools import chain
+from itertools import chain, compress
 from math import lcm
 from operator import mul
 
@@ -20,9 +20,11 @@ class Layer:
     biases: tuple[int, ...]
     denominator: int
 
-    @cached_property
-    def columns(self) -> list[tuple[int, ...]]:
-        return list(zip(*self.weights, strict=True))
+    def combination(self, factors: Sequence[int]) -> list[int]:
+        """Return the sum of the rows, each times its factor. Most factors are 0, and are passed over."""
+        rows, others = compress(self.weights, factors), list(filter(None, factors))
+        sums = [sum(map(mul, others, column)) for column in zip(*rows, strict=True)]
+        return sums or [0] * len(self.weights[0])
 
     @cached_property
     def bits(self) -> int:

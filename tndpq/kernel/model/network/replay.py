@@ -16,7 +16,7 @@ from tndpq.kernel.step import Hint, Splits
 
 WORK = 4_000_000_000
 """Multiplications in one replay. Long numbers count for more."""
-_DIGITS = Context(40)
+_DIGITS, _PLACES = Context(19), 17
 
 
 def replay_network(twins: TwinSpace, layers: Network, splits: Splits, tolerance: Fraction) -> Fraction:
@@ -43,7 +43,7 @@ def replay_network(twins: TwinSpace, layers: Network, splits: Splits, tolerance:
                 require(_has_unit(region, depth, unit), bad)
                 waiting += (_cut(region, depth, unit, 2 * twin + on, 0) for on in (1, 0))
             case Hint() | None:
-                bound = _unhinted(network, region) if entry is None else _leaf(network, region, entry, bad)
+                bound = _leaf(network, region, entry, bad)
                 if bound is None or bound > tolerance:
                     raise no.WideBox(number, "any size" if bound is None else bound, tolerance)
                 greatest = max(greatest, bound)
@@ -60,7 +60,7 @@ def work(network: TwinNetwork, splits: Splits) -> int:
     layers, inputs = network.layers, network.inputs.values()
     features = sum(own.axis.size + sum(map(len, own.constants.values())) for own in inputs)
     reads = [3 * len(layer.weights[0]) for layer in layers]
-    # A bound on one unit, with no multipliers and with them. A hexagon has 13 corners of 4 numbers.
+    # A bound on one unit, with no multipliers and with them. A hexagon counts for 54.
     alone = [reads[0] + 8 * features, *(18 * count for count in reads[1:])]
     whole = [alone[0]]
     for depth in range(1, len(layers)):
@@ -108,45 +108,39 @@ def _with_layer(network: TwinNetwork, region: Region, depth: int) -> Region:
     return _replaced(region, depth, tuple(hexagons))
 
 
-def _unhinted(network: TwinNetwork, region: Region) -> Fraction | None:
-    """Return a bound on the gap in a region that is left whole."""
-    if network.are_alike(region.box):
-        return Fraction(0)
-    for depth in range(len(region.hexagons), len(network.layers) - 1):
-        region = _with_layer(network, region, depth)
-    return _by_scores(network, network.most(region, len(network.layers) - 1, 0, (ONE, -ONE)))
-
-
-def _by_scores(network: TwinNetwork, most: int | None) -> Fraction | None:
-    """Return the most that this gap in the score can move the output."""
-    return widest(network.twins.model, Fraction(most or 0, ONE * GRID))
-
-
-def _leaf(network: TwinNetwork, region: Region, hint: Hint, bad: no.BadSplit) -> Fraction | None:
-    """Return the bound on the gap that a hint proves, or None if it proves none."""
-    last = len(network.layers) - 1
+def _leaf(network: TwinNetwork, region: Region, hint: Hint | None, bad: no.BadSplit) -> Fraction | None:
+    """Return the bound on the gap that a leaf proves, or None if it proves none."""
+    last, model = len(network.layers) - 1, network.twins.model
+    if hint is None:  # The region is left whole, so its remaining layers are worked out with no multipliers.
+        if network.are_alike(region.box):
+            return Fraction(0)
+        for depth in range(len(region.hexagons), last):
+            region = _with_layer(network, region, depth)
     require(len(region.hexagons) == last, bad)
 
     def most(first: int, second: int, multipliers: list[int]) -> int | None:
-        require(len(multipliers) == 2 * sum(map(len, region.hexagons)), bad)
+        require(hint is None or len(multipliers) == 2 * sum(map(len, region.hexagons)), bad)
         return network.most(region, last, 0, (first, second), multipliers)
 
-    match hint:
+    match hint or Hint("gap", ()):
         case Hint("gap", (*multipliers,)):
-            return _by_scores(network, most(ONE, -ONE, multipliers))
+            return widest(model, Fraction(most(ONE, -ONE, multipliers) or 0, ONE * GRID))
         case Hint("empty", (*multipliers,)):
             return Fraction(0) if (bound := most(0, 0, multipliers)) is None or bound < 0 else None
         case Hint("line", (p, q, *multipliers)) if 0 < p < q < GRID:
-            require(network.twins.model.link == "logistic", bad)
+            require(model.link == "logistic", bad)
             # The scores whose probabilities are more than q - p apart form a convex set. It lies strictly
             # beyond its tangent at (logit q, logit p), which is the line of this form and this offset.
             alpha, beta = q * (GRID - q), p * (GRID - p)
             offset = -alpha * _logit_above(GRID - q) - beta * _logit_above(p)
             bound = most(alpha, -beta, multipliers)
-            return Fraction(q - p, GRID) if bound is None or bound <= offset * GRID else None
+            return Fraction(q - p, GRID) if bound is None or bound * 10**_PLACES <= offset * GRID else None
     raise bad
 
 
-def _logit_above(p: int) -> Fraction:
-    """Return a little more than log(p / (1 - p)). That is below 28 in size, and `ln` gives 40 digits."""
-    return Fraction(_DIGITS.ln(_DIGITS.divide(p, GRID - p))) + Fraction(1, 10**30)
+def _logit_above(p: int) -> int:
+    """Return a little more than log(p / (1 - p)), in units of the 17th decimal place.
+
+    It is below 28 in size, so with 19 digits it is wrong by less than one unit. `int` loses under one.
+    """
+    return int(_DIGITS.scaleb(_DIGITS.ln(_DIGITS.divide(p, GRID - p)), _PLACES)) + 2
