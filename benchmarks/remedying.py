@@ -1,8 +1,9 @@
 """How often a remedy's proved requirement is broken in the population, and what it costs beside the peers.
 
-Each run draws half as many rows as the population has, with replacement. The path is the command's own, and
-so is the bound. For speed the sweeps are made in arrays, and the first run of each table is held against
-`tndpq.remedy` itself. The peers are fitted on the drawn rows, and scored by their expected decisions.
+The runs are shared among five splits of each table. Each draws half as many rows as the population has, with
+replacement. The path is the command's own, and so is the bound. For speed the sweeps are made in arrays, and
+the first run of each table is held against `tndpq.remedy` itself. The peers are fitted on the very rows that
+the first runs of each split drew, and scored by their expected decisions.
 
     python -m benchmarks.remedying [RUNS] [RUNS OF EACH PEER]
 """
@@ -36,6 +37,7 @@ from tndpq.stats.margins import Reach, reach, together
 from tndpq.stats.tails import normal_quantile
 
 Z = normal_quantile(Fraction(1, 40))
+SPLITS = 5
 CONSTRAINTS = {
     "independence": "demographic_parity",
     "impact_ratio": "demographic_parity",
@@ -131,8 +133,8 @@ def by_error_parity(criterion: str, tolerance: float, drawn: pd.DataFrame, rows:
     return peer.predict(X=rows.p.to_numpy(), group=rows.g.cat.codes.to_numpy())
 
 
-def peer_figures(peer, criterion: str, rows: pd.DataFrame, draws: np.ndarray) -> tuple[float, float]:
-    """Return how often it breaks the requirement, and its mean accuracy."""
+def peer_figures(peer, criterion: str, rows: pd.DataFrame, draws: np.ndarray) -> list[tuple[bool, float]]:
+    """Return, for each draw, whether it breaks the requirement, and its accuracy."""
     found = []
     for draw in draws:
         drawn, tolerance = rows.loc[rows.index.repeat(draw.astype(int))], CRITERIA[criterion]
@@ -145,23 +147,28 @@ def peer_figures(peer, criterion: str, rows: pd.DataFrame, draws: np.ndarray) ->
             tolerance = gap
         decisions = peer(criterion, tolerance, drawn, rows)
         found.append((breaks(criterion, rows, decisions), accuracy(rows, decisions)))
-    return tuple(np.mean(found, axis=0))
+    return found
 
 
-def measure(case: Case, file: Path, runs: int, peer_runs: int) -> None:
-    train, rows = case.parts(0)
+PEERS = {"fairlearn": by_fairlearn, "error-parity": by_error_parity}
+
+
+def measure(case: Case, file: Path, split: int, runs: int, peer_runs: int) -> Iterator[tuple]:
+    """Yield each run's criterion, method, split and number, whether it is broken, and its accuracy if proved."""
+    train, rows = case.parts(split)
     model, size = booster().fit(train[case.inputs], train.y), len(rows) // 2
-    draws = (
-        np.random.default_rng(1).multinomial(size, np.full(len(rows), 1 / len(rows)), runs).astype(np.float32)
-    )
+    chance = np.random.default_rng(split + 1)
+    draws = chance.multinomial(size, np.full(len(rows), 1 / len(rows)), runs).astype(np.float32)
     scored = rows[["g", "y"]].assign(p=model.predict_proba(rows[case.inputs])[:, 1])
     samples = {method: read(file, model, method, train, rows) for method in ("cutoffs", "leaves")}
     for criterion, limit in CRITERIA.items():
-        cells = [case.name, f"{criterion} {limit}"]
+        found = {
+            name: peer_figures(peer, criterion, scored, draws[:peer_runs]) for name, peer in PEERS.items()
+        }
         for method, (classifier, fitting, whole) in samples.items():
             path, claim, decisions = path_of(method, criterion, classifier, fitting, whole, size)
             steps = list(swept(path, claim, whole, decisions, draws))
-            if criterion == "impact_ratio":
+            if criterion == "impact_ratio" and split == 0:
                 drawn = rows.loc[rows.index.repeat(draws[0].astype(int))]
                 own = tndpq.remedy(
                     file,
@@ -173,32 +180,51 @@ def measure(case: Case, file: Path, runs: int, peer_runs: int) -> None:
                     independent=True,
                 )
                 assert own.to_dict()["step"] == steps[0] or (not own and steps[0] is None), own
-            proved = [step for step in steps if step is not None]
             figures = {
                 step: (breaks(criterion, rows, decisions[step]), accuracy(rows, decisions[step]))
-                for step in {*proved}
+                for step in {*steps} - {None}
             }
-            broken, right = np.sum([figures[step] for step in proved] or [(0, np.nan)], axis=0)
-            cells.append(
-                f"{broken / runs:.1%}, {len(proved) / runs:.1%}, {100 * right / (len(proved) or 1):.2f}"
-            )
-        for peer in (by_fairlearn, by_error_parity) if peer_runs else ():
-            broken, right = peer_figures(peer, criterion, scored, draws[:peer_runs])
-            cells.append(f"{broken:.0%}, {100 * right:.2f}")
-        print("|", " | ".join(cells), "|", flush=True)
+            found[method] = [figures.get(step, (False, np.nan)) for step in steps]
+        for method, own in found.items():
+            yield from ((criterion, method, split, run, *figures) for run, figures in enumerate(own))
 
 
-def main(runs: int = 1000, peer_runs: int = 20) -> None:
+def cells(runs: pd.DataFrame) -> Iterator[str]:
+    """Yield one requirement's figures. The last compares only the runs in which `cutoffs` was proved."""
+    broken = runs.groupby("method").broken.mean()
+    right = 100 * runs.pivot(index=["split", "run"], columns="method", values="accuracy")
+    for method in ("cutoffs", "leaves"):
+        yield f"{broken[method]:.1%}, {right[method].notna().mean():.1%}, {right[method].mean():.2f}"
+    if peers := [name for name in PEERS if name in right]:
+        yield from (f"{broken[name]:.0%}, {right[name].mean():.2f}" for name in peers)
+        paired = right[["cutoffs", *peers]].dropna()
+        behind = paired[max(peers, key=lambda name: paired[name].mean())] - paired.cutoffs
+        # Runs of one split share a model and a path, so the error is taken over the splits.
+        yield f"{behind.mean():.2f} ± {behind.groupby('split').mean().sem():.2f} ({len(behind)})"
+
+
+def main(runs: int = 1000, peer_runs: int = 100) -> None:
     warnings.simplefilter("ignore")
     ours, theirs = "broken, proved, accuracy", "broken, accuracy"
     print(
         f"| Table | Requirement | `cutoffs`: {ours} | `leaves`: {ours} |"
-        f" fairlearn: {theirs} | error-parity: {theirs} |"
+        f" fairlearn: {theirs} | error-parity: {theirs} | `cutoffs` behind the better peer (pairs) |"
     )
-    print("|---" * 6 + "|")
+    print("|---" * 7 + "|")
     with tempfile.TemporaryDirectory() as folder:
+        file, each = audit_file(Path(folder)), (-(-runs // SPLITS), -(-peer_runs // SPLITS))
         for case in cases():
-            measure(case, audit_file(Path(folder)), runs, peer_runs)
+            found = pd.DataFrame(
+                (run for split in range(SPLITS) for run in measure(case, file, split, *each)),
+                columns=["criterion", "method", "split", "run", "broken", "accuracy"],
+            )
+            for criterion, own in found.groupby("criterion", sort=False):
+                print(
+                    "|",
+                    " | ".join([case.name, f"{criterion} {CRITERIA[criterion]}", *cells(own)]),
+                    "|",
+                    flush=True,
+                )
 
 
 if __name__ == "__main__":
