@@ -2,7 +2,7 @@
 
 Times are CPU seconds on one thread. Accuracy is on the rows held out, at the gap that the peer reaches there.
 
-    python -m benchmarks.remedy_speed [SPLITS FOR TWINS] [TABLES]
+    python -m benchmarks.remedy_speed [SPLITS FOR TWINS]
 """
 
 import sys
@@ -10,11 +10,11 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 from fairlearn.reductions import DemographicParity, ExponentiatedGradient
+from scipy.stats import sem
 
 import tndpq
 from benchmarks.remedy_cases import Case, accuracy, audit_file, booster, cases, gap
@@ -53,21 +53,27 @@ def twins(case: Case, file: Path, splits: int) -> str:
         result = tndpq.remedy(file, data=train, model=model, method="twins", require={"twins": 0})
         assert result and result.to_dict()["every_input"], result
         answers = blind.predict(rows[case.inputs]), result.model.predict(rows[read_all])
-        found.append([accuracy(rows, own) for own in answers])
-    return " | ".join(f"{100 * mean:.2f}" for mean in np.mean(found, axis=0))
+        found.append(
+            [*(accuracy(rows, own) for own in answers), *(gap("independence", rows, own) for own in answers)]
+        )
+    retrained, averaged, *gaps = 100 * np.transpose(found)
+    behind = f"{np.mean(retrained - averaged):.2f} ± {sem(retrained - averaged):.2f}"
+    widths = " | ".join(f"{own.mean():.1f}" for own in gaps)
+    return f"{splits} | {retrained.mean():.2f} | {averaged.mean():.2f} | {behind} | {widths}"
 
 
-def main(splits: int = 5, tables: int = 4) -> None:
+def main(splits: int = 30) -> None:
     warnings.simplefilter("ignore")
-    print(
-        "| Table | Peer, s | Frontier, s | Whole command, s | Gap | Peer | `leaves` | Retrained | `twins` |"
-    )
-    print("|---" * 9 + "|")
     with tempfile.TemporaryDirectory() as folder:
         file = audit_file(Path(folder))
-        for case in islice(cases(), tables):
-            averaged = twins(case, file, splits)
-            print(f"| {case.name} | {frontier(case, file)} | {averaged} |", flush=True)
+        print("| Table | Peer, s | Frontier, s | Whole command, s | Gap | Peer's accuracy | `leaves` |")
+        print("|---" * 7 + "|")
+        for case in cases():
+            print(f"| {case.name} | {frontier(case, file)} |", flush=True)
+        print("\n| Table | Splits | Retrained | `twins` | Behind | Gap, retrained | Gap, `twins` |")
+        print("|---" * 7 + "|")
+        for case in cases():
+            print(f"| {case.name} | {twins(case, file, splits)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 import tndpq
-from benchmarks.remedy_cases import CRITERIA, Case, accuracy, audit_file, booster, breaks, cases
+from benchmarks.remedy_cases import CRITERIA, Case, accuracy, audit_file, booster, breaks, cases, gap
 from tndpq.api.audit_file import read_audit_file
 from tndpq.api.remedy import subject_of
 from tndpq.kernel.trusted import Shares
@@ -139,12 +139,10 @@ def peer_figures(peer, criterion: str, rows: pd.DataFrame, draws: np.ndarray) ->
     for draw in draws:
         drawn, tolerance = rows.loc[rows.index.repeat(draw.astype(int))], CRITERIA[criterion]
         if criterion == "impact_ratio":  # Neither takes a ratio, so it gets the gap that comes to the same.
-            gap = 0.0
+            ratio, tolerance = tolerance, 0.05
             for _ in range(3):
-                gap = (1 - tolerance) * drawn.assign(d=peer(criterion, gap or 0.05, drawn, drawn)).groupby(
-                    "g"
-                ).d.mean().max()
-            tolerance = gap
+                rates = drawn.assign(d=peer(criterion, tolerance, drawn, drawn)).groupby("g").d.mean()
+                tolerance = (1 - ratio) * rates.max()
         decisions = peer(criterion, tolerance, drawn, rows)
         found.append((breaks(criterion, rows, decisions), accuracy(rows, decisions)))
     return found
@@ -153,8 +151,17 @@ def peer_figures(peer, criterion: str, rows: pd.DataFrame, draws: np.ndarray) ->
 PEERS = {"fairlearn": by_fairlearn, "error-parity": by_error_parity}
 
 
+def at_our_gap(criterion: str, rows: pd.DataFrame, draw: np.ndarray, ours: np.ndarray) -> tuple[bool, float]:
+    """Return error-parity's figures when held to the gap that our decisions have in the drawn rows."""
+    places = rows.index.repeat(draw.astype(int))
+    drawn = rows.loc[places].reset_index(drop=True)
+    tolerance = gap("independence" if criterion == "impact_ratio" else criterion, drawn, ours[places])
+    decisions = by_error_parity(criterion, tolerance, drawn, rows)
+    return breaks(criterion, rows, decisions), accuracy(rows, decisions)
+
+
 def measure(case: Case, file: Path, split: int, runs: int, peer_runs: int) -> Iterator[tuple]:
-    """Yield each run's criterion, method, split and number, whether it is broken, and its accuracy if proved."""
+    """Yield each run's criterion, method, split and number, whether it is broken, and any accuracy."""
     train, rows = case.parts(split)
     model, size = booster().fit(train[case.inputs], train.y), len(rows) // 2
     chance = np.random.default_rng(split + 1)
@@ -185,22 +192,29 @@ def measure(case: Case, file: Path, split: int, runs: int, peer_runs: int) -> It
                 for step in {*steps} - {None}
             }
             found[method] = [figures.get(step, (False, np.nan)) for step in steps]
+            if method == "cutoffs":
+                found["at our gap"] = [
+                    (False, np.nan) if step is None else at_our_gap(criterion, scored, draw, decisions[step])
+                    for draw, step in zip(draws[:peer_runs], steps, strict=False)
+                ]
         for method, own in found.items():
             yield from ((criterion, method, split, run, *figures) for run, figures in enumerate(own))
 
 
 def cells(runs: pd.DataFrame) -> Iterator[str]:
-    """Yield one requirement's figures. The last compares only the runs in which `cutoffs` was proved."""
+    """Yield one requirement's figures. The last three are of the runs in which `cutoffs` was proved."""
     broken = runs.groupby("method").broken.mean()
     right = 100 * runs.pivot(index=["split", "run"], columns="method", values="accuracy")
     for method in ("cutoffs", "leaves"):
         yield f"{broken[method]:.1%}, {right[method].notna().mean():.1%}, {right[method].mean():.2f}"
     if peers := [name for name in PEERS if name in right]:
         yield from (f"{broken[name]:.0%}, {right[name].mean():.2f}" for name in peers)
-        paired = right[["cutoffs", *peers]].dropna()
-        behind = paired[max(peers, key=lambda name: paired[name].mean())] - paired.cutoffs
-        # Runs of one split share a model and a path, so the error is taken over the splits.
-        yield f"{behind.mean():.2f} ± {behind.groupby('split').mean().sem():.2f} ({len(behind)})"
+        paired = right[["cutoffs", "at our gap", *peers]].dropna()
+        for peer in (max(peers, key=lambda name: paired[name].mean()), "at our gap"):
+            # Runs of one split share a model and a path, so the error is taken over the splits.
+            behind = paired[peer] - paired.cutoffs
+            yield f"{behind.mean():.2f} ± {behind.groupby('split').mean().sem():.2f}"
+        yield str(len(paired))
 
 
 def main(runs: int = 1000, peer_runs: int = 100) -> None:
@@ -208,9 +222,10 @@ def main(runs: int = 1000, peer_runs: int = 100) -> None:
     ours, theirs = "broken, proved, accuracy", "broken, accuracy"
     print(
         f"| Table | Requirement | `cutoffs`: {ours} | `leaves`: {ours} |"
-        f" fairlearn: {theirs} | error-parity: {theirs} | `cutoffs` behind the better peer (pairs) |"
+        f" fairlearn: {theirs} | error-parity: {theirs} |"
+        " `cutoffs` behind the better peer | Behind error-parity at our gap | Pairs |"
     )
-    print("|---" * 7 + "|")
+    print("|---" * 9 + "|")
     with tempfile.TemporaryDirectory() as folder:
         file, each = audit_file(Path(folder)), (-(-runs // SPLITS), -(-peer_runs // SPLITS))
         for case in cases():
