@@ -103,7 +103,7 @@ def test_cutoffs_on_a_score_meet_two_requirements_in_every_intersection(cli, tmp
 
 def test_a_plain_model_is_repaired_on_a_split_table_and_passes_the_audit(cli, tmp_path):
     examples, out = bundled("examples"), tmp_path / "repaired.model.json"
-    lines = f"data = '{examples}/loans-synthetic.csv'\nmodel = '{examples}/loans-blind.model.json'\n"
+    lines = f"data = '{examples}/applicants-synthetic.csv'\nmodel = '{examples}/lender.model.json'\n"
     lines += "target = 'decision'\n"
     file = tmp_path / "audit.toml"
     file.write_text(f"{lines}favourable = 'yes'\nprotected = ['gender']\n[require]\nimpact_ratio = 0.8\n")
@@ -145,6 +145,61 @@ def test_a_remedy_no_better_than_a_constant_is_refused(tmp_path):
     result = by_cutoffs(tmp_path, rows, fit=fit, certificate=tmp_path / "c.tndpq")
     assert result.to_dict()["shortfall"] == "constant" and not (tmp_path / "out.csv").exists()
     assert not tndpq.check(tmp_path / "c.tndpq", expect="fair").ok
+
+
+def test_a_repair_that_ranks_well_but_is_less_accurate_than_a_constant_is_refused(tmp_path):
+    """Most repay, so to grant every loan is more accurate than the original, and than its repair."""
+    fit, rows = (scored(own).assign(repaid=own.repaid | (own.index % 3 > 0)) for own in (FIT, ROWS))
+    result = by_cutoffs(tmp_path, rows, fit=fit)
+    found = result.to_dict()
+    assert found["auc"]["repaired"] > 0.65 and found["accuracy"]["constant"] == pytest.approx(
+        rows.repaid.mean()
+    )
+    assert found["shortfall"] == "constant" and not (tmp_path / "out.csv").exists()
+    assert "The original is no more accurate" in found["advice"]
+
+
+def test_the_demos_lender_clearly_beats_a_constant_before_and_after():
+    accuracy = tndpq.remedy(bundled("examples") / "audit.toml").to_dict()["accuracy"]
+    assert min(accuracy["original"], accuracy["repaired"]) > accuracy["constant"] + 0.2
+
+
+@pytest.mark.parametrize(
+    "line", ["tolerance = 0.01", "ratio = 0.9", 'search = "race"', "everywhere = true", 'inputs = "score"']
+)
+def test_a_key_that_an_audit_refuses_is_refused_in_the_same_words(line, tmp_path):
+    file, said = audit_file(tmp_path, more=line), []
+    for command, keywords in ((tndpq.audit, {}), (tndpq.remedy, {"method": "cutoffs"})):
+        with pytest.raises(tndpq.TndpqError, match="would change nothing") as refusal:
+            command(file, data=scored(ROWS), score="score", **keywords)
+        said.append(str(refusal.value).replace(f"this {command.__name__}", ""))
+    assert said[0] == said[1]
+
+
+def test_a_key_for_another_command_gets_a_note(tmp_path):
+    (note,) = by_cutoffs(tmp_path, scored(ROWS), graph="loans.dot").to_dict()["notes"]
+    assert "`graph`" in note and "plays no part" in note
+
+
+def test_the_files_limit_on_queries_is_kept(tmp_path):
+    with pytest.raises(tndpq.TndpqError, match="limit of 100 queries"):
+        tndpq.remedy(audit_file(tmp_path), data=ROWS, model=lender("lightgbm", BLIND), max_queries=100)
+
+
+def test_everywhere_takes_no_proof_about_the_rows_alone(tmp_path):
+    from sklearn.compose import make_column_transformer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import Normalizer
+
+    rows = FIT[["income", "zip", "repaid"]].assign(sex=(FIT.sex == "m") * 1)[:200]
+    columns = make_column_transformer((Normalizer(), ["income", "zip"]), remainder="passthrough")
+    model = make_pipeline(columns, LogisticRegression())
+    model.fit(rows[["income", "zip", "sex"]], rows.repaid)
+    file, asked = audit_file(tmp_path, "twins = 0"), {"data": rows, "model": model, "method": "twins"}
+    assert "in these rows" in tndpq.remedy(file, **asked).headline
+    with pytest.raises(tndpq.TndpqError, match="Normalizer"):
+        tndpq.remedy(file, everywhere=True, **asked)
 
 
 @pytest.mark.parametrize(

@@ -102,7 +102,7 @@ def audit(file: str | os.PathLike[str], *, data: Any = None, **overrides: Any) -
     """
     read = read_audit_file(file).overridden(data=data, **overrides)
     _require_keys(read)
-    used = _used(read)
+    used = used_keys(read, "audit")
     unused = read.keywords.keys() & {*_OF_OTHER_COMMANDS}
     notes = [read.unused_note("audit", unused)] if unused else []
     call = Call(METRICS, {key: value for key, value in used.items() if key in METRICS.signature.parameters})
@@ -147,13 +147,13 @@ def _require_keys(file: AuditFile) -> None:
             raise lacks(f"`{one.name}` needs a table", 'name it, as in data = "applications.csv"')
 
 
-def _used(file: AuditFile) -> dict[str, Any]:
-    """Return the keys that bear on this run. Refuse one that asks for a test which it would not make."""
+def used_keys(file: AuditFile, command: str) -> dict[str, Any]:
+    """Return the keys that bear on an audit or its remedy. Refuse one that asks for a test never made."""
     names = {one.name for one in file.requirements}
     advice = dict(_INSTEAD)
     if TWINS not in names:
         advice |= dict.fromkeys(_OF_TWINS, "it is about twins: add `twins` under [require], or take it out")
-    if names == {TWINS}:
+    if names <= {TWINS}:
         advice |= dict.fromkeys(("by", "adjust"), "require something of whole groups too, or take it out")
     if "model" not in file.keywords:
         advice |= dict.fromkeys(_OF_MODELS, "it is about a model: add `model`, or take it out")
@@ -161,7 +161,7 @@ def _used(file: AuditFile) -> dict[str, Any]:
     for key in idle:
         if key not in _OF_OTHER_COMMANDS and file.keywords[key] is not False:
             apart = f"take it out, and give {OPTIONS[key].spelling} to `tndpq verify --config`"
-            message = f"in `{file.path}`: `{key}` would change nothing in this audit"
+            message = f"in `{file.path}`: `{key}` would change nothing in this {command}"
             raise TndpqError("usage", message, advice.get(key, apart))
     idle += () if file.keywords.keys() & {"report", "bundle"} else ("title", "about")
     return {key: value for key, value in file.keywords.items() if key not in idle}

@@ -3,20 +3,25 @@
 import os
 import shlex
 from collections.abc import Mapping
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tndpq.api.audit_file import AuditFile, read_audit_file
+from tndpq.api.audit import used_keys
+from tndpq.api.audit_file import OPTIONS, AuditFile, read_audit_file
 from tndpq.api.commands import Call, Command
+from tndpq.api.config import OUTPUTS
 from tndpq.api.metrics import METRICS, read_request
 from tndpq.api.model_columns import OneModel
 from tndpq.api.outputs import Outputs
 from tndpq.api.proofs import require_models
 from tndpq.api.shown import AuditResult
+from tndpq.auditing.flags import Argument
 from tndpq.auditing.individuals import holding
 from tndpq.errors import TndpqError
 from tndpq.file_changes import refuse_overwrite
+from tndpq.models.asking.query_limit import limited_queries
 from tndpq.repairs.request import RemedyRequest
 from tndpq.repairs.results import Remedy
 from tndpq.report.document import Detail, Document
@@ -29,9 +34,8 @@ if TYPE_CHECKING:
 __all__ = ["RemedyResult", "remedy"]
 
 REMEDY = Command("remedy", RemedyRequest, Outputs)
-_OF_OUTPUTS = Command("remedy", Outputs).signature.parameters.keys()
-_NOT_READ = (*_OF_OUTPUTS, "tolerance", "ratio", "every_subset", "reference", "risk", "baseline", "codes")
-"""The file's keys that are for `audit` or `metrics` alone. A remedy must not write over an audit's files."""
+_OF_AUDIT_ALONE = ("allow_untested", "codes", "effort", "points")
+"""An audit reads them, so its file may have them."""
 
 
 class RemedyResult(AuditResult):
@@ -85,7 +89,8 @@ def remedy(file: str | os.PathLike[str], **keywords: Any) -> RemedyResult:
 
     from tndpq.repairs.analysis import Repairer
 
-    repairer = Repairer(subject, asked)
+    with limited_queries(subject.max_queries) if subject.max_queries is not None else nullcontext():
+        repairer = Repairer(subject, asked)
     result = repairer.result(
         outputs.certificate, _command("remedy", read, keywords, call.flags(RemedyRequest))
     )
@@ -115,12 +120,25 @@ def subject_of(file: AuditFile) -> "Subject":
         raise TndpqError(
             "usage", f"in `{file.path}`: no remedy can be proved with `{key}`", "take that key out"
         )
-    call = Call(
-        METRICS, {key: value for key, value in file.keywords_of(METRICS).items() if key not in _NOT_READ}
-    )
+    # A remedy must not write over an audit's files.
+    unread = {*OUTPUTS, *_OF_AUDIT_ALONE}
+    used = {key: value for key, value in used_keys(file, "remedy").items() if key not in unread}
+    unused = {key for key, value in file.keywords.items() if value is not False} - {*used, *OUTPUTS}
+    call = Call(METRICS, {key: value for key, value in used.items() if key in METRICS.signature.parameters})
     source = call.read(OneModel)
+    asking: dict[str, Any] = {
+        key: OPTIONS[key].flag.form.read(Argument(used[key], key, frozenset(), None))
+        for key in used.keys() & {"everywhere", "max_queries"}
+    }
     return Subject(
-        file.data, *read_request(call), file.requirements, source.model, source.inputs, source.trust
+        file.data,
+        *read_request(call),
+        file.requirements,
+        source.model,
+        source.inputs,
+        source.trust,
+        notes=[file.unused_note("remedy", unused)] if unused else [],
+        **asking,
     )
 
 

@@ -38,7 +38,7 @@ def command(report: Path | None, bundle: Path | None) -> int:
     show(["", f"$ tndpq audit {file}", ""])
     show(audit(file, report=report, bundle=bundle)._terminal_lines())
     if bundle:
-        checked = check(bundle, model=examples / "loans-blind.model.json" if has_models else None)
+        checked = check(bundle, model=examples / "lender.model.json" if has_models else None)
         outcome = f"it is valid, and proves the verdict {checked.verdict}" if checked else "it is rejected"
         show(["", *wrapped(f"A reviewer needs only the bundle. Checked just now, {outcome}.")])
         if not checked:

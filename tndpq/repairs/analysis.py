@@ -49,7 +49,10 @@ _BLANKS = "rows with an empty decision, outcome or filter count at their worst, 
 
 @dataclass(frozen=True)
 class Subject:
-    """What the audit's file says: the table, its variables, what is required, and any `model`."""
+    """What the audit's file says: the table, its variables, what is required, and any `model`.
+
+    With `everywhere`, a proof about the twins of the table's rows alone will not do.
+    """
 
     data: Any
     request: MetricsRequest
@@ -58,6 +61,9 @@ class Subject:
     model: Any = None
     inputs: tuple[str, ...] | None = None
     trust: Sequence[str] = ()
+    everywhere: bool = False
+    max_queries: int | None = None
+    notes: Sequence[str] = ()
 
     def classifier(self, asked: RemedyRequest) -> Classifier:
         spec, target, score = self.options.spec(None), self.request.target.variable, self.request.score
@@ -102,8 +108,6 @@ class Repairer:
         self._choice = choice = choose(self._method, path, self._claims, self._proving, left_out, alpha)
 
         self._costs, self._favoured = Costs(self._proving), choice.decisions[choice.step]
-        # An original that loses to a constant is not after accuracy: it takes one error to be the dearer.
-        self._balanced = not self._costs.beats_constant(self._proving.favoured, self._method.stake, None)
         self._twins = self._audit_twins()
         self.shortfall = self._shortfall(None if options.exact else alpha)
         self.repair: Repair | None = None if self.shortfall else choice.repair
@@ -150,14 +154,15 @@ class Repairer:
         if repair and repair.model and isinstance(method, Twins) and (required or method.protected):
             label = self._classifier.score or subject.request.target.variable
             model = repair.model.with_class_names(subject.options.spec(None).ranges.get(label, ()))
-            return prove_blind(model, label, cast(PreparedInputs, self._proving.prepared), subject.inputs)
+            prepared = cast(PreparedInputs, self._proving.prepared)
+            return prove_blind(model, label, prepared, subject.inputs, subject.everywhere)
         return None
 
     def _shortfall(self, alpha: Fraction | None) -> Shortfall | None:
-        choice, stake = self._choice, self._costs.base_rate if self._balanced else self._method.stake
+        choice = self._choice
         if not choice.reached and not (choice.attempt and choice.attempt.reasons):
             return "more-rows" if choice.times_needed else "out-of-reach"
-        if choice.reached and not self._costs.beats_constant(self._favoured, stake, alpha):
+        if choice.reached and not self._costs.beats_constant(self._favoured, alpha):
             return "constant"
         proved = all(choice.attempt.proved.values()) if choice.attempt else True
         return None if choice.repair and proved and self._twins_verdict in (None, "fair") else "reserved"
@@ -203,8 +208,7 @@ class Repairer:
             accuracy = costs.accuracy(favoured) if costs.has_outcome else None
             changed = 1 - (costs.agreement(favoured).repaired or 0)
             measure = costs.measure(claim, favoured) if claim else None
-            balanced = costs.balanced_accuracies(favoured).repaired if self._balanced else None
-            yield FrontierPoint(step, measure, accuracy, balanced, changed, step in self._choice.reached)
+            yield FrontierPoint(step, measure, accuracy, changed, step in self._choice.reached)
 
     def _basis(self, certificate: Path | None) -> Basis:
         whole, attempt = self._proving, self._choice.attempt
@@ -221,6 +225,7 @@ class Repairer:
         rows, rested = float(proving.weights.sum()), self._basis(certificate)
         prepared = proving.prepared
         notes = [*self._method.notes, *([_BLANKS] if choice.has_blanks else ()), *proving.study.base.notes]
+        notes += self._subject.notes
         result = Remedy(
             verdict="undecided" if self.shortfall else "fair",
             headline="",
@@ -238,7 +243,6 @@ class Repairer:
             requirements=list(self._requirements()),
             other_criteria=list(self._other_criteria()),
             accuracy=costs.accuracies(self._favoured),
-            balanced_accuracy=costs.balanced_accuracies(self._favoured) if self._balanced else None,
             auc=costs.aucs(self._method.original_scores(proving), choice.scores),
             agreement=costs.agreement(self._favoured),
             groups=costs.groups(self._favoured),

@@ -1,6 +1,6 @@
 """The proof, by `verify`'s own audit of twins, that a saved model does not read the group."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 
 from tndpq.auditing.request import Request
@@ -22,7 +22,7 @@ class BlindnessProof:
 
 
 def prove_blind(
-    model: Model, label: str, prepared: PreparedInputs, inputs: tuple[str, ...] | None
+    model: Model, label: str, prepared: PreparedInputs, inputs: tuple[str, ...] | None, everywhere: bool
 ) -> BlindnessProof:
     """Return the audit at a tolerance of 0. `prepared` are the original's inputs, and so this model's."""
     twins, spec = prepared.twins, prepared.source.spec
@@ -33,9 +33,10 @@ def prove_blind(
     unread = (name for name in roles.protected if name not in roles.inputs)
     ranges = {name: tuple(dict.fromkeys(filter(None, twins.columns[name].merged))) for name in unread}
     data, domain = (None, TableSpec(ranges=ranges)) if alone else (prepared.data, spec)
-    with suppress(TndpqError):  # A model that cannot be translated can only be asked about rows.
+    # A model that cannot be translated can only be asked about rows, unless the file says `everywhere`.
+    with nullcontext() if everywhere else suppress(TndpqError):
         audit = audit_model(data, model, domain, replace(request, everywhere=True), alpha_given=False)
-        if (result := audit.of_twins(None, None)).verdict != "undecided":
-            return BlindnessProof(audit, result, True)
+        if (result := audit.of_twins(None, None)).verdict != "undecided" or everywhere:
+            return BlindnessProof(audit, result, result.verdict != "undecided")
     audit = audit_model(prepared.data, model, spec, request, alpha_given=False)
     return BlindnessProof(audit, audit.of_twins(None, None), False)

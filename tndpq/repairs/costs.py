@@ -35,20 +35,6 @@ class Costs:
         figure = Figure(self.accuracy(self._sample.favoured), self.accuracy(favoured), constant)
         return figure if self.has_outcome else None
 
-    def balanced_accuracies(self, favoured: Mask) -> Figure:
-        """Return the mean of the shares decided rightly among those who deserve the decision and the rest."""
-        sides = [self._weights * side for side in (self._deserving, ~self._deserving)]
-        original, repaired = (
-            float(np.mean([side @ (own == self._deserving) / (side.sum() or 1) for side in sides]))
-            for own in (self._sample.favoured, favoured)
-        )
-        return Figure(original, repaired, 0.5)
-
-    @property
-    def base_rate(self) -> float:
-        """The share who deserve it. As a stake, it measures balanced accuracy."""
-        return self.accuracy(True)
-
     def agreement(self, favoured: Mask) -> Figure:
         old, weights = self._sample.favoured, self._sample.weights
         share = float(np.average(old, weights=weights))
@@ -65,13 +51,10 @@ class Costs:
         pairs = good.sum() * bad.sum()
         return float(good @ (np.cumsum(bad) - bad / 2) / pairs) if pairs else None
 
-    def beats_constant(self, favoured: Mask, stake: float, alpha: Fraction | None) -> bool:
-        """Return whether it does better than either constant, and with an `alpha` by more than chance.
-
-        To favour someone gains 1 - `stake` if they deserve it, and else loses `stake`. A half is accuracy.
-        """
+    def beats_constant(self, favoured: Mask, alpha: Fraction | None) -> bool:
+        """Return whether it is more accurate than either constant, and with an `alpha` beyond chance."""
         for constant in (0, 1):
-            gains = (favoured.astype(int) - constant) * (self._deserving - stake)
+            gains = (favoured.astype(int) - constant) * (2 * self._deserving - 1)
             noise = normal_quantile(alpha) * np.sqrt(self._weights @ gains**2) if alpha else 0
             if self._weights @ gains <= noise:
                 return False

@@ -62,7 +62,6 @@ class FrontierPoint:
     step: int
     measure: float | None
     accuracy: float | None
-    balanced_accuracy: float | None
     changed: float
     reached: bool
     """Whether both sweeps of every requirement reached it."""
@@ -88,8 +87,6 @@ class Remedy:
     requirements: Sequence[CriterionChange]
     other_criteria: Sequence[CriterionChange]
     accuracy: Figure | None
-    balanced_accuracy: Figure | None
-    """Set if the original is no more accurate than a constant. A repair must then beat one in this."""
     auc: Figure | None
     agreement: Figure
     """With the original's decisions. It stands in for accuracy where there is no outcome."""

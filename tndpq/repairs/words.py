@@ -39,8 +39,6 @@ def limit(criterion: CriterionChange) -> str:
 
 def merit(result: Remedy) -> tuple[str, Figure]:
     """Return the measure in which a repair must beat a constant answer, with its name."""
-    if result.balanced_accuracy:
-        return "Balanced accuracy", result.balanced_accuracy
     return (
         ("Accuracy", result.accuracy)
         if result.accuracy
@@ -115,8 +113,6 @@ def _caveats(result: Remedy, by_chance: bool) -> Iterator[str]:
         yield f"It was fitted on {fitted} rows, and tested on {proved} others."
     if by_chance and not result.shortfall:
         yield "The proof assumes that those played no part in training the original."
-    if result.balanced_accuracy:
-        yield "The original is no more accurate than a constant, so balanced accuracy is the test."
     if result.shortfall:
         return
     if result.method == "cutoffs":
@@ -144,6 +140,8 @@ def _advice(result: Remedy) -> str:
             return "Gather more rows, above all of the smallest groups."
         case "reserved":
             return "Settle that, and try again."
+        case "constant" if (own := result.accuracy) and (own.original or 0) <= (own.constant or 0):
+            return "The original is no more accurate than a constant either. Find a better model first."
     if result.method == "twins":
         return prose(
             "Averaging leaves the gaps that proxies make. To narrow those, set ", method, " to leaves."

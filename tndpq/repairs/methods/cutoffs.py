@@ -36,8 +36,6 @@ class Cutoffs(Method):
             side, self._cutoff = _nearest_cutoff(scores, fitting)
             if favourable_side(scores > self._cutoff, fitting) is None:
                 self.notes = [_NOT_A_CUTOFF.format(score=name_words(str(classifier.score)))]
-        elif 0 < self._cutoff < 1 and scores.min() >= 0 and scores.max() <= 1:
-            self.stake = self._cutoff if side > 0 else 1 - self._cutoff
         self._side, self._decimals = side, _DIGITS - 1 - floor(log10(float(scores.std()) or 1))
         # Rows that lie on the cutoff keep their decisions, which rounding in a saved model would not settle.
         if (tied := scores == self._cutoff).any():

@@ -36,8 +36,6 @@ class Method(ABC):
     """Every score here is turned so that the decision is favourable from 0 up."""
 
     notes: Sequence[str] = ()
-    stake = 0.5
-    """The chance of deserving the favourable decision at which the original gives it, if that is known."""
 
     @abstractmethod
     def fitting_terms(self) -> tuple[Array, Array]:

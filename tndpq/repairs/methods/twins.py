@@ -41,7 +41,7 @@ class Twins(Method):
         side = favourable_side(self._original.scores(self._original.design(features)) > self._threshold, few)
         if side is None or not 0 < cutoff < 1:
             raise not_by_cutoff()
-        self._side, self.stake = side, cutoff if side > 0 else 1 - cutoff
+        self._side = side
         groups = group_features(self._original, fitting)
         self.protected = list(groups[0][0])
         self.blind = self._original.averaged(groups, features.shape[1]) if self.protected else self._original

@@ -73,7 +73,6 @@ def _measures(result: Remedy) -> Table:
     ]
     figures = {
         "accuracy" if result.accuracy else "same decision": result.accuracy or result.agreement,
-        "balanced accuracy": result.balanced_accuracy,
         "AUC": result.auc,
     }
     for name, own in figures.items():
@@ -99,9 +98,7 @@ def _groups(result: Remedy, detail: Detail) -> Figure:
 
 
 def _merit(point: FrontierPoint) -> float:
-    return next(
-        own for own in (point.balanced_accuracy, point.accuracy, 1 - point.changed) if own is not None
-    )
+    return 1 - point.changed if point.accuracy is None else point.accuracy
 
 
 def _frontier(result: Remedy) -> Iterator[Block]:
