@@ -152,19 +152,6 @@ def test_xgboost_that_was_told_its_types_takes_codes(tmp_path):
     assert audit(ROWS, file, twins_only=True).verdict == "unfair"
 
 
-@pytest.mark.parametrize("tolerance", [0, 0.05])
-@pytest.mark.parametrize("make", [lambda: LogisticRegression(max_iter=2000), boosted])
-def test_several_classes_get_a_witness_with_no_table(make, tolerance, tmp_path):
-    rows = ROWS.assign(x=ROWS.x + 30)  # So that the answers are saturated near 0.
-    model, file = make().fit(rows, GRADE), tmp_path / "c.tndpq"
-    result = audit(None, model, values="sex = 0, 1", tolerance=tolerance, certificate=file)
-    assert (result.verdict, result.rows, result.findings[0].individuals) == ("unfair", 0, None)
-    pair = result.findings[0].cells[0]
-    answers = model.predict_proba(pandas.DataFrame({"sex": [0, 1], "x": float(pair["stratum"]["x"])}))
-    assert abs(answers[0] - answers[1]).max() > tolerance and pair["row"] is None
-    assert tndpq.check(file, model=model).verdict == "unfair"
-
-
 def test_a_witness_of_several_classes_obeys_where_and_needs_no_probabilities():
     rows = ROWS.assign(sex=ROWS.sex.map({0: "f", 1: "m"}))
     encoded = make_column_transformer((OneHotEncoder(), ["sex"]), remainder="passthrough")

@@ -15,9 +15,14 @@ from tndpq.kernel.context import Names
 from tndpq.kernel.judgments import Fairness
 from tndpq.kernel.values import Value
 from tndpq.models.asking.answers import WHOLE, Answers, labels_follow
+from tndpq.models.asking.queries import ask_twins, row_answers
 from tndpq.models.asking.twins import Twins
+from tndpq.models.loading.model import Model
 from tndpq.models.preparation.cells import first_places, joint_codes
-from tndpq.models.preparation.prepared_inputs import PreparedInputs
+from tndpq.models.preparation.classes import ClassUse, require_named_classes
+from tndpq.models.preparation.inputs import ColumnRoles
+from tndpq.models.preparation.prepared_inputs import PreparedInputs, prepare_inputs
+from tndpq.table_spec import TableSpec
 from tndpq.text import key_order, unused, value_order
 
 _PAIRS_SHOWN, _CLASSES_COMPARED = 3, 20
@@ -252,3 +257,18 @@ def group_rates(queried: QueriedModel, part: Sequence[str]) -> list[LabelRate]:
         LabelRate(dict(zip(part, map(str, key), strict=True)), n, label and str(label), round(rate, 12))
         for key, n, rate in groups
     ]
+
+
+def query_twins(
+    data: Any, model: Model, spec: TableSpec, request: Request, favourable: Value | None = None
+) -> QueriedModel:
+    """Return the model's answers for each row's twins."""
+    roles = ColumnRoles(request.target, request.protected, request.given, request.inputs)
+    prepared = prepare_inputs(data, model, spec, roles)
+    # A model that can be read needs no answer for each twin. Whether this one can is not known yet.
+    sampled = prepared.twins.too_many and model.kind != "function"
+    twins = prepared.twins.of_some_rows() if sampled else prepared.twins
+    answers = ask_twins(model, twins)
+    by_row = row_answers(model, prepared.twins, answers, sampled)
+    require_named_classes(prepared, request.target, by_row, ClassUse(favourable=favourable))
+    return QueriedModel(prepared, request, twins, answers, by_row)

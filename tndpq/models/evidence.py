@@ -14,6 +14,7 @@ from tndpq.models.asking.queries import ask_twins
 from tndpq.models.asking.synthetic_inputs import with_synthetic_inputs
 from tndpq.models.comparisons import QueriedModel
 from tndpq.models.everywhere.domain import narrowing_words
+from tndpq.models.everywhere.generated_rows import query_boundaries
 from tndpq.models.everywhere.global_verification import GlobalVerification, verify_globally
 from tndpq.models.loading.model import Model
 from tndpq.models.preparation.categories import (
@@ -25,7 +26,7 @@ from tndpq.models.preparation.categories import (
 )
 from tndpq.models.preparation.cells import FEW_VALUES, is_number, value_of
 from tndpq.models.translations import Untranslatable
-from tndpq.models.translations.translation import NotCheap
+from tndpq.models.translations.translation import NotCheap, Unprovable, class_boundaries
 from tndpq.table_spec import TableSpec
 
 
@@ -65,26 +66,53 @@ class Evidence:
         return f"for every input with {narrowing}" if narrowing else "for every input"
 
 
-def gather_evidence(
-    model: Model, queried: QueriedModel | None, spec: TableSpec, request: Request
-) -> Evidence:
+def gather_evidence(queried: QueriedModel, spec: TableSpec) -> Evidence:
     """Translate and search the model. Where that settles too little, query it further."""
-    if queried:
-        _require_fitting_tolerance(request, numbers=queried.answers.kind == "numbers")
-    searched, opaque = None, None
+    model, request, searched, opaque = queried.prepared.model, queried.request, None, None
+    _require_fitting_tolerance(request, numbers=queried.answers.kind == "numbers")
     try:
         with suppress(NotCheap):
             searched = verify_globally(model, queried, spec, request)
     except Untranslatable as problem:
         opaque = problem.reason
-    if searched and not queried:
-        _require_fitting_tolerance(request, numbers=searched.plain.classes is None)
-    if searched and (not queried or _settles(searched, queried)):
-        categories = KnownCategories(list(_unseen_by(searched, queried)) if queried else [])
+    if searched and _settles(searched, queried):
+        categories = KnownCategories(list(_unseen_by(searched, queried)))
         return Evidence(model, request, queried, searched, searched, categories)
-    if not queried:
-        message = f"the model is opaque, because {opaque}; it can only be tried on rows"
-        raise TndpqError("usage", message, "give a table", about="opaque")
+    return _of_answers(queried, searched, opaque)
+
+
+def evidence_without_table(model: Model, spec: TableSpec, request: Request) -> Evidence:
+    """Return the proof about every input or, where only its answers can show `unfair`, the answers."""
+    try:
+        searched = verify_globally(model, None, spec, request)
+    except Untranslatable as problem:
+        boundaries = problem.boundaries if isinstance(problem, Unprovable) else None
+        if boundaries and (queried := query_boundaries(model, boundaries, spec, request)):
+            _require_fitting_tolerance(request, numbers=False)
+            return replace(_of_answers(queried, None, problem.reason), generated=True)
+        message = f"the model is opaque, because {problem.reason}; it can only be tried on rows"
+        raise TndpqError("usage", message, "give a table") from None
+    _require_fitting_tolerance(request, numbers=searched.plain.classes is None)
+    if (check := searched.translation.check) and check.parsed.classes and _is_open(searched, request):
+        boundaries = class_boundaries(model, check.parsed, check.codings)
+        if queried := query_boundaries(model, boundaries, spec, request):
+            answered = _of_answers(queried, searched, None)
+            if any(decision.verdict == "unfair" for decision in answered.proof.decisions.values()):
+                return replace(answered, generated=True)
+    return Evidence(model, request, None, searched, searched, KnownCategories([]))
+
+
+def _is_open(searched: GlobalVerification, request: Request) -> bool:
+    """Return whether some twins may differ in their scores, and the search cannot show that answers do."""
+    return not searched.translation.gives_answers and any(
+        not search.bounded and (request.tolerance or not searched.answers_apart(search))
+        for search in searched.searches.values()
+    )
+
+
+def _of_answers(queried: QueriedModel, searched: GlobalVerification | None, opaque: str | None) -> Evidence:
+    """Return the table of its answers, with further groups and inputs if the rows leave a question open."""
+    model, request = queried.prepared.model, queried.request
     if request.tolerance and queried.answers.kind == "numbers":
         message = (
             "--tolerance can bound this model's numbers only if they can be read from it, and they cannot"

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-import numpy as np
-
 from tndpq.auditing.findings import make_finding
 from tndpq.auditing.headlines import together
 from tndpq.auditing.results import Everywhere, Finding, Individuals, TwinPair, TwinSide
@@ -13,12 +11,10 @@ from tndpq.kernel.context import Names
 from tndpq.kernel.gate import Verdict
 from tndpq.kernel.model.plain import Point
 from tndpq.messages.reservations import reports
-from tndpq.models.asking.queries import ask
 from tndpq.models.comparisons import Pair, TwinComparison, group_rates
 from tndpq.models.everywhere.global_verification import GlobalVerification
 from tndpq.models.evidence import Evidence
 from tndpq.models.guards import Guards
-from tndpq.models.preparation.probes import alike
 from tndpq.models.regions import fitted_regions, regions_around
 from tndpq.models.reservations import ONLY_SCORES, reservation
 from tndpq.numerals import significant
@@ -96,29 +92,16 @@ def _witnesses(evidence: Evidence, part: Names) -> list[TwinPair]:
         cell = _found_pair(proof, part, search.witness, proved=True)
         if proof.translation.gives_answers:
             return [cell]
-        return _in_answers(evidence, proof, search.witness, cell)
+        if evidence.request.tolerance or not (answers := proof.answers_apart(search)):
+            return []
+        higher, lower = replace(cell.higher, answer=answers[0]), replace(cell.lower, answer=answers[1])
+        return [replace(cell, value=answers[0], higher=higher, lower=lower)]
     assert queried
     comparison = queried.comparisons[part]
     return [
         _queried_pair(comparison, pair, bool(comparison.question.on), proved=pair is comparison.pairs[0])
         for pair in comparison.pairs
     ]
-
-
-def _in_answers(
-    evidence: Evidence, searched: GlobalVerification, pair: WorstPair, cell: TwinPair
-) -> list[TwinPair]:
-    """Return twins whose scores differ with the model's own answers, or none if those are alike."""
-    reply = ask(evidence.model, searched.translation.frame(searched.originals(pair)), quietly=True)
-    same_label = reply.labels is None or reply.labels[0] == reply.labels[1]
-    answers = (reply.output if same_label else reply.labels).tolist()
-    if evidence.request.tolerance or alike(*np.split(np.array(answers), 2)):
-        return []
-    if isinstance(answers[0], list):
-        answers = [f"({', '.join(significant(share, 6) for share in shares)})" for shares in answers]
-    first, second = map(str, answers)
-    higher, lower = replace(cell.higher, answer=first), replace(cell.lower, answer=second)
-    return [replace(cell, value=first, higher=higher, lower=lower)]
 
 
 def _widest_gap(evidence: Evidence, part: Names) -> tuple[Everywhere, TwinPair | None]:

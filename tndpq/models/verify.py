@@ -10,7 +10,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from tndpq.auditing.basis import exact_basis
 from tndpq.auditing.pictures import Pictures, pictures
@@ -18,23 +18,15 @@ from tndpq.auditing.request import Request
 from tndpq.auditing.results import Verification
 from tndpq.auditing.verify import Audit
 from tndpq.errors import Diagnostic, TndpqError
-from tndpq.kernel.values import Value
 from tndpq.models import headline
-from tndpq.models.asking.queries import ask_twins, row_answers
 from tndpq.models.audit import audit_twins
 from tndpq.models.certificate import Files, model_certificate
-from tndpq.models.comparisons import QueriedModel
-from tndpq.models.everywhere import without_table
-from tndpq.models.everywhere.generated_rows import at_class_boundaries, widest_twins
-from tndpq.models.everywhere.global_verification import GlobalVerification
-from tndpq.models.evidence import Evidence, gather_evidence
+from tndpq.models.comparisons import query_twins
+from tndpq.models.evidence import Evidence, evidence_without_table, gather_evidence
 from tndpq.models.groups import GroupAudit, audit_groups
 from tndpq.models.loading.load import GivenModel, load_model
-from tndpq.models.loading.model import Model
 from tndpq.models.points import in_points
-from tndpq.models.preparation.classes import ClassUse, require_named_classes
-from tndpq.models.preparation.inputs import ColumnRoles
-from tndpq.models.preparation.prepared_inputs import prepare_inputs, require_no_probabilities
+from tndpq.models.preparation.prepared_inputs import require_no_probabilities
 from tndpq.progress import working
 from tndpq.prose import option, prose
 from tndpq.table_spec import TableSpec
@@ -92,13 +84,10 @@ def audit_model(
     twin_spec = replace(spec, ranges=ranges, unit=None, looks=1, waived=frozenset())
 
     if data is None:
-        evidence = _without_table(model, twin_spec, twin_request)
+        evidence = evidence_without_table(model, twin_spec, twin_request)
     else:  # The first answers get no name here, so that they are freed once further ones replace them.
         evidence = gather_evidence(
-            model,
-            query_twins(data, model, twin_spec, twin_request, request.favourable),
-            twin_spec,
-            twin_request,
+            query_twins(data, model, twin_spec, twin_request, request.favourable), twin_spec
         )
     twins, groups = audit_twins(evidence, spec.exact), None
     if evidence.people and "groups" not in request.waived:
@@ -106,55 +95,6 @@ def audit_model(
     elif alpha_given:
         twins.notes.append(prose("a model's answers are exact, so ", option("--alpha"), " plays no part"))
     return ModelAudit(evidence, twin_spec, twins, groups)
-
-
-def _without_table(model: Model, spec: TableSpec, request: Request) -> Evidence:
-    """Return the proof about every input or, where only its answers can show `unfair`, the answers."""
-    try:
-        evidence = gather_evidence(model, None, spec, request)
-    except TndpqError as problem:
-        if problem.about != "opaque" or (rows := at_class_boundaries(model, spec, request)) is None:
-            raise
-        return _on_generated_rows(rows, model, spec, request)
-    searched = cast(GlobalVerification, evidence.searched)
-    if (
-        len(searched.translation.plains) > 1
-        and request.tolerance
-        and (rows := widest_twins([searched])) is not None
-    ):
-        answered = _on_generated_rows(rows, model, spec, request)
-        if any(decision.verdict == "unfair" for decision in answered.proof.decisions.values()):
-            return answered
-    return evidence
-
-
-def _on_generated_rows(rows: Any, model: Model, spec: TableSpec, request: Request) -> Evidence:
-    """Return the model's answers for these rows and others like them. No `fair` can rest on those."""
-    # In these rows any input may happen to follow a protected variable, so only its name can say that.
-    lines = without_table.named_lines(model, spec, request)
-    held = (
-        line.variable for line in lines if line.kind == "given" and line.variable not in request.protected
-    )
-    request = replace(request, effort=0, given=tuple(dict.fromkeys([*request.given, *held])))
-    evidence = gather_evidence(model, query_twins(rows, model, spec, request, None), spec, request)
-    return replace(evidence, generated=True)
-
-
-def query_twins(
-    data: Any, model: Model, spec: TableSpec, request: Request, favourable: Value | None
-) -> QueriedModel | None:
-    """Return the model's answers for each row's twins, if there is a table."""
-    if data is None:
-        return None
-    roles = ColumnRoles(request.target, request.protected, request.given, request.inputs)
-    prepared = prepare_inputs(data, model, spec, roles)
-    # A model that can be read needs no answer for each twin. Whether this one can is not known yet.
-    sampled = prepared.twins.too_many and model.kind != "function"
-    twins = prepared.twins.of_some_rows() if sampled else prepared.twins
-    answers = ask_twins(model, twins)
-    by_row = row_answers(model, prepared.twins, answers, sampled)
-    require_named_classes(prepared, request.target, by_row, ClassUse(favourable=favourable))
-    return QueriedModel(prepared, request, twins, answers, by_row)
 
 
 def _require_no_table_flag(spec: TableSpec, request: Request) -> None:

@@ -7,13 +7,13 @@ from typing import Any
 from tndpq.auditing.request import Request
 from tndpq.errors import TndpqError
 from tndpq.models.audit import audit_twins
-from tndpq.models.comparisons import QueriedModel
+from tndpq.models.comparisons import QueriedModel, query_twins
 from tndpq.models.decisions import ModelDecisions, before_answers, with_decisions
 from tndpq.models.evidence import gather_evidence
 from tndpq.models.loading.load import load_model
 from tndpq.models.preparation.classes import ClassUse
 from tndpq.models.preparation.rows import in_memory
-from tndpq.models.verify import ModelAudit, audit_model, query_twins
+from tndpq.models.verify import ModelAudit, audit_model
 from tndpq.observational.study.request import MetricsRequest
 from tndpq.prose import prose
 from tndpq.table_spec import TableSpec, share_a_column
@@ -51,7 +51,7 @@ def ask_classifier(
         before_answers(spec, [name, *scores.values()]), unit=None, looks=1, waived=frozenset()
     )
     try:
-        queried = query_twins(data, model, twin_spec, of_twins, None)
+        queried = query_twins(data, model, twin_spec, of_twins)
         _require_blind_cutoff(spec, of_groups, queried)
     except TndpqError as problem:
         if twins_required:
@@ -62,8 +62,8 @@ def ask_classifier(
     if twins_required and of_twins.points:  # Those are other answers than the decisions.
         in_points = replace(twin_spec, ranges={**twin_spec.ranges, **({name: classes} if classes else {})})
         audit = audit_model(data, of_twins.model, in_points, of_twins, alpha_given=False)
-    elif twins_required:
-        evidence = gather_evidence(model, queried, twin_spec, of_twins)
+    elif twins_required and queried:
+        evidence = gather_evidence(queried, twin_spec)
         audit = ModelAudit(evidence, twin_spec, audit_twins(evidence, spec.exact), None)
     decided = with_decisions(
         data,

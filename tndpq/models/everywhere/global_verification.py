@@ -1,10 +1,12 @@
 """A model translated into a plain one, and searched for each set of protected variables."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import ROUND_CEILING, Context
 from fractions import Fraction
 from typing import cast
+
+import numpy as np
 
 from tndpq import limits
 from tndpq.auditing.auditor import Auditor
@@ -17,6 +19,7 @@ from tndpq.kernel.model.plain import Entry, Leaf, NumberTerm, PlainModel, Point
 from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.model.space import pieces_in
 from tndpq.kernel.refusal import Refusal
+from tndpq.models.asking.queries import ask
 from tndpq.models.asking.twins import Twins
 from tndpq.models.comparisons import QueriedModel
 from tndpq.models.everywhere import without_table
@@ -29,9 +32,11 @@ from tndpq.models.loading.catboost import is_catboost
 from tndpq.models.loading.model import Model
 from tndpq.models.loading.structure import parts
 from tndpq.models.preparation.cells import Column, LazyItems, listed
+from tndpq.models.preparation.probes import alike
 from tndpq.models.provenance.input_encoding import handed
 from tndpq.models.translations import Translation, Untranslatable, translate
 from tndpq.models.translations.network import output_size
+from tndpq.numerals import significant
 from tndpq.prose import Prose, option, prose, quoted
 from tndpq.prover.decision import Decision
 from tndpq.prover.everywhere.deciding import ModelLead, query_at, question_for
@@ -39,8 +44,8 @@ from tndpq.prover.everywhere.entries import entry_in
 from tndpq.prover.everywhere.results import GapBounds, WorstPair
 from tndpq.prover.everywhere.search import widest_gap
 from tndpq.syntax.statements import Declaration, Handed, ModelLine, Protected, Target
-from tndpq.table_spec import TableSpec
-from tndpq.text import capitalised
+from tndpq.table_spec import TableSpec, source_columns
+from tndpq.text import capitalised, unused
 
 _ROUNDED_UP = Context(4, ROUND_CEILING)
 _SAMPLED = prose(
@@ -112,6 +117,20 @@ class GlobalVerification:
         """Return the two twins, as the model itself takes them."""
         return [*map(self.recoding.original, pair.points)]
 
+    def answers_apart(self, search: GapSearch) -> list[str]:
+        """Return the model's own answers for the search's twins, or none if those are alike."""
+        if not search.witness:
+            return []
+        frame = self.translation.frame(self.originals(search.witness))
+        reply = ask(self.translation.model, frame, quietly=True)
+        same_label = reply.labels is None or reply.labels[0] == reply.labels[1]
+        answers = (reply.output if same_label else reply.labels).tolist()
+        if alike(*np.split(np.array(answers), 2)):
+            return []
+        if isinstance(answers[0], list):
+            return [f"({', '.join(significant(share, 6) for share in shares)})" for shares in answers]
+        return [*map(str, answers)]
+
     def any_query(self) -> Judgment:
         """Return something that `ground` can answer."""
         point = {
@@ -130,6 +149,10 @@ def verify_globally(
     lines = list(_table_lines(twins)) if twins else without_table.named_lines(model, spec, request)
     decided = queried is not None and request.effort is None and not request.everywhere and queried.all_differ
     translation = translate(model, input_names(lines), _texts(model, twins, spec), cheaply=decided)
+    # If a flag named the input that picks a class, the proof would leave the other classes out.
+    flagged = (request.target, *request.protected, *request.given, *without_table.narrowed(spec))
+    named = {*flagged, *(column for name in flagged for column in source_columns(spec, name))}
+    translation = replace(translation, selector=unused(translation.selector, named.__contains__))
     return search_translation(translation, lines, queried, spec, request)
 
 

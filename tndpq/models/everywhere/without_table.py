@@ -62,7 +62,8 @@ def _line(heading: str, name: str, spec: TableSpec, request: Request) -> Handed:
     return Handed(heading, "given", name)
 
 
-def _narrowed(spec: TableSpec) -> list[str]:
+def narrowed(spec: TableSpec) -> list[str]:
+    """Return the variables that `--where` and `--values` name."""
     return [*(name for where in spec.wheres for name in columns_read(where.condition)), *spec.ranges]
 
 
@@ -74,12 +75,12 @@ def require_inputs(
     for name in (*filtered, *request.given, *(name for name in spec.ranges if name not in request.protected)):
         if name not in plain.named:
             message = f"the model has no input `{name}`, and there is no table"
-            raise TndpqError("unknown-column", message, suggest(name, plain.named, "inputs"))
+            raise TndpqError("unknown-column", message, suggest(name, names, "inputs"))
     for place, other, categories in model.guessed:
         doubtful = [names[place], names[other]]
         # Text categories cannot be named of the wrong column without an error, but numbers can.
         numeric = any(Value(str(category)).number is not None for category in categories)
-        if numeric and set(_narrowed(spec)) & set(doubtful):
+        if numeric and set(narrowed(spec)) & set(doubtful):
             message = (
                 f"the model does not say which of {name_listing(doubtful)} a list of its categories is of"
             )
@@ -96,7 +97,7 @@ def require_missing_known(
         entries: Sequence[Entry] = [Fraction(0), None]
         if name in recoding.codes:
             entries = list(recoding.codes[name][1].values())
-        elif name in _narrowed(spec) and name in source.space.place:
+        elif name in narrowed(spec) and name in source.space.place:
             axis = source.space.axes[source.space.place[name]]
             entries = [*entries, *(source.entry(name, value) for value in source.ranges.get(name, ()))]
             entries = [entry for entry in entries if axis.numeric and axis.holding([entry]) & axis.domain]

@@ -102,7 +102,7 @@ def classes_of(model: Any) -> tuple[list[Any], bool]:
     if not _is_a(model, "BinaryModel") and not _is_a(getattr(model, "family", None), "Binomial"):
         return [], False
     if _is_a(model, "MultinomialModel"):
-        return [], False
+        return list(model._ynames_map.values()), False
     names = model.endog_names
     # A formula makes two columns of a target of text, and the model then predicts the first.
     levels = [_LEVEL.fullmatch(name) for name in names] if isinstance(names, list) else []
@@ -137,7 +137,9 @@ def statsmodels_model(results: Any) -> Model:
         output = np.asarray(output, float)
         if not classes:
             return Reply(output, numbers=output.ndim == 1)
-        return Reply(np.column_stack([output, 1 - output] if first else [1 - output, output]), None, classes)
+        if output.ndim == 1:
+            output = np.column_stack([output, 1 - output] if first else [1 - output, output])
+        return Reply(output, None, classes)
 
     name = type(model).__name__
     if terms is None and not isinstance(model.data.orig_exog, pandas.DataFrame | pandas.Series):

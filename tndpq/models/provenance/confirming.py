@@ -94,6 +94,9 @@ def _require_translation(source: ModelSource, summary: FileSummary, model: Model
     texts = {text for line in handed for _, text in line.cells}.union(*source.plain.listed.values())
     try:
         translation = translate(model, input_names(handed) or model.names or list(source.plain.named), texts)
+        further = set(source.plain.named).difference(translation.names)
+        selectors = [name for name in further if name.rstrip("_") == translation.selector]
+        translation = replace(translation, selector=max(selectors, default=translation.selector))
         plain = recoded(translation, handed).plain
     except Untranslatable as problem:
         raise Disagreement(f"it cannot be translated, because {problem.reason}") from None
@@ -101,6 +104,10 @@ def _require_translation(source: ModelSource, summary: FileSummary, model: Model
         raise Disagreement(problem.diagnostic.message) from None
     if source.plain != plain and (handed or source.plain != translation.plain):
         raise Disagreement(f"it does not translate to {source.name}")
+    if len(translation.plains) > 1:
+        axis = source.space.axes[source.space.place[translation.selector]]
+        if axis.domain != axis.accepted or axis.name in summary.theory.protected:
+            raise Disagreement(f"it narrows or protects `{axis.name}`, which only picks one class's score")
     return translation.gives_answers
 
 

@@ -24,8 +24,6 @@ _NEGLIGIBLE = 24
 
 def folded_network(parsed: ParsedEstimator, codings: Sequence[Coding]) -> tuple[list[LinearTerm], Network]:
     """Return the features that vary, and the network over them."""
-    if parsed.calibration:
-        raise Untranslatable("it calibrates a network")
     (score,) = parsed.scores
     first, *rest = *score.hidden, Dense(np.array([score.weights]), np.array([score.base]))
     if len(rest) >= limits.NETWORK_LAYERS:

@@ -92,3 +92,8 @@ class ParsedEstimator:
     """If it is not the usual one: the probability above which the label is the second class, or the score."""
     folds: Sequence["ParsedEstimator"] = ()
     """The models whose probabilities it averages. It then has all their features, and no score."""
+
+    @property
+    def members(self) -> "list[ParsedEstimator]":
+        """The models that have its scores: its folds, or else itself."""
+        return [member for fold in self.folds for member in fold.members] or [self]

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import combinations, islice
+from itertools import chain, combinations, islice
 from math import isqrt
 from typing import Any, Literal
 from warnings import catch_warnings
@@ -31,23 +31,21 @@ from tndpq.kernel.model.plain import (
     Point,
 )
 from tndpq.models.loading.model import DOUBLE_NOISE, Model, reason
-from tndpq.models.loading.structure import is_sklearn, stages
 from tndpq.models.preparation.cells import named
 from tndpq.models.translations.binning import with_bins_as_trees
 from tndpq.models.translations.coding import Coding, decimal, decoded_frame, encoded_points, plain_codings
 from tndpq.models.translations.comparing import AnswerCheck, accepted_inputs
 from tndpq.models.translations.folding import TreeFolder, fold_weights, too_large
 from tndpq.models.translations.network import folded_network
-from tndpq.models.translations.parsed_estimator import LOGISTIC, ParsedEstimator, Score
+from tndpq.models.translations.parsed_estimator import LOGISTIC, VOTES, ParsedEstimator, Score
 from tndpq.models.translations.readers.registry import read
-from tndpq.models.translations.readers.scikit import FORESTS
 from tndpq.models.translations.scoring import Scorer
 from tndpq.models.translations.transforms import Untranslatable
 from tndpq.text import unused
 
 _LOG_TWO = 0.6931471805599453
 
-_CLASS_PAIRS = 200
+_BOUNDARIES = 200
 
 
 @dataclass(frozen=True)
@@ -69,11 +67,13 @@ class Translation:
     noise: Fraction = DOUBLE_NOISE
     check: AnswerCheck | None = field(default=None, repr=False)
     """None for a plain model's own file."""
+    selector: str = "class"
+    """The name for the further input of `plain` that picks one of several classes."""
 
     @cached_property
     def plain(self) -> PlainModel:
         """The one plain model that a proof is about."""
-        return self.plains[0] if len(self.plains) == 1 else _side_by_side(self.plains)
+        return self.plains[0] if len(self.plains) == 1 else _side_by_side(self.plains, self.selector)
 
     @property
     def gives_answers(self) -> bool:
@@ -118,6 +118,14 @@ class NotCheap(Exception):
     """The model has more nodes than its translation was thought worth."""
 
 
+class Unprovable(Untranslatable):
+    """The model can be read, but no plain model stands for it."""
+
+    def __init__(self, why: str, boundaries: Iterator[Translation]) -> None:
+        super().__init__(why)
+        self.boundaries = boundaries
+
+
 def translate(
     model: Model, names: Sequence[str] | None = None, texts: Collection[str] = (), cheaply: bool = False
 ) -> Translation:
@@ -133,41 +141,52 @@ def translate(
         return replace(whole, plains=(_in_points(whole.plain, doubling),), gives="value")
     if isinstance(model.fitted, PlainModel):
         return _renamed(model, model.fitted, names or list(model.fitted.named))
-    # A forest's nodes are counted first, since it can take 150 MiB merely to list them.
-    members = last.estimators_ if cheaply and is_sklearn(last := stages(model.fitted)[1], *FORESTS) else ()
-    if sum(member.tree_.node_count for member in members) > limits.CHEAP_NODES:
-        raise NotCheap
     with _failures_as_untranslatable():
         parsed, codings = read(model, names, texts)
-    scores = (score for part in (parsed, *parsed.folds) for score in part.scores)
-    if cheaply and sum(len(tree.left) for score in scores for tree in score.trees) > limits.CHEAP_NODES:
+    if why := _unprovable(parsed):
+        raise Unprovable(why, class_boundaries(model, parsed, codings))
+    trees = (tree for member in parsed.members for score in member.scores for tree in score.trees)
+    if cheaply and sum(len(tree.left) for tree in trees) > limits.CHEAP_NODES:
         raise NotCheap
     with _failures_as_untranslatable():
-        if len(parsed.scores) > 1 and any(score.weights for score in parsed.scores):
-            kind = "a network of" if parsed.scores[0].hidden else "linear with"
-            raise Untranslatable(f"it is {kind} more than two classes")
         plains = tuple(_folded(parsed, codings, accepted_inputs(model, parsed, codings)))
         check = AnswerCheck(model, parsed, Scorer(plains, codings))
         check.on_probes()
     return Translation(model, plains, codings, parsed.link.gives, check.noise, check)
 
 
-def class_boundaries(model: Model, names: Sequence[str]) -> Iterator[Translation]:
-    """Yield, for pairs of classes, the chance of the second if only those two were left.
+def _unprovable(parsed: ParsedEstimator) -> str | None:
+    """Return why no plain model can stand for it, if none can."""
+    if parsed.folds and len(parsed.classes) > 2:
+        return "it calibrates more than two classes"
+    if any(member.calibration and member.scores[0].hidden for member in parsed.members):
+        return "it calibrates a network"
+    if len(parsed.scores) > 1 and any(score.weights for score in parsed.scores):
+        return f"it is {'a network of' if parsed.scores[0].hidden else 'linear with'} more than two classes"
+    return None
 
-    The model must be linear or a network.
+
+def class_boundaries(
+    model: Model, parsed: ParsedEstimator, codings: Sequence[Coding]
+) -> Iterator[Translation]:
+    """Yield models of two classes: one for each of a classifier's scores, and for pairs of them.
+
     They are not the model, and prove nothing. They show where its answers are sensitive.
     """
+    scores = ((own, score) for own in parsed.members for score in chain(own.scores, _differences(own.scores)))
     with suppress(Untranslatable), _failures_as_untranslatable():
-        parsed, codings = read(model, names, ())
-        if len(parsed.scores) < 3 or any(score.trees for score in parsed.scores):
-            return
         inputs = accepted_inputs(model, parsed, codings)
-        for one, other in islice(combinations(parsed.scores, 2), _CLASS_PAIRS):
-            weights = [second - first for first, second in zip(one.weights, other.weights, strict=True)]
-            scores = [Score(other.base - one.base, (), weights, hidden=one.hidden)]
-            pair = replace(parsed, scores=scores, link=LOGISTIC, classes=parsed.classes[:2])
-            yield Translation(model, tuple(_folded(pair, codings, inputs)), codings, "probability")
+        for own, score in islice(scores, _BOUNDARIES):
+            link = VOTES if own.link is VOTES else LOGISTIC
+            binary = ParsedEstimator(own.features, [score], link, [0, 1])
+            yield Translation(model, tuple(_folded(binary, codings, inputs)), codings, "probability")
+
+
+def _differences(scores: Sequence[Score]) -> Iterator[Score]:
+    """Yield the difference of each pair that has no trees: their classes meet where that is 0."""
+    for one, other in combinations((score for score in scores if not score.trees), 2):
+        weights = [second - first for first, second in zip(one.weights, other.weights, strict=True)]
+        yield Score(other.base - one.base, (), weights, hidden=one.hidden)
 
 
 @contextmanager
@@ -268,10 +287,10 @@ def _in_points(plain: PlainModel, doubling: Fraction) -> PlainModel:
     return PlainModel(plain.inputs, (*trees,), (*map(term, plain.terms),), scaled(plain.base), plain.divisor)
 
 
-def _side_by_side(plains: Sequence[PlainModel]) -> PlainModel:
+def _side_by_side(plains: Sequence[PlainModel], selector: str) -> PlainModel:
     """Return one model whose further input picks a class's score. So no gap in it is none in any class."""
     first = plains[0]
-    selector = unused("class", first.named.__contains__)
+    selector = unused(selector, first.named.__contains__)
     texts = tuple(map(str, range(len(plains))))
 
     def only_for(text: str, tree: PlainTree) -> PlainTree:

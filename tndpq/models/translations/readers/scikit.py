@@ -35,8 +35,9 @@ def _tree(estimator: Any, column: int = 0, factor: float = 1.0) -> Tree:
         raise unknown(estimator)
     tree = estimator.tree_
     ways = tree.children_left, tree.children_right, tree.feature, tree.threshold, tree.missing_go_to_left
-    left, right, feature, threshold, missing_left = (array.tolist() for array in ways)
-    return Tree(left, right, feature, threshold, missing_left, (tree.value[:, 0, column] * factor).tolist())
+    # Views, since merely listing a large forest's nodes can take 150 MiB.
+    views: list[Any] = [array.data for array in (*ways, tree.value[:, 0, column] * factor)]
+    return Tree(*views)
 
 
 def read_forest(estimator: Any, block: Block) -> ParsedEstimator:

@@ -37,23 +37,28 @@ def read_statsmodels(results: Any, block: Block) -> ParsedEstimator:
         raise Untranslatable("it has had its `predict`, or a part of that, replaced")
     classes, first = classes_of(model)
     link = _link(model, bool(classes), first)
-    weights, terms = np.asarray(results.params, float).tolist(), formula_terms(model)
-    if terms is None:
-        base = 0.0 if (place := constant_place(model)) is None else weights.pop(place)
-        features, score = block.features, Score(base, (), weights[: len(block.features)])
-    elif own := own_functions(model) & {*_LINES, "C", "Q"}:
-        raise Untranslatable(
-            "its formula's `{name}` is not the library's function of that name", name=min(own)
-        )
-    else:
-        features, score = _formula(within, terms, weights, block.features)
-    score = score.scaled(-1.0) if first and link is links.LOGISTIC else score
-    return ParsedEstimator(features, [score], link, classes, refuses_nan=True)
+    terms, scores = formula_terms(model), list[Score]()
+    if terms is not None and (own := own_functions(model) & {*_LINES, "C", "Q"}):
+        template = "its formula's `{name}` is not the library's function of that name"
+        raise Untranslatable(template, name=min(own))
+    # A multinomial model has a column of weights for each class but the first, whose score is 0.
+    columns = np.atleast_2d(np.asarray(results.params, float).T)
+    columns = np.vstack([0 * columns[0], columns]) if link is links.SOFTMAX else columns
+    for weights in columns.tolist():
+        if terms is None:
+            base = 0.0 if (place := constant_place(model)) is None else weights.pop(place)
+            features, score = block.features, Score(base, (), weights[: len(block.features)])
+        else:
+            features, score = _formula(within, terms, weights, block.features)
+        scores.append(score.scaled(-1.0) if first and link is links.LOGISTIC else score)
+    return ParsedEstimator(features, scores, link, classes, refuses_nan=True)
 
 
 def _link(model: Any, classifies: bool, first: bool) -> Link:
     kind = class_of(model)
     function = class_of(model.family.link) if kind in ("GLM", "GEE") else None
+    if kind == "MNLogit" and model.J > 2:
+        return links.SOFTMAX
     if kind == "Logit" or function in ("Logit", "logit"):
         return links.LOGISTIC if classifies else links.SHARE
     if not classifies and (kind in _LINEAR or function in ("Identity", "identity")):
@@ -73,7 +78,7 @@ def _link(model: Any, classifies: bool, first: bool) -> Link:
 def _formula(
     results: Any, terms: Sequence[tuple[list[Factor], slice]], weights: list[float], inputs: Sequence[Feature]
 ) -> tuple[list[Feature], Score]:
-    """Return a feature for each term, and their score. The formula's own design matrix gives the numbers."""
+    """Return a feature for each number and level, and their score, by the formula's own design matrix."""
     factors = [_only_factor(own) for own, _ in terms if own]
     usual: dict[str, Any] = {factor.columns[0]: 0.0 for factor in factors}
     usual |= {factor.columns[0]: factor.levels[0] for factor in factors if factor.levels}
@@ -91,12 +96,14 @@ def _formula(
         (name,), levels = own[0].columns, own[0].levels
         if levels is None:
             at_zero, at_far = added(place, name, [0.0, 2.0**20]).tolist()
-            base, feature, slope = base + at_zero, raw[name], (at_far - at_zero) / 2**20
+            base += at_zero
+            features.append(raw[name])
+            slopes.append((at_far - at_zero) / 2**20)
         else:
-            table = np.append(added(place, name, list(levels)), 0.0)  # An unknown value sets no column.
-            feature, slope = raw[name].then(steps.encode(levels, len(levels)), steps.pick(table)), 1.0
-        features.append(feature)
-        slopes.append(slope)
+            # An unknown value sets no column.
+            coded = raw[name].then(steps.encode(levels, len(levels)))
+            features += [coded.then(steps.among([at])) for at in range(len(levels))]
+            slopes += added(place, name, list(levels)).tolist()
     return features, Score(base, (), slopes)
 
 

@@ -21,18 +21,16 @@ Inner = Callable[[Any], ParsedEstimator]
 
 
 def read_calibrated(estimator: Any, inner: Inner) -> ParsedEstimator:
-    if len(estimator.classes_) != 2:
-        raise Untranslatable("it calibrates more than two classes")
     if len(estimator.calibrated_classifiers_) > limits.MODEL_FOLDS:
         raise Untranslatable(f"it averages more than the limit of {limits.MODEL_FOLDS} folds")
     first, *others = folds = [_fold(fold, inner) for fold in estimator.calibrated_classifiers_]
-    if not others:
+    if not others and len(estimator.classes_) == 2:
         return first
     return ParsedEstimator(
         [feature for fold in folds for feature in fold.features],
         (),
         links.VOTES,
-        first.classes,
+        first.classes if len(estimator.classes_) == 2 else estimator.classes_.tolist(),
         single=any(fold.single for fold in folds),
         dropped=[feature for fold in folds for feature in fold.dropped],
         folds=folds,
@@ -42,10 +40,13 @@ def read_calibrated(estimator: Any, inner: Inner) -> ParsedEstimator:
 def _fold(fold: Any, inner: Inner) -> ParsedEstimator:
     """Return a model with its calibrator, which takes the `decision_function` if there is one."""
     class_of(fold)
-    parsed, (calibrator,) = inner(fold.estimator), fold.calibrators
+    parsed = inner(fold.estimator)
+    if len(fold.classes) > 2:  # No proof is about these, so the scores before the calibration will do.
+        return parsed
     if parsed.folds or parsed.calibration:
         raise Untranslatable("it calibrates a model that is already calibrated")
-    (score,), kind = parsed.scores, class_of(calibrator)
+    (score,), (calibrator,) = parsed.scores, fold.calibrators
+    kind = class_of(calibrator)
     if by_margin := hasattr(fold.estimator, "decision_function"):
         score = score.scaled(_margin(parsed))
     link = links.VOTES if by_margin else parsed.link
