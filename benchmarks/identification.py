@@ -38,5 +38,5 @@ def against_enumeration(size, graphs, listed):
 if __name__ == "__main__":
     for size in (5, 8, 16):
         beside_y0(sys.argv[1], size)
-    for size, graphs, listed in ((6, 200, False), (8, 200, False), (6, 100, True)):
+    for size, graphs, listed in ((6, 200, False), (8, 200, False), (6, 100, True), (8, 60, True)):
         against_enumeration(size, graphs, listed)

@@ -4,10 +4,13 @@ import random
 from fractions import Fraction
 from itertools import product
 
+import pytest
+
 from tndpq import stats
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.judgments import Frequency, Sequent
+from tndpq.kernel.listed.lines import Lines
 from tndpq.kernel.listed.source import Listed
 from tndpq.kernel.values import Value, Values
 
@@ -32,6 +35,25 @@ def queries(chance, people, declared, count):
         event = Context.one(about, some(chance, about, declared))
         if runs := size(people, context):
             yield context, event, size(people, context.join(event)), runs
+
+
+@pytest.mark.parametrize("effort", [30, 20_000])
+def test_a_room_does_not_depend_on_what_was_asked_before(effort, monkeypatch):
+    monkeypatch.setattr("tndpq.kernel.listed.lines.EFFORT", effort)
+    for seed in range(8):
+        chance = random.Random(seed)
+        people = [
+            (dict(zip(RANGES, key, strict=True)), chance.randint(1, 9)) for key in product(*RANGES.values())
+        ]
+        lines, asked = Lines(RANGES), [Context(), Context.of(["a"], RANGES["a"][:1])]
+        for context, event, hits, runs in queries(chance, people, RANGES, 80):
+            if event[0][1].single is not None:
+                lines.add(Sequent(context, event, Fraction(hits, runs)))
+                afresh = Lines(RANGES)
+                for line in lines.listing:
+                    afresh.add(line)
+                query = chance.choice(asked), "t", Values.of(RANGES["t"][0])
+                assert lines.room(*query) == afresh.room(*query), seed
 
 
 def test_true_lines_are_never_refused_and_their_bounds_hold():

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from fractions import Fraction
+from itertools import chain
 from typing import NamedTuple
 
 from tndpq.kernel import reasons as no
@@ -13,6 +14,8 @@ from tndpq.kernel.refusal import bounded, require, total
 from tndpq.kernel.values import Key, Ranges, Value, Values
 
 NONE, ALL = Fraction(0), Fraction(1)
+
+_ANY = ~Values.of()
 
 LONGEST = 16
 """A context of more variables is held only against itself."""
@@ -88,6 +91,10 @@ class Room(NamedTuple):
         return Room(max(self.low, other.low), min(self.high, other.high), [*self.sequents, *other.sequents])
 
 
+_Place = tuple[Context, str]
+"""A variable in a context."""
+
+
 class Lines:
     """Sequents about one variable each: by that variable, by the variables of their context, and by it."""
 
@@ -101,6 +108,10 @@ class Lines:
         self.ranged: set[str] = set()
         """The variables that have a sequent in a compound context."""
         self._effort = 0
+        self._rooms: dict[_Place, dict[object, tuple[Room, int]]] = {}
+        """The rooms worked out so far, each with the effort that it took."""
+        self._readers: dict[_Place, set[_Place]] = {}
+        """Where the rooms are that were worked out from what is known in a place."""
         self.listing: dict[Sequent, None] = {}
         """The lines of the file, in its order."""
 
@@ -131,6 +142,10 @@ class Lines:
         if context not in contexts and context.single != context:
             self.ranged.add(variable)
         contexts[context] = known
+        stale = [(context, variable)]
+        for place in stale:
+            self._rooms.pop(place, None)
+            stale += self._readers.pop(place, ())
 
     def contexts(self, variable: str, shape: Iterable[str]) -> Mapping[Context, Distribution]:
         return self.index.get(variable, {}).get(frozenset(shape), {})
@@ -153,7 +168,7 @@ class Lines:
             yield from (other for other in contexts if is_within(context, dict(other)))
 
     def divisible(self, context: Context, finer: Context) -> bool:
-        return self._divisible.issuperset(finer.less(context).variables)
+        return all(pair[0] in self._divisible or pair in context for pair in finer)
 
     def own(self, context: Context, variable: str, values: Values) -> Room:
         known = self.distribution(context, variable)
@@ -171,34 +186,54 @@ class Lines:
             return self.own(context, variable, values)
         keys: list[object] = [*context.single] or [None]
         near = min((self._holding.get((variable, key), []) for key in keys), key=len)[:EFFORT]
-        self._effort, finer = EFFORT, [other for other in near if self.divisible(context, other)]
-        return self._room(context, variable, values, finer)
+        if not self._divisible.issuperset(chain.from_iterable(shapes)):
+            near = [other for other in near if self.divisible(context, other)]
+        if len(self._rooms) > EFFORT:  # To bound the memory.
+            self._rooms, self._readers = {}, {}
+        self._effort = EFFORT - len(near) - 1
+        held = dict(context)
+        return self._room(context, variable, values, [other for other in near if is_within(other, held)])
 
-    def _room(self, context: Context, variable: str, values: Values, near: list[Context]) -> Room:
+    def _room(self, context: Context, variable: str, values: Values, inside: list[Context]) -> Room:
+        """Return the room that the contexts `inside` this one leave it.
+
+        A part is reached once for each order of its variables, so its room is remembered. It is charged its
+        effort each time, so that no answer depends on what was asked before.
+        """
+        rooms, key = self._rooms.setdefault((context, variable), {}), (values, *map(id, inside))
+        if (known := rooms.get(key)) and known[1] <= self._effort:
+            self._effort -= known[1]
+            return known[0]
+        effort = self._effort
+        room = self._divided(context, variable, values, [other for other in inside if other != context])
+        if self._effort >= 0:
+            rooms[key] = room, effort - self._effort
+        return room
+
+    def _divided(self, context: Context, variable: str, values: Values, near: list[Context]) -> Room:
         room, held = self.own(context, variable, values), dict(context)
-        self._effort -= len(near) + 1
-        near = [other for other in near if other != context and is_within(other, held)]
         cuts: dict[str, dict[Values, list[Context]]] = {}
-        for other in near:
-            for name, part in other.less(context):
-                cuts.setdefault(name, {}).setdefault(part, []).append(other)
+        for other in near if self._effort >= 0 else ():
+            for name, part in other:
+                if name not in held or held[name] != part:
+                    cuts.setdefault(name, {}).setdefault(part, []).append(other)
         for name, parts in cuts.items():
             if self._effort < 0:
                 break
-            others = [other for other in near if name not in other.variables]
-            whole = held.get(name) or ~Values.of()
+            # The contexts that lack the variable count towards the effort of each part.
+            others = 0 if name in held else len(near) - sum(map(len, parts.values()))
+            whole = held.get(name) or _ANY
             left = whole.within(self.ranges[name]) if name in self.ranges else whole
             rooms = []
             for part, inside in parts.items():
-                if not part & ~left:  # Only parts that do not overlap.
+                if _is_subset(part, left):  # Only parts that do not overlap.
                     left &= ~part
                     finer = context.without([name]).join(Context.one(name, part))
-                    rooms.append(
-                        (
-                            self.own(context, name, part).low,
-                            self._room(finer, variable, values, inside + others),
-                        )
-                    )
+                    self._effort -= len(inside) + others + 1
+                    for read in ((context, name), (finer, variable)):
+                        self._readers.setdefault(read, set()).add((context, variable))
+                    weight = self.own(context, name, part).low
+                    rooms.append((weight, self._room(finer, variable, values, inside)))
             room = room.within(_mixture(rooms, covered=not left))
         return room
 
@@ -206,13 +241,21 @@ class Lines:
 def is_within(context: Context, held: Mapping[str, Values]) -> bool:
     """Return whether a context could be reached by dividing the one that is held, and so lies inside it."""
     own = dict(context)
-    return all(name in own and not own[name] & ~values for name, values in held.items())
+    return all(name in own and _is_subset(own[name], values) for name, values in held.items())
+
+
+def _is_subset(part: Values, whole: Values) -> bool:
+    if part.negated:
+        return whole.negated and whole.members <= part.members
+    return part.members.isdisjoint(whole.members) if whole.negated else part.members <= whole.members
 
 
 def _mixture(parts: Sequence[tuple[Fraction, Room]], covered: bool) -> Room:
     """Return bounds on a mixture. Each part has at least its weight, and the rest may go anywhere."""
     rooms = [room for _, room in parts] + ([] if covered else [Room()])
-    spare = max(1 - total(weight for weight, _ in parts), NONE)
-    low = total(weight * room.low for weight, room in parts) + spare * min(room.low for room in rooms)
-    high = total(weight * room.high for weight, room in parts) + spare * max(room.high for room in rooms)
+    low, high = min(room.low for room in rooms), max(room.high for room in rooms)
+    if weighed := [(weight, room) for weight, room in parts if weight]:
+        spare = max(1 - total(weight for weight, _ in weighed), NONE)
+        low = total(weight * room.low for weight, room in weighed) + spare * low
+        high = total(weight * room.high for weight, room in weighed) + spare * high
     return Room(low, high, [sequent for room in rooms[:6] for sequent in room.sequents[:6]])
