@@ -15,6 +15,10 @@ CASES = [
         PERFECT.format("⟨ exact¦⟩") + "protected R\ntarget Y\n1. R: 0 |~ Y: 0 @ ? by ground\n"
         "2. R: 1 |~ Y: 0 @ ? by ground\n3. dependent Y of R by witness 1, 2",
     ),
+    (
+        "UncountedValue",
+        RUNS.replace("500", "900", 1) + "values t = yes, no⟨¦, maybe⟩\n1. unfair g ratio 0.8 for no by ratio",
+    ),
     ("UncountedGroup", RUNS + "values t = yes, no⟨¦, maybe⟩\n1. fair g within 0.1 by exhaustion"),
     (
         "UnknownOutcome",

@@ -90,3 +90,9 @@ def test_a_picked_stratum_pays_for_the_others():
         f"protected g\ntarget t\n{lines}1. unfair g among site: s0 by test\n"
         "2. unfair g given site by subset 1 # rejected"
     )
+
+
+def test_a_ratio_for_a_value_that_nobody_gets_names_no_lump_of_outcomes():
+    lines = "observed g: f |- t: yes @ 0 of 50\nobserved g: m |- t: yes @ 0 of 50\n"
+    (error,) = check_text(f"protected g\ntarget t\n{lines}1. unfair g ratio 0.8 for yes by ratio").errors
+    assert error.code == "no-evidence" and "Any other" not in str(error)

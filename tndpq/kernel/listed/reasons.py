@@ -6,6 +6,7 @@ from fractions import Fraction
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.judgments import Frequency, Sequent
 from tndpq.kernel.refusal import FIX_GRAPH, Refusal
+from tndpq.kernel.values import Value
 
 
 class CompoundLine(Refusal, code="incoherent"):
@@ -108,6 +109,14 @@ class UnknownOutcome(Refusal, code="no-evidence"):
     message = "some counted runs have `{variable}: missing`, and they could hide a gap"
     help = "if that is a decision, give it a name; a table's rows without a target are allowed for"
     variable: str
+
+
+class UncountedValue(Refusal, code="no-evidence"):
+    message = "the `observed` lines do not count `{variable}: {value}` for {context}"
+    help = "correct the value, or add that line; where `values` are declared, the last one's count follows"
+    variable: str
+    value: Value
+    context: Context
 
 
 class UncountedGroup(Refusal, code="no-evidence"):

@@ -9,14 +9,14 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.context import EVERYONE
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.guards import reservations_of
-from tndpq.kernel.listed.reasons import UncountedGroup, UnknownOutcome, UnlistedGroup
+from tndpq.kernel.listed.reasons import UncountedGroup, UncountedValue, UnknownOutcome, UnlistedGroup
 from tndpq.kernel.listed.source import Listed
-from tndpq.kernel.refusal import require
+from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.rules import derive, fairness
 from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import Cell
-from tndpq.kernel.values import MISSING, Exact, Key, Value
+from tndpq.kernel.values import MISSING, Exact, Key, Value, Values
 
 _REST = Exact("Any other")
 """The outcome of the runs that no line counts by name. It equals no value that a line can have."""
@@ -60,6 +60,18 @@ def _require_whole(lines: Listed, scope: Scope, cells: dict[Key, tuple[int, dict
             require(runs == sum(hits.values()), UncountedGroup(scope.cell(key, group)))
 
 
+def _not_counted(theory: Theory, scope: Scope, value: Value) -> Refusal:
+    """Return why a value is no outcome of a sample that lumps some together."""
+    from tndpq.kernel.table.gap_reasons import NotShown
+
+    (about,), known = scope.about, len(scope.given)
+    theory.values(about, Values.of(value))
+    for key, (runs, hits) in cast(Listed, theory.lines).observed.cells(scope).items():
+        if runs and value not in hits:
+            return UncountedValue(about, value, scope.cell(key[:known], key[known:]))
+    return NotShown()
+
+
 def as_sample(step: Step, theory: Theory) -> j.Judgment:
     """Without a table it reads the `observed` lines as a sample, and adds them up over declared `values`.
 
@@ -75,6 +87,8 @@ def as_sample(step: Step, theory: Theory) -> j.Judgment:
     sample = sample_of(theory, scope, whole=not lumps)
     outcomes = sample.source.values(*scope.about)
     require(step.rule != "average" or _REST not in outcomes or len(outcomes) < 3, UncountedGroup(scope.among))
+    if isinstance(claim, j.ByRatio) and _REST in outcomes and claim.favourable not in outcomes:
+        raise _not_counted(theory, scope, claim.favourable)
     # As in a table, the runs without a target could have gone either way.
     require(not claim.fair or claim.on or MISSING not in outcomes, UnknownOutcome(*scope.about))
     on_rows = Step(step.name, replace(claim, among=EVERYONE), ())
