@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from tests.graph_tools.test_effects import HARD
 from tndpq.api.proofs import check_text
 from tndpq.checker.results import CheckedStep
 from tndpq.files import bundled
@@ -136,6 +137,18 @@ def test_pdflatex_compiles_everything_within_the_page(cli, proof, tmp_path):
     log = (tmp_path / "all.log").read_text(errors="replace")
     assert done.returncode == 0, log[-1500:]
     assert not re.findall("Overfull.*|Missing character.*", log)
+
+
+def test_the_formula_for_an_effect_compiles_in_a_plain_article(cli, proof, tmp_path):
+    require_latex("amsmath")
+    graphs = (HARD, "W -> R -> X -> Y, W <-> X, W <-> Y", 'X -> "性别 #1" -> Y, X <-> Y')
+    answers = (cli("graph", "identify", proof(f"graph {g}"), "X", "Y", "--latex", "--json") for g in graphs)
+    body = "".join(f"${answer.json['formula']}$\n\n" for answer in answers)
+    (tmp_path / "f.tex").write_text(
+        rf"\documentclass{{article}}\begin{{document}}\raggedright {body}\end{{document}}"
+    )
+    done = subprocess.run(["pdflatex", "-halt-on-error", "f"], cwd=tmp_path, capture_output=True, input=b"")
+    assert done.returncode == 0 and b"Overfull" not in done.stdout, done.stdout[-2000:]
 
 
 def test_a_fragment_has_the_graph_the_target_and_a_line_for_each_inference(cli):

@@ -39,6 +39,8 @@ class Quotient:
 
 
 Formula = Probability | Sum | Quotient
+_STACKED = 4
+"""The most terms in a fraction, which cannot be broken into lines."""
 
 
 class Notation(NamedTuple):
@@ -51,6 +53,8 @@ class Notation(NamedTuple):
     times: str = " * "
     quotient: str = "[{}] / [{}]"
     brackets: str = "[{}]"
+    stacked: str | None = None
+    """A quotient of few terms, if that is set another way."""
 
     def symbols(self, symbols: Iterable[Symbol]) -> str:
         return ", ".join(self.name(symbol.variable) + "'" * symbol.primes for symbol in symbols)
@@ -64,13 +68,21 @@ class Notation(NamedTuple):
         if isinstance(formula, Probability):
             return self.probability(formula.of, self.symbols(formula.given))
         if isinstance(formula, Quotient):
-            return self.quotient.format(self.spelt(formula.numerator), self.spelt(formula.denominator))
+            template = self.stacked if self.stacked and _terms(formula) <= _STACKED else self.quotient
+            return template.format(self.spelt(formula.numerator), self.spelt(formula.denominator))
         *first, last = formula.factors
         factors = [
             self.brackets.format(self.spelt(f)) if isinstance(f, Sum) else self.spelt(f) for f in first
         ]
         product = self.times.join([*factors, self.spelt(last)])
         return self.sum.format(self.symbols(formula.over), product) if formula.over else product
+
+
+def _terms(formula: Formula) -> int:
+    if isinstance(formula, Probability):
+        return 1
+    parts = formula.factors if isinstance(formula, Sum) else (formula.numerator, formula.denominator)
+    return sum(map(_terms, parts))
 
 
 def plain_symbols(variables: Iterable[str]) -> tuple[Symbol, ...]:

@@ -5,6 +5,7 @@ from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from tndpq.checker.results import CheckedStep
+from tndpq.kernel.judgments import Conditional, Sequent
 from tndpq.kernel.step import Support, Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.messages.caveats import ESTIMATE, qualifiers
@@ -61,7 +62,7 @@ def latex_lines(steps: Sequence[CheckedStep], title: str, remarks: Sequence[str]
         for premise in _too_large(theorem, unplaced):
             yield from _section("Lemma", premise, unplaced.pop(premise))
         above = [unplaced.get(premise) or _cited([premise]) for premise in theorem.premises]
-        tree = _infer(theorem, above, theory)
+        tree = _infer(theorem, above, theory, theorem in results)
         if step := results.get(theorem):
             yield from _section("Theorem" if step.step.theorem else "Step", theorem, tree)
             yield _small_print(f"Rests on {'; '.join(step.rests_on)}.")
@@ -109,7 +110,7 @@ def _cited(premises: Sequence[Theorem]) -> _Tree:
     return _Tree((rf"\AxiomC{{{escaped(text)}}}",), width(text), 1)
 
 
-def _infer(theorem: Theorem, above: list[_Tree], theory: Theory | None) -> _Tree:
+def _infer(theorem: Theorem, above: list[_Tree], theory: Theory | None, result: bool) -> _Tree:
     if len(above) >= len(_INFERENCES):
         above = [_cited(theorem.premises)]
     notes = [note for tree in above for note in tree.notes]
@@ -122,7 +123,7 @@ def _infer(theorem: Theorem, above: list[_Tree], theory: Theory | None) -> _Tree
     elif size > _LINE:
         conclusion = rf"\wrapped{{{conclusion}}}"
     # An estimate is marked in the tree itself, since nearly every step of a derivation may be one.
-    if remarks := [remark for remark in qualifiers(theorem, theory) if remark != ESTIMATE]:
+    if remarks := [remark for remark in remarks_on(theorem, theory, result) if remark != ESTIMATE]:
         notes.append(_small_print(f"Step {name}: {'; '.join(remarks)}."))
     if measured := evidence_text(theorem.evidence):
         notes.append(_small_print(f"Step {name} measured: {measured}."))
@@ -143,6 +144,12 @@ def _infer(theorem: Theorem, above: list[_Tree], theory: Theory | None) -> _Tree
     wide = max(min(size, _LINE) + label, sum(tree.width + _GAP for tree in above) - _GAP)
     high = max((tree.height for tree in above), default=0) + 1 + size // _LINE
     return _Tree(tuple(commands), wide, high, tuple(notes))
+
+
+def remarks_on(theorem: Theorem, theory: Theory | None, result: bool) -> list[str]:
+    """Return a step's qualifiers. A sequent shows the graph on its left, so only a `result` says it again."""
+    shown = not result and isinstance(theorem.judgment, Sequent | Conditional)
+    return [remark for remark in qualifiers(theorem, theory) if not (shown and remark.startswith("ASSUMED"))]
 
 
 def _small_print(text: str) -> str:

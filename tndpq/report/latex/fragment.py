@@ -6,11 +6,10 @@ from tndpq import limits
 from tndpq.checker.results import CheckedStep
 from tndpq.kernel.step import Support, Theorem
 from tndpq.kernel.theory import Theory
-from tndpq.messages.caveats import qualifiers
 from tndpq.messages.evidence import evidence_text
 from tndpq.prose import Caveat, in_lay_words
 from tndpq.report.drawing import roles_of
-from tndpq.report.latex.document import heading, premises_first
+from tndpq.report.latex.document import heading, premises_first, remarks_on
 from tndpq.report.latex.notation import breakable, escaped, formula, paragraphs
 from tndpq.report.latex.picture import STYLES, picture_lines
 from tndpq.syntax import printer
@@ -47,6 +46,7 @@ def fragment_lines(steps: Sequence[CheckedStep], remarks: Sequence[str] = ()) ->
     if theory := next((step.theory for step in steps), None):
         yield from _setting(theory)
     numbers: dict[Theorem, int] = {}
+    results = {step.theorem for step in steps}
     for step in steps:
         if theorem := step.theorem:
             kind = "Theorem" if step.step.theorem else "Step"
@@ -55,7 +55,7 @@ def fragment_lines(steps: Sequence[CheckedStep], remarks: Sequence[str] = ()) ->
                 yield from _remarks(f"This is line ({numbers[theorem]}).")
             for line in premises_first([theorem], numbers):
                 numbers[line] = len(numbers) + 1
-                yield from _inference(line, numbers, theory)
+                yield from _inference(line, numbers, theory, line in results)
             yield from _remarks(f"Rests on {'; '.join(_rests_on(step, theorem, numbers))}.")
     for remark in remarks:
         yield from ("", rf"\par\smallskip\noindent {_text(capitalised(remark))}.")
@@ -96,7 +96,9 @@ def _setting(theory: Theory) -> Iterator[str]:
         yield from (r"\par\noindent", *sentences)
 
 
-def _inference(theorem: Theorem, numbers: dict[Theorem, int], theory: Theory | None) -> Iterator[str]:
+def _inference(
+    theorem: Theorem, numbers: dict[Theorem, int], theory: Theory | None, result: bool
+) -> Iterator[str]:
     text = printer.judgment(theorem.judgment)
     vast = len(text) > _LONGEST_FORMULA or max(map(len, text.split())) > 2 * _LONGEST_WORD
     typeset = formula(theorem.judgment, Support("graph") in theorem.rests_on)
@@ -109,7 +111,9 @@ def _inference(theorem: Theorem, numbers: dict[Theorem, int], theory: Theory | N
     yield rf"\step{{{numbers[theorem]}}}{{{'the judgment below' if vast else f'${typeset}$'}}}{{{how}}}"
     # What was measured says in full how far an assumption was tested.
     remarks = (
-        words for words in qualifiers(theorem, theory) if words != "untested" or not theorem.evidence.scrutiny
+        words
+        for words in remarks_on(theorem, theory, result)
+        if words != "untested" or not theorem.evidence.scrutiny
     )
     notes = [text if vast else "", *map(in_lay_words, remarks), evidence_text(theorem.evidence)]
     yield from _remarks("; ".join(filter(None, notes)))

@@ -30,6 +30,7 @@ _COMBINING = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c
 _ACCENTS = dict(zip(_COMBINING, "`'^~=u.\"rHvc", strict=True))
 _UNBROKEN, _PARAGRAPH = 24, 2_000
 _TOKENS = re.compile(r'"(?:\\.|[^"\\])*"|[^\s",:]+|[,:]')
+_CODE_POINT = re.compile(r"\\codepoint\{(\w+)\}")
 _COMMA = r",\ \allowbreak "
 
 
@@ -193,13 +194,14 @@ def formula(claim: j.Judgment, labelled: bool = False) -> str:
 
 
 def effect_notation() -> Notation:
-    """Return how the formula for an effect is set."""
+    """Return how the formula for an effect is set: with no command of ours, and breakable between terms."""
     return Notation(
-        name=_name,
+        name=lambda text: _CODE_POINT.sub(r"\\textup{\\texttt{[\1]}}", _name(text)),
         given=r"{} \mid {}",
         do=r"\mathrm{{do}}({})",
         sum=r"\sum_{{{}}} {}",
-        times=r" \, ",
-        quotient=r"\frac{{{}}}{{{}}}",
-        brackets=r"\left[ {} \right]",
+        times=r" \, \allowbreak ",
+        quotient=r"\Bigl( \Bigl[ {} \Bigr] \Big/ \allowbreak \Bigl[ {} \Bigr] \Bigr)",
+        brackets=r"\Bigl[ {} \Bigr]",
+        stacked=r"\frac{{{}}}{{{}}}",
     )
