@@ -147,6 +147,7 @@ async def test_hover_and_hints(editor):
     assert "@ 1/3" in (step := await editor.hover("wide")) and "the causal graph" in step
     assert "step 𝒷" in await editor.hover("weakening 𝒷")
     assert "Condition 1" in await editor.hover("by weaken")
+    assert "Judgment: sequent" in await editor.hover("|~")
     assert "MS: caused by 𝒜; values m" in await editor.hover(", MS")
     last = (await editor.hints())[-1]
     assert (last.position, last.label) == (editor.after("?"), "= 1/3 (~0.333)")

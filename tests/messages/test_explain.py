@@ -1,19 +1,24 @@
 import ast
 import re
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 import tndpq
 from tests.kernel.refusal_cases import kernel_refusals
 from tndpq.api.proofs import check_text
+from tndpq.editor.marks import form_at
 from tndpq.files import bundled
+from tndpq.kernel.judgments import Judgment
 from tndpq.kernel.rules import RULES
 from tndpq.messages.explain.codes import CODES
 from tndpq.messages.explain.entries import explain_lines
 from tndpq.messages.explain.examples import EXAMPLES
+from tndpq.messages.explain.judgments import JUDGMENTS
 from tndpq.messages.explain.topics import TOPICS
 from tndpq.syntax.parser import parse_text
+from tndpq.syntax.spans import tokens
 from tndpq.syntax.statements import StepLine
 from tndpq.syntax.versions import lowest_version
 
@@ -58,10 +63,34 @@ def test_a_rule_has_an_example_that_checks(rule):
     assert lines[2]
 
 
+@pytest.mark.parametrize("name", JUDGMENTS)
+def test_a_judgment_s_examples_lead_back_to_its_entry(name):
+    form = JUDGMENTS[name]
+    assert set(form.rules.split()) <= set(RULES)
+    assert {explain_lines(word)[0] for word in (name, *form.also)} == {f"Judgment: {name}"}
+    for example in form.examples:
+        text = f"1. {example} by sorry"
+        assert name in {form_at(text, token.start()) for token in tokens(text)}
+
+
+def test_every_kind_of_judgment_has_an_entry():
+    steps = "\n".join(f"1. {example} by sorry" for form in JUDGMENTS.values() for example in form.examples)
+    assert {type(line.statement.claim) for line in parse_text(steps, "")[0]} == set(get_args(Judgment))
+
+
+def test_a_variable_spelt_as_a_keyword_is_no_judgment():
+    assert form_at("1. independent fair of b by sorry", 16) is None
+
+
+def test_a_word_for_a_judgment_and_a_rule_gets_both_entries():
+    assert {"Judgment: ratio", "by ratio"} <= set(explain_lines("ratio"))
+    assert explain_lines("by ratio")[0] == "by ratio"
+
+
 def test_the_index_lists_every_entry(cli):
     ran = cli("explain")
     assert ran.status == 0
-    assert {*RULES, *CODES, "auto"} <= set(re.split(r"[,\s]+", ran.out))
+    assert {*JUDGMENTS, *RULES, *CODES, "auto"} <= set(re.split(r"[,\s]+", ran.out))
 
 
 def test_a_code_may_be_pasted_as_it_was_printed(cli):

@@ -7,5 +7,5 @@ from tndpq.messages.explain.entries import explain_lines
 @click.command("explain")
 @click.argument("name", required=False)
 def command(name: str | None) -> None:
-    """Explain a rule or an error code, or list them all."""
+    """Explain a judgment, a rule or an error code, or list them all."""
     show(explain_lines(name))

@@ -19,7 +19,7 @@ from tndpq.editor.vocabulary import Vocabulary
 from tndpq.errors import Diagnostic, Place, TndpqError
 from tndpq.file_changes import file_state
 from tndpq.kernel import judgments as j
-from tndpq.messages.explain.entries import explain_lines
+from tndpq.messages.explain.entries import explain_lines, judgment_lines
 from tndpq.messages.reservations import reports
 from tndpq.report.text.check import step_lines
 from tndpq.report.text.file_summary import tests_text
@@ -139,16 +139,21 @@ class CheckedDocument:
         }
 
     def hover(self, point: Point, vocabulary: Vocabulary) -> list[str]:
-        """Return a rule's entry, a variable's roles and values, or a step's value and what it rests on."""
+        """Return a rule's entry, a variable's roles and values, or a step's value and what it rests on.
+
+        On a judgment's keyword or symbol, that judgment's entry follows.
+        """
         mark = word.mark if (word := self.document.mention_at(point)) else None
         if mark and mark.role == "rule":
             with suppress(TndpqError):
-                return explain_lines(mark.name)
+                return explain_lines(f"by {mark.name}")
         if mark and mark.role == "premise":
             return self._described(self._steps[mark.name]) if mark.name in self._steps else []
         about = [self._variable(mark.name, vocabulary)] if mark and mark.role == "variable" else []
+        if not about and (form := self.document.form_at(point)):
+            about = judgment_lines(form)
         for checked, _ in self.steps_within(point.line, point.line):
-            return [*self._described(checked), *(line for text in about for line in ("", text))]
+            return [*self._described(checked), *(["", *about] if about else ())]
         return about
 
     def _described(self, checked: CheckedStep) -> list[str]:

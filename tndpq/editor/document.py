@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from tndpq.editor.marks import Mark, Role, marks
+from tndpq.editor.marks import Mark, Role, form_at, marks
 from tndpq.errors import Place, TndpqError
 from tndpq.syntax.parser import parse, split
 from tndpq.syntax.spans import tokens
@@ -123,6 +123,14 @@ class Document:
         source = self.passage_at(point.line)
         mentions = [Mention(self, source, mark) for mark in marks(source.text)] if source else []
         return next((word for word in reversed(mentions) if word.span.start <= point <= word.span.end), None)
+
+    def form_at(self, point: Point) -> str | None:
+        """Return the form of judgment whose keyword or symbol the point is in, or at the end of."""
+        if source := self.passage_at(point.line):
+            for token in reversed(tokens(source.text)):
+                if (span := Span.of(source, *token.span())).start <= point <= span.end:
+                    return form_at(source.text, token.start())
+        return None
 
     def statement_before(self, point: Point) -> str:
         """Return the text of the statement being typed, up to this point."""

@@ -14,6 +14,16 @@ from tndpq.syntax.words import Slip, is_word, unquoted
 
 Role = Literal["variable", "value", "label", "premise", "rule", "file"]
 _ROLES: dict[str, Role] = {"name": "variable", "atom": "value"}
+_FORMS = {
+    **dict.fromkeys(("fairness", "independence", "trust", "versus"), ""),
+    **{name: name for name in ("sequent", "interval", "prediction", "frequency", "mediate", "path")},
+    **{name: name for name in ("narrower", "copy", "excess", "positive", "posterior")},
+    **{"implication": "conditional", "uncounted": "frequency", "relation": "cause", "expectation": "expect"},
+    **{"change": "worse", "ratio_change": "worse", "value_fairness": "value", "between_twins": "twins"},
+    **{"adjusted": "adjusting", "at_cutoffs": "cutoff", "on_average": "average", "by_ratio": "ratio"},
+    **{"searched": "searching", "imposed": "do", "intervened": "do", "counterfactual": "counterfactually"},
+}
+"""The entry for each of the grammar's judgments. An empty one is named by the judgment's first word."""
 
 
 class Mark(NamedTuple):
@@ -33,6 +43,24 @@ def marks(text: str) -> tuple[Mark, ...]:
     except UnexpectedInput:
         by_start = {mark.start: mark for mark in (*_guessed(text), *_parsed(parser.parser_state.value_stack))}
         return tuple(by_start[start] for start in sorted(by_start))
+
+
+def form_at(text: str, offset: int) -> str | None:
+    """Return the entry of `explain` for the judgment whose keyword or symbol stands at this offset."""
+    try:
+        waiting: list[tuple[str | None, Tree[Token]]] = [(None, tree_parser().parse(text, "statement"))]
+    except UnexpectedInput:
+        return None
+    for outer, tree in waiting:
+        own = [part for part in tree.children if isinstance(part, Token)]
+        form = _FORMS.get(tree.data, outer)
+        form = str(own[0]) if form == "" else form
+        for token in own if tree.data not in _ROLES else ():
+            named = token.type != "WORD" and token not in ",:(){}[]"
+            if named and (token.start_pos or 0) <= offset < (token.end_pos or 0):
+                return form
+        waiting += ((form, part) for part in tree.children if isinstance(part, Tree))
+    return None
 
 
 def _mark(role: Role, word: str, start: int) -> Iterator[Mark]:
