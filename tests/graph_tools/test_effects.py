@@ -196,7 +196,7 @@ def test_every_variable_that_no_sum_binds_is_named_as_free(cli, tmp_path):
 def test_what_a_let_reads_is_a_cause_of_it(cli, tmp_path):
     done = identify(cli, tmp_path, "X -> Y, Z -> Y\nlet X = Z > 1", "X", "Y", "--json")
     assert done.json["adjustment_sets"] == [["Z"]]
-    assert "make a cycle" in identify(cli, tmp_path, "X -> Y\nlet X = y > 1", "X", "Y").err
+    assert "make a cycle" in identify(cli, tmp_path, "X -> Y\nlet X = Y > 1", "X", "Y").err
 
 
 def test_the_formula_is_not_offered_for_rows_that_were_picked(cli, tmp_path):

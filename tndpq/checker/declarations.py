@@ -203,11 +203,11 @@ class Declarations:
             message = f"`{statement.column}` is the unit, so it cannot be the target, protected or the weight"
             raise invalid(line, message, "the unit is the column that says whose each row is")
 
-    def definitions(self) -> dict[str, Names]:
-        defined = {let.name: tuple(columns_read(let.definition)) for let in self.of(Let)}
-        for line in self.of(ProbabilityColumn):
-            if line.column != line.variable:
-                defined[line.variable] = (*defined.get(line.variable, ()), line.column)
+    @staticmethod
+    def definitions(lets: Sequence[Let], columns: Sequence[ProbabilityColumn]) -> dict[str, Names]:
+        defined = {let.name: tuple(columns_read(let.definition)) for let in lets}
+        for line in (line for line in columns if line.column != line.variable):
+            defined[line.variable] = (*defined.get(line.variable, ()), line.column)
         return defined
 
     def spec(self, latent: frozenset[str] = frozenset()) -> TableSpec:

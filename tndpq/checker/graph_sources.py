@@ -6,16 +6,19 @@ from itertools import pairwise
 from pathlib import Path
 
 from tndpq import limits
-from tndpq.checker.blame import invalid, placed
+from tndpq.checker.blame import invalid, placed, refused
+from tndpq.checker.declarations import Declarations, selections
 from tndpq.checker.inputs import AFRESH, Supplier
 from tndpq.errors import TndpqError
-from tndpq.kernel.edges import Edge
+from tndpq.kernel.context import Names
+from tndpq.kernel.edges import Edge, reachable
 from tndpq.kernel.graph import CycleError, Graph
 from tndpq.kernel.judgments import Labelled
+from tndpq.kernel.refusal import Refusal
 from tndpq.progress import working
 from tndpq.syntax import printer
-from tndpq.syntax.statements import Declaration, GraphFrom, GraphLine, Ground, Latent, Line
-from tndpq.table_spec import Let, columns_read
+from tndpq.syntax.statements import Declaration, GraphFrom, GraphLine, Ground, Latent, Line, WeightLine
+from tndpq.table_spec import Let, ProbabilityColumn, Where, columns_read
 
 
 @working("Building the graph")
@@ -76,6 +79,26 @@ def with_lets(graph: Graph, lets: Iterable[Let]) -> Graph:
         nodes.update(ready)
         edges += [(column, name) for name in ready for column in waiting.pop(name)]
     return graph.with_edges(edges)
+
+
+def bound_graph(graph: Graph, lines: Sequence[Line]) -> tuple[Graph, Names]:
+    """Return the graph that the rules use under these statements, and the selections joined to it."""
+    from tndpq.kernel.extended_graph import extended
+
+    stated = [line.statement for line in lines]
+    lets = [let for let in stated if isinstance(let, Let)]
+    columns = [column for column in stated if isinstance(column, ProbabilityColumn)]
+    weight = next((line.variable for line in stated if isinstance(line, WeightLine)), None)
+    selected = selections([where for where in stated if isinstance(where, Where)], weight)
+    try:
+        whole = extended(graph, Declarations.definitions(lets, columns), selected)
+    except Refusal as refusal:
+        raise refused(refusal, Line(GraphLine())) from None
+    around = {
+        node: [*whole.parents[node], *whole.children[node], *whole.spouses[node]] for node in whole.nodes
+    }
+    joined = reachable(around, graph.nodes)
+    return whole, tuple(name for name in selected if name in joined)
 
 
 def respelt(graph: Graph, spelling: Callable[[str], str]) -> Graph:

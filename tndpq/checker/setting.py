@@ -18,7 +18,7 @@ from tndpq.kernel.values import MISSING
 from tndpq.messages.evidence import supports
 from tndpq.syntax import statements as s
 from tndpq.syntax.statements import Line
-from tndpq.table_spec import Let, Where
+from tndpq.table_spec import Let, ProbabilityColumn, Where
 
 if TYPE_CHECKING:
     from tndpq.kernel.model.plain import PlainModel
@@ -106,7 +106,7 @@ class Setting:
             alpha=declared.alpha.alpha,
             family=declared.alpha.family,
             looks=declared.looks,
-            defined=declared.definitions(),
+            defined=declared.definitions(declared.of(Let), declared.of(ProbabilityColumn)),
             selected=selections(declared.of(Where), declared.weight),
             sliced=sliced_variables(lines),
             sweep=declared.one(s.Sweep),

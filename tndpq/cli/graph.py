@@ -11,6 +11,7 @@ from tndpq.cli.audits import parameters
 from tndpq.cli.output import json_option, show_answer, show_notes
 from tndpq.file_changes import write_whole
 from tndpq.graph_tools.queries import ask, find_paths, find_separators, nodes_listed
+from tndpq.graph_tools.roles import marked_graph, proof_in
 from tndpq.report.text.graph import (
     closure_lines,
     effect_lines,
@@ -46,7 +47,7 @@ def command() -> None:
 def paths(file: Path, a: str, b: str, given: tuple[str, ...], limit: int, as_json: bool) -> None:
     """List the paths between A and B, open ones first."""
     graph = load_graph(file)
-    answer = find_paths(graph, ask(graph, a, b, nodes_listed(graph, given)), limit)
+    answer = find_paths(graph, ask(graph, a, b, nodes_listed(graph, given)), limit, proof_in(file).lines)
     show_answer(answer, paths_lines(answer), as_json)
 
 
@@ -63,7 +64,7 @@ def separators(file: Path, a: str, b: str, given: tuple[str, ...], limit: int, a
     They hold observed variables only, and are on top of those given.
     """
     graph = load_graph(file)
-    answer = find_separators(graph, ask(graph, a, b, nodes_listed(graph, given)), limit)
+    answer = find_separators(graph, ask(graph, a, b, nodes_listed(graph, given)), limit, proof_in(file).lines)
     show_answer(answer, separators_lines(answer), as_json)
 
 
@@ -84,7 +85,6 @@ def identify(
     """
     from tndpq.graph_tools.effects import identify_effect
     from tndpq.graph_tools.formulas import Notation
-    from tndpq.graph_tools.roles import proof_in
     from tndpq.report.latex.notation import effect_notation
 
     graph = load_graph(file)
@@ -142,7 +142,6 @@ def draw(
     The path is a shortest one from a protected variable to the target. A proof file's own `protected`
     and `target` lines are the defaults.
     """
-    from tndpq.graph_tools.roles import marked_graph
     from tndpq.report import drawing
 
     marked = marked_graph(file, protected, target, given)

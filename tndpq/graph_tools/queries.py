@@ -1,11 +1,12 @@
 """Questions about two variables of a graph: which paths join them, and what would block those."""
 
 import unicodedata
-from collections.abc import Iterable, Set
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import dataclass, field, replace
 
 from tndpq import limits
 from tndpq.auditing.flags import name_list
+from tndpq.checker.graph_sources import bound_graph
 from tndpq.errors import TndpqError
 from tndpq.graphs.paths import Blockers, MarkedPath, Trail, list_paths
 from tndpq.graphs.separators import smallest_separators, unblockable_path
@@ -15,6 +16,7 @@ from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Cause, Path
 from tndpq.progress import working
 from tndpq.syntax import printer
+from tndpq.syntax.statements import Line
 from tndpq.text import suggest
 
 _DESCENT_SHOWN = 4
@@ -25,6 +27,8 @@ class Question:
     source: str
     target: str
     given: tuple[str, ...]
+    selected: tuple[str, ...] = ()
+    """A proof file's `where` conditions and weight, each a known child of what it reads."""
 
 
 @dataclass(frozen=True)
@@ -91,25 +95,33 @@ def ask(graph: Graph, source: str, target: str, given: Iterable[str] = ()) -> Qu
 
 
 @working("Finding paths")
-def find_paths(graph: Graph, question: Question, limit: int = 20) -> PathsAnswer:
+def find_paths(graph: Graph, question: Question, limit: int = 20, lines: Sequence[Line] = ()) -> PathsAnswer:
+    """Return the paths in the graph that the rules would use under a proof file's `lines`."""
+    graph, selected = bound_graph(graph, lines)
+    question = replace(question, selected=selected)
     source, target, given = question.source, question.target, set(question.given)
-    listing = list_paths(graph, source, target, given, limit=limit)
-    paths = tuple(map(_Labeller(graph, given).labelled, listing.paths))
-    separated = graph.separated({source}, {target}, given, set())
+    listing = list_paths(graph, source, target, given, limit, set(selected))
+    paths = tuple(map(_Labeller(graph, {*given, *selected}).labelled, listing.paths))
+    separated = graph.separated({source}, {target}, given, set(selected))
     return PathsAnswer(question, separated, paths, listing.capped, listing.gave_up)
 
 
 @working("Finding separators")
-def find_separators(graph: Graph, question: Question, limit: int = 10) -> SeparatorsAnswer:
+def find_separators(
+    graph: Graph, question: Question, limit: int = 10, lines: Sequence[Line] = ()
+) -> SeparatorsAnswer:
+    """Return the smallest separators in the graph that the rules would use under a proof file's `lines`."""
+    graph, selected = bound_graph(graph, lines)
+    question = replace(question, selected=selected)
     source, target, given = question.source, question.target, set(question.given)
-    smallest = smallest_separators(graph, {source}, {target}, given, limit=limit)
+    smallest = smallest_separators(graph, {source}, {target}, given, set(selected), limit=limit)
     return SeparatorsAnswer(
         question,
         exists=bool(smallest.sets),
         size=len(smallest.sets[0]) if smallest.sets else None,
         separators=smallest.sets,
         capped=smallest.capped,
-        obstacle=None if smallest.sets else unblockable_path(graph, source, target, given),
+        obstacle=None if smallest.sets else unblockable_path(graph, source, target, given, set(selected)),
     )
 
 

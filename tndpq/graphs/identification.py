@@ -7,7 +7,7 @@ formula and a proof.
 
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from graphlib import TopologicalSorter
 from typing import Literal, NamedTuple
 
@@ -17,7 +17,9 @@ from tndpq.graphs.projection import Hedge, Projection
 from tndpq.kernel.edges import reachable
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Sequent
-from tndpq.kernel.surgery import operated, switch
+from tndpq.kernel.rules.interventions import Move as Rule
+from tndpq.kernel.rules.interventions import obstacle_in
+from tndpq.kernel.surgery import operated
 
 Nodes = frozenset[str]
 
@@ -52,7 +54,7 @@ class Shape(NamedTuple):
 class Move(NamedTuple):
     """A step that keeps the number, and the `shape` of its premise."""
 
-    rule: Literal["action", "exchange", "weakening"]
+    rule: Rule
     shape: Shape
 
 
@@ -84,7 +86,7 @@ class Identifier:
         self, graph: Graph, measured: Iterable[str], factors: dict[str, set[str]] | None = None
     ) -> None:
         self.projection, self._factors = Projection(graph, measured), factors
-        self._world = lru_cache(maxsize=256)(partial(operated, graph))
+        self._world = lru_cache(maxsize=256)(lambda imposed, moving: operated(graph, set(imposed), moving))
         self._rank: dict[str, int] = {}
         self._chains: dict[tuple[Shape, tuple[str, ...], bool], Derivation] = {}
 
@@ -122,12 +124,9 @@ class Identifier:
     def _ordered(self, nodes: Iterable[str]) -> list[str]:
         return sorted(nodes, key=self._rank.__getitem__)
 
-    def _admits(self, rule: str, name: str, shape: Shape) -> bool:
-        rest = shape.without({name})
-        graph = self._world(rest.imposed, () if rule == "weakening" else (name,))
-        source = name if rule == "weakening" else switch(name)
-        blocking = rest.imposed | rest.atomic | ({name} if rule == "exchange" else set())
-        return graph.separated({source}, shape.right, blocking, set())
+    def _admits(self, rule: Rule, name: str, shape: Shape) -> bool:
+        rest = (tuple(sorted(names)) for names in shape.without({name}))
+        return not obstacle_in(self._world, rule, (name,), *rest)
 
     def _with_conditions_set(self, shape: Shape) -> tuple[Shape, list[Move]]:
         """Set each observed variable for which that changes nothing."""
@@ -142,7 +141,7 @@ class Identifier:
         while made < len(moves):
             made = len(moves)
             for name in self._ordered(shape.imposed | shape.atomic):
-                rule: Literal["action", "weakening"] = "action" if name in shape.imposed else "weakening"
+                rule: Rule = "action" if name in shape.imposed else "weakening"
                 if self._admits(rule, name, shape.about(needed)):
                     moves.append(Move(rule, shape := shape.without({name})))
                 elif exchanging and rule == "action" and self._admits("exchange", name, shape):

@@ -88,9 +88,16 @@ def open_path(
     return None if steps is None else _trail(source, steps)
 
 
-def list_paths(graph: Graph, source: str, target: str, atomic: Set[str], limit: int = 20) -> PathListing:
+def list_paths(
+    graph: Graph,
+    source: str,
+    target: str,
+    atomic: Set[str],
+    limit: int = 20,
+    compound: Set[str] = frozenset(),
+) -> PathListing:
     """Return at most `limit` paths. If any path is open, the first is."""
-    passes = _opening(graph, atomic, set())
+    passes = _opening(graph, atomic, compound)
     paths: dict[Trail, MarkedPath] = {}
     try:
         for rule in (passes, lambda node, collider: True):

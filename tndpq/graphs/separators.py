@@ -14,6 +14,7 @@ from tndpq.errors import TndpqError
 from tndpq.graphs.paths import Trail, open_path
 from tndpq.kernel.edges import reachable
 from tndpq.kernel.graph import Graph
+from tndpq.kernel.surgery import operated
 
 _START, _END = 0, 1
 _UNBOUNDED = 1 << 60
@@ -63,10 +64,41 @@ def smallest_separators(
     return Separators(tuple(cuts[:limit]), capped=len(cuts) > limit)
 
 
-def unblockable_path(graph: Graph, source: str, target: str, given: Set[str] = frozenset()) -> Trail | None:
+def adjustment_sets(
+    graph: Graph,
+    causes: Set[str],
+    effects: Set[str],
+    atomic: Set[str] = frozenset(),
+    compound: Set[str] = frozenset(),
+    *,
+    controls: Set[str] | None = None,
+    limit: int = 10,
+) -> Separators:
+    """Return the smallest sets that meet the adjustment criterion of Shpitser, VanderWeele and Robins.
+
+    Beside known variables, which the causes must not affect, only what they do not affect is used. With
+    `controls` that they do not affect, it is Pearl's condition for exchanging `do`, whatever is known.
+    """
+    if controls is None:
+        after = operated(graph, causes)
+        affected = reachable(after.children, causes).keys() - causes
+        on_the_way = affected & reachable(after.parents, effects).keys()
+        forbidden = affected if atomic or compound else reachable(graph.children, on_the_way).keys()
+        if not forbidden.isdisjoint({*atomic, *compound}):
+            return Separators(())
+        controls = graph.nodes - forbidden
+    # A path that leaves a cause by a cut edge carries the effect, or meets a collider that stays closed.
+    edges = (edge for edge in graph.edges if edge[0] not in causes or edge[1] in controls)
+    back_doors = Graph(edges, graph.confounded, graph.nodes, graph.latent)
+    return smallest_separators(back_doors, causes, effects, atomic, compound, allowed=controls, limit=limit)
+
+
+def unblockable_path(
+    graph: Graph, source: str, target: str, atomic: Set[str] = frozenset(), compound: Set[str] = frozenset()
+) -> Trail | None:
     """Return a path that stays open when every ancestor that could be given is, so no set separates."""
-    ancestors = reachable(graph.parents, {source, target, *given}).keys() - graph.latent - {source, target}
-    return open_path(graph, source, target, given | ancestors)
+    ancestors = reachable(graph.parents, {source, target, *atomic, *compound}).keys()
+    return open_path(graph, source, target, atomic | (ancestors - graph.latent - {source, target}), compound)
 
 
 class _Network:

@@ -30,7 +30,7 @@ from tndpq.syntax.words import Slip, unquoted
 from tndpq.text import counted, suggest
 
 HELP = {
-    "help": ("[NAME]", "this list, or a rule or an error code explained"),
+    "help": ("[NAME]", "this list, or a judgment, a rule or an error code explained"),
     "show": ("[NAME]", "the work so far, or one step"),
     "why": ("[NAME]", "what a step rests on, or why it fails; without a name, the last answer"),
     "tree": ("[NAME]", "a step's whole derivation"),
@@ -125,7 +125,7 @@ class Commands:
             return
         names = [name.lstrip(":")] if name else list(HELP)
         rows = table([(f"  :{known} {HELP[known][0]}", HELP[known][1]) for known in names], left=2)
-        self.show(rows if name else [*_INTRODUCTION, *rows, "", "`:help rules` lists the rules and codes."])
+        self.show(rows if name else [*_INTRODUCTION, *rows, "", "`:help rules` lists every entry."])
 
     def _show(self, name: str) -> None:
         if name:
@@ -166,8 +166,8 @@ class Commands:
         first, second, given = _two_and_given("paths", argument)
         if len(first) > 1 or len(second) > 1:
             raise _usage("paths")
-        graph = self._declared_graph()
-        self.show(paths_lines(find_paths(graph, ask(graph, first[0], second[0], given))))
+        graph, lines = self._declared_graph(), self.work.session.setting.declarations.lines
+        self.show(paths_lines(find_paths(graph, ask(graph, first[0], second[0], given), lines=lines)))
 
     def _identify(self, argument: str) -> None:
         graph, last = self._declared_graph(), tokens(argument)[-1]

@@ -1,6 +1,8 @@
 """Sequents with `do`: Pearl's three rules, each decided by the graph's reachability."""
 
+from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from typing import Literal, cast
 
 from tndpq.kernel.context import Context, Names
@@ -106,11 +108,25 @@ def obstacle(
     theory: Theory, move: Move, moving: Names, right: Names, imposed: Names, atomic: Names, compound: Names
 ) -> OpenUnderDo | None:
     """Return why the graph does not admit this move, among variables that are set or known."""
+    world = partial(_world, theory, named=(*moving, *right, *atomic, *compound))
+    return obstacle_in(world, move, moving, right, imposed, atomic, (*compound, *theory.selected))
+
+
+def obstacle_in(
+    world: Callable[[Names, Names], Graph],
+    move: Move,
+    moving: Names,
+    right: Names,
+    imposed: Names,
+    atomic: Names,
+    compound: Names,
+) -> OpenUnderDo | None:
+    """Return the same with no theory. `world` gives the graph with some nodes set, and others switched."""
     switched = () if move == "weakening" else moving
-    graph = _world(theory, imposed, switched, (*moving, *right, *atomic, *compound))
+    graph = world(imposed, switched)
     sources = set[str](map(switch, switched)) or set(moving)
     blocking = {*imposed, *atomic, *(moving if move == "exchange" else ())}
-    opening = {*compound, *theory.selected}
+    opening = set(compound)
     if graph.separated(sources, set(right), blocking, opening):
         return None
     known = Connected(tuple(sorted(sources)), right, tuple(sorted(blocking)), tuple(sorted(opening)))

@@ -4,11 +4,10 @@ from collections.abc import Iterator, Set
 from itertools import chain, combinations, islice
 
 from tndpq.graphs.paths import Trail
-from tndpq.graphs.separators import smallest_separators
+from tndpq.graphs.separators import adjustment_sets
 from tndpq.kernel.context import Names
 from tndpq.kernel.edges import reachable
 from tndpq.kernel.rules.interventions import obstacle
-from tndpq.kernel.surgery import switch
 from tndpq.kernel.theory import Theory
 from tndpq.messages.paths import trail_under_do
 
@@ -42,10 +41,9 @@ def smallest_sets(
     compound: Set[str] = frozenset(),
 ) -> tuple[Names, ...]:
     """Return the smallest adjustment sets, beside what is known. The graph alone picks them."""
-    graph, allowed = theory.world(frozenset(), causes), set(controls(theory, causes, right)) - compound
-    ends, known = (set(map(switch, causes)), set(right)), ({*atomic, *causes}, {*compound, *theory.selected})
-    separators = smallest_separators(graph, *ends, *known, allowed=allowed, limit=_SMALLEST)
-    return tuple(tuple(sorted(names)) for names in separators.sets)
+    allowed, known = set(controls(theory, causes, right)) - compound, (atomic, {*compound, *theory.selected})
+    graph = theory.bound_graph
+    return adjustment_sets(graph, set(causes), set(right), *known, controls=allowed, limit=_SMALLEST).sets
 
 
 def closing_sets(

@@ -75,7 +75,8 @@ def paths_lines(answer: PathsAnswer) -> list[str]:
 
 
 def _given(question: Question, lead: str = " given") -> str:
-    return f"{lead} {nodes(question.given)}" if question.given else ""
+    known = (*question.given, *question.selected)
+    return f"{lead} {nodes(known)}" if known else ""
 
 
 def _reasons(path: LabelledPath) -> Iterator[str]:
