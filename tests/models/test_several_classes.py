@@ -147,6 +147,12 @@ def test_others_that_never_read_it_need_a_table(kind, tmp_path):
         audit(fitted(kind, ROWS.assign(sex=0), tmp_path)[1])
 
 
+def test_inputs_at_which_the_library_overflows_are_left_out():
+    model = multinomial(ROWS.assign(x=ROWS.x - 1000))
+    assert np.isnan(model.predict(ROWS).to_numpy()).any()
+    assert audit(model, tolerance=0.1).verdict == "unfair"
+
+
 class TestAColumnNamedClass:
     """The plain model has an input of that name, which picks a class's score."""
 

@@ -15,7 +15,7 @@ from tndpq.models.everywhere import without_table
 from tndpq.models.everywhere.global_verification import GlobalVerification, search_translation
 from tndpq.models.loading.model import Model
 from tndpq.models.translations import Translation
-from tndpq.models.translations.coding import encoded_rows
+from tndpq.models.translations.coding import encoded_rows, headings
 from tndpq.models.translations.scoring import Scorer
 from tndpq.table_spec import TableSpec
 
@@ -36,7 +36,24 @@ def query_boundaries(
     rows, free = pandas.concat(frames, ignore_index=True), set(held).difference(without_table.narrowed(spec))
     if linear := [proof.translation for proof in proofs if proof.plain.terms and not proof.plain.network]:
         rows = pandas.concat([rows, _centred(rows, linear, free)], ignore_index=True)
-    return query_twins(rows, model, spec, request)
+    rows = _answered(rows, proofs[0].translation, held)
+    return query_twins(rows, model, spec, request) if len(rows) else None
+
+
+def _answered(rows: Any, translation: Translation, held: Sequence[str]) -> Any:
+    """Return the rows without those for which, or for whose twins, the library's softmax overflows."""
+    model, names = translation.model, translation.names
+
+    def finite(frame: Any) -> Any:
+        with np.errstate(all="ignore"):
+            output = model.ask(frame[names].set_axis(headings(model, translation.codings), axis=1)).output
+        return pandas.DataFrame(output).notna().all(axis=1).to_numpy()
+
+    if (kept := finite(rows)).all():
+        return rows
+    for group in rows[kept].drop(columns=held).drop_duplicates().to_dict("records"):
+        kept = kept & finite(rows.assign(**group))
+    return rows[kept]
 
 
 def _centred(rows: Any, linear: Sequence[Translation], free: set[str]) -> Any:

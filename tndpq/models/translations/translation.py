@@ -45,7 +45,7 @@ from tndpq.text import unused
 
 _LOG_TWO = 0.6931471805599453
 
-_BOUNDARIES = 200
+_BOUNDARIES, _NETWORK_BOUNDARIES = 200, 15
 
 
 @dataclass(frozen=True)
@@ -174,9 +174,10 @@ def class_boundaries(
     They are not the model, and prove nothing. They show where its answers are sensitive.
     """
     scores = ((own, score) for own in parsed.members for score in chain(own.scores, _differences(own.scores)))
+    most = _NETWORK_BOUNDARIES if parsed.members[0].scores[0].hidden else _BOUNDARIES
     with suppress(Untranslatable), _failures_as_untranslatable():
         inputs = accepted_inputs(model, parsed, codings)
-        for own, score in islice(scores, _BOUNDARIES):
+        for own, score in islice(scores, most):
             link = VOTES if own.link is VOTES else LOGISTIC
             binary = ParsedEstimator(own.features, [score], link, [0, 1])
             yield Translation(model, tuple(_folded(binary, codings, inputs)), codings, "probability")
