@@ -147,6 +147,15 @@ def test_others_that_never_read_it_need_a_table(kind, tmp_path):
         audit(fitted(kind, ROWS.assign(sex=0), tmp_path)[1])
 
 
+def test_with_a_table_a_calibrated_model_is_asked_where_its_trees_read_it():
+    rows = pandas.DataFrame({"sex": np.arange(300) % 2, "x": np.arange(300) // 2 % 15 * 1000.0})
+    trained = rows.replace({"x": {5000: 7776.0, 6000: 7777.0, 7000: 7778.0}})
+    grade = np.where((trained.x == 7777) & (trained.sex == 1), 2, np.digitize(trained.x, [2500, 12500]))
+    inner = FrozenEstimator(tree.DecisionTreeClassifier(random_state=0).fit(trained, grade))
+    model = calibrated(inner, "isotonic").fit(trained, grade)
+    assert not gaps(model, rows).any() and audit(model, rows, twins_only=True).verdict == "unfair"
+
+
 def test_inputs_at_which_the_library_overflows_are_left_out():
     model = multinomial(ROWS.assign(x=ROWS.x - 1000))
     assert np.isnan(model.predict(ROWS).to_numpy()).any()

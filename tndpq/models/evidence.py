@@ -1,6 +1,6 @@
 """What the verdicts on twins rest on: a translation if that settles them, and else the model's answers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import prod
@@ -15,7 +15,7 @@ from tndpq.models.asking.synthetic_inputs import with_synthetic_inputs
 from tndpq.models.comparisons import QueriedModel
 from tndpq.models.everywhere.domain import narrowing_words
 from tndpq.models.everywhere.generated_rows import query_boundaries
-from tndpq.models.everywhere.global_verification import GlobalVerification, verify_globally
+from tndpq.models.everywhere.global_verification import GlobalVerification, search_boundaries, verify_globally
 from tndpq.models.loading.model import Model
 from tndpq.models.preparation.categories import (
     KnownCategories,
@@ -70,15 +70,18 @@ def gather_evidence(queried: QueriedModel, spec: TableSpec) -> Evidence:
     """Translate and search the model. Where that settles too little, query it further."""
     model, request, searched, opaque = queried.prepared.model, queried.request, None, None
     _require_fitting_tolerance(request, numbers=queried.answers.kind == "numbers")
+    guides: Iterable[GlobalVerification] = ()
     try:
         with suppress(NotCheap):
             searched = verify_globally(model, queried, spec, request)
     except Untranslatable as problem:
         opaque = problem.reason
+        if isinstance(problem, Unprovable) and (request.everywhere or not request.tolerance):
+            guides = search_boundaries(problem.boundaries, queried, spec)
     if searched and _settles(searched, queried):
         categories = KnownCategories(list(_unseen_by(searched, queried)))
         return Evidence(model, request, queried, searched, searched, categories)
-    return _of_answers(queried, searched, opaque)
+    return _of_answers(queried, searched, opaque, guides)
 
 
 def evidence_without_table(model: Model, spec: TableSpec, request: Request) -> Evidence:
@@ -110,8 +113,16 @@ def _is_open(searched: GlobalVerification, request: Request) -> bool:
     )
 
 
-def _of_answers(queried: QueriedModel, searched: GlobalVerification | None, opaque: str | None) -> Evidence:
-    """Return the table of its answers, with further groups and inputs if the rows leave a question open."""
+def _of_answers(
+    queried: QueriedModel,
+    searched: GlobalVerification | None,
+    opaque: str | None,
+    guides: Iterable[GlobalVerification] = (),
+) -> Evidence:
+    """Return the table of its answers, with further groups and inputs if the rows leave a question open.
+
+    The worst inputs of the search, or else of the `guides`, are among those.
+    """
     model, request = queried.prepared.model, queried.request
     if request.tolerance and queried.answers.kind == "numbers":
         message = (
@@ -125,7 +136,7 @@ def _of_answers(queried: QueriedModel, searched: GlobalVerification | None, opaq
         queried = _with_absent_groups(queried, categories)
     # A search that bounds the answers has already looked everywhere. One of scores shows where to look.
     if not (queried.all_differ or (searched and searched.translation.gives_answers)):
-        seeds = list(_worst_inputs(searched)) if searched else []
+        seeds = [seed for own in ([searched] if searched else guides) for seed in _worst_inputs(own)]
         wider = with_synthetic_inputs(queried, categories.others, seeds)
         queried = wider if _is_comparable(wider) else queried
     return Evidence(model, request, queried, searched, AnswerTable(queried), categories, opaque)

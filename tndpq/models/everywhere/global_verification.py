@@ -1,6 +1,7 @@
 """A model translated into a plain one, and searched for each set of protected variables."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from decimal import ROUND_CEILING, Context
 from fractions import Fraction
@@ -154,6 +155,16 @@ def verify_globally(
     named = {*flagged, *(column for name in flagged for column in source_columns(spec, name))}
     translation = replace(translation, selector=unused(translation.selector, named.__contains__))
     return search_translation(translation, lines, queried, spec, request)
+
+
+def search_boundaries(
+    boundaries: Iterable[Translation], queried: QueriedModel, spec: TableSpec
+) -> Iterator[GlobalVerification]:
+    """Yield the search of each of a model's class boundaries. None is a proof about the model."""
+    lines = list(_table_lines(queried.twins))
+    for boundary in boundaries:
+        with suppress(Untranslatable):
+            yield search_translation(boundary, lines, queried, spec, queried.request)
 
 
 def search_translation(
