@@ -131,7 +131,7 @@ def _query_sentences(model: AskedModel, result: Verification) -> Iterator[str]:
     if not model.distinct_rows:
         twins = f"twins that differ in nothing but {listing(result.protected)}"
         inputs = counted(model.new_inputs, "generated input")
-        yield f"The model has several classes, so it is asked about {twins}, on {inputs}."
+        yield f"The model is read only as far as its scores, so it is asked about {twins}, on {inputs}."
         yield _noise_sentence(model, result.tolerance)
         return
     new = f" and {counted(model.new_inputs, 'new input')}" if model.new_inputs else ""
