@@ -1,4 +1,9 @@
-"""Whether a file that an audit writes holds individuals' rows. Each answer is the reason, or empty."""
+"""Whether a file that an audit writes holds individuals' rows. Each answer is the reason, or empty.
+
+Counts do if a line is one person's, if there are under 5 rows to a line on average, or if a column of 10 or
+more values all but tells the line; of a weighted table, also if they have fractions or over 200 lines. A
+certificate or a page does if it is about one person, or shows twins from a table.
+"""
 
 import csv
 from collections.abc import Iterator, Mapping

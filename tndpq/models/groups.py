@@ -1,4 +1,11 @@
-"""The second question of `verify --model`: whether whole groups fare differently under its decisions."""
+"""The second question of `verify --model`: whether whole groups fare differently under its decisions.
+
+Labels are compared by their shares. A model with only probabilities is compared by its likeliest class and by
+its mean probabilities, which share α. Mean probabilities also count where one label goes to all rows but 2%
+and fewer than 10. Numbers are compared at every cutoff, or with a tolerance by their means. A protected
+number of more than 10 values is cut into three to five bands. Values that the model may not know leave the
+question undecided if over 1% of the rows have one.
+"""
 
 import hashlib
 from collections.abc import Hashable, Iterator, Mapping, Sequence

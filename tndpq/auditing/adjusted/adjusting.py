@@ -1,4 +1,9 @@
-"""The kernel's adjusted test as a reader needs it: gaps with names, and pairs to read."""
+"""The kernel's adjusted test as a reader needs it: gaps with names, and pairs to read.
+
+Each group is held against the largest, unless it has under 10 rows or no overlap. Up to 100 close pairs are
+chosen without looking at their results, from 500 rows of the group and 4,000 of the largest. Each value of
+the target is tested. More than four numbers go by rank, unless there is a tolerance or they are codes.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING

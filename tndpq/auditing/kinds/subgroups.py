@@ -1,4 +1,9 @@
-"""`--search`: a verdict that names the subgroups in which a gap is widest."""
+"""`--search`: a verdict that names the subgroups in which a gap is widest.
+
+A condition names one category, an empty cell, or the numbers below or from a quartile; in a column of up to
+ten numbers, any value or cut. Each later subgroup must stand out in the rows that the others leave. The whole
+table and the subgroups of one, two and three conditions share α as 1 : 1 : 5 : 3.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

@@ -1,4 +1,9 @@
-"""A table's slices: each one's questions, the groups that it lacks, and its rates."""
+"""A table's slices: each one's questions, the groups that it lacks, and its rates.
+
+A slice's rates are of whole groups, whatever is given. They count the favourable value if the question has
+one, and of a numeric target the upper half. Its ratio is of the two known groups whose intervals lie furthest
+apart, so that a tiny group does not set it by chance.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace

@@ -1,4 +1,8 @@
-"""A model's raw replies as exact answers."""
+"""A model's raw replies as exact answers.
+
+Probabilities are those of `predict_proba`, rows that sum to 1, or one fraction from 0 to 1. They are recorded
+to 12 decimals, so that rounding cannot become a finding. Whole numbers are labels, and must be equal.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace

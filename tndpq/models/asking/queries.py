@@ -1,4 +1,9 @@
-"""Asks a model about every twin, in batches, and makes sure that its answers can be relied on."""
+"""Asks a model about every twin, in batches, and makes sure that its answers can be relied on.
+
+Up to 2,000 queries are repeated in another order and in other batches. If answers move, the noise becomes the
+power of ten above four times that movement. Past 1e-3 in single precision, or 1e-5 in double, that is an
+error.
+"""
 
 import warnings
 from collections.abc import Callable, Sequence

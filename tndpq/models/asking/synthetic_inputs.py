@@ -1,4 +1,8 @@
-"""New inputs for an opaque model: mixed from the table's columns, and from beyond their ranges."""
+"""New inputs for an opaque model: mixed from the table's columns, and from beyond their ranges.
+
+They fill the gaps in a column of numbers, go beyond its ends by up to ten times its range, and take
+categories that the model knows and no row has. They obey `where` and `values`, and are the same on every run.
+"""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace

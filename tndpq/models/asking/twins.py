@@ -1,4 +1,8 @@
-"""Frames of twins: the same inputs under every combination of the protected values."""
+"""Frames of twins: the same inputs under every combination of the protected values.
+
+If the model is handed no protected variable, all of a row's twins are one query. Where their answers would
+pass the limit, three values of each variable stand for the rest.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

@@ -1,4 +1,17 @@
-"""Which inputs "every input" is: the lines that narrow it, from the flags, the model and the table."""
+"""Which inputs "every input" is: the lines that narrow it, from the flags, the model and the table.
+
+Unless `--values` says otherwise, a protected variable takes these values:
+
+    a category                        those that the model lists, and any text if the table has others
+    a code that XGBoost splits        those that a split names, and one that none does
+    a number that only trees read     every number
+    a number in a linear term         the table's values, or past 50 of them their range
+    coded by dummies                  the table's values, and those that `dummies.py` adds
+    not an input                      the table's values
+
+It is also missing if a row has it missing, or if the model has a rule for that: a leaf, a category or an
+indicator of its own, or scores far from every other value's. Other inputs may be missing if it accepts that.
+"""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from fractions import Fraction

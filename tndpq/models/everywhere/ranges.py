@@ -1,4 +1,8 @@
-"""Which inputs "every input" is for a network: a bound on one needs both ends of each number."""
+"""Which inputs "every input" is for a network: a bound on one needs both ends of each number.
+
+Whole numbers stay whole if their range holds at most 128. A protected number with at most 50 values in the
+table takes just those.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence

@@ -1,6 +1,9 @@
 """Whether a number stood for a missing value when an XGBoost model was fitted.
 
 A sparse matrix leaves out its zeros, and `missing=` names a number. XGBoost's files record neither.
+
+A number is in doubt if no split shows that the model met it and the model has rules for missing values in
+that column, or if the training rows divided as the table's would with that number missing.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence

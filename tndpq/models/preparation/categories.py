@@ -1,6 +1,15 @@
 """Which cells a model tells apart: those of the rows that it may not know, and those that no row has.
 
 A model that ignores cells which it does not know treats them alike, and so looks fair.
+
+A cell is in doubt if it is none of its encoder's categories; if it gets the output of nonsense while another
+spelling does not; or if all the protected values get one output, and a nearby number or a text in the model's
+code gets another.
+
+Unless `--values` lists the groups, twins also take: the categories of an encoder, however deep it lies in a
+wrapper, a closure or an ONNX graph; texts and codes in the model's code, and codes between or just above the
+rows' own, that it tells apart; with no tolerance, amounts beyond the rows' range; and a missing value, if it
+has a rule for one. If a twin cannot be given such a value, the finding is undecided.
 """
 
 import re

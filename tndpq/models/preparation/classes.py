@@ -1,4 +1,9 @@
-"""Whether a model's numbered classes may be taken for the wrong values of a table."""
+"""Whether a model's numbered classes may be taken for the wrong values of a table.
+
+They may if the outcome, or the column that the target replaces, holds numbers such as 1 and 2; if the
+outcome's positive value is the first of two in sorted order; if the other model of `compare` has other
+classes; or if `--favourable` is given with no outcome, and the model predicts a column of such numbers.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

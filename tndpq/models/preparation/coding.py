@@ -1,4 +1,9 @@
-"""Inputs that code a protected variable, as `sex_Male` does. A twin of another sex differs in them too."""
+"""Inputs that code a protected variable, as `sex_Male` does. A twin of another sex differs in them too.
+
+An input codes a variable if the rows give it one value for each group, whatever its name, type or scale.
+Blank cells and slips in a few percent of the rows do not undo that. In a table too small to rule out chance,
+the input's name must bear it out.
+"""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -1,4 +1,11 @@
-"""Inputs that twins share, and that give their group away. The rows decide; a name can only add to them."""
+"""Inputs that twins share, and that give their group away. The rows decide; a name can only add to them.
+
+Such an input is a function of the group that cannot follow it (`log_age`); settles the variable but for a few
+percent of the rows, alone (a birth year) or with others (two years whose difference is the age); has a common
+value that only one group has, or is constant in one group; is its product with another column; is free text;
+or is named after the variable and goes with it. The search reads up to 20,000 rows. Without a table, any
+numeric input whose name starts as the protected one's does is in doubt.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence

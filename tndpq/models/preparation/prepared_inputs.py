@@ -2,6 +2,10 @@
 
 A file does not say whether a model was fitted on a column typed or as text, or on which empty cell. To a
 model that ignores what it does not know, the wrong choice looks fair.
+
+From a text file, numbers are handed over as numbers, as floats if any is written like `1.0`, and text is
+trimmed. An input that the model knows as text gets the cell's own text, be that `true`, `1.50` or `NA`. An
+empty cell is NaN, or among text what the model was fitted on: `""`, `None` or `"nan"`.
 """
 
 from collections.abc import Hashable, Iterator, Sequence

@@ -1,4 +1,8 @@
-"""Trying cells on a model, to see which of them it tells apart, and whether it reads an input at all."""
+"""Trying cells on a model, to see which of them it tells apart, and whether it reads an input at all.
+
+To see whether a column is read, the model is asked again with its cells replaced by objects that notice any
+use. If the answers are the same and none is used, it is not read on the inputs tried.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn, TypeAlias

@@ -1,4 +1,9 @@
-"""Holds a translation against the library's own answers."""
+"""Holds a translation against the library's own answers.
+
+They are compared on both sides of every threshold, on missing and unknown values, on the table's rows and on
+the twins shown. Plain models read doubles, and a scaler rounds `float32` columns otherwise: if that moves a
+row over a threshold, the model is opaque.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,10 @@
-"""What the change of classifier does beside its gaps: to accuracy, and to how many get each decision."""
+"""What the change of classifier does beside its gaps: to accuracy, and to how many get each decision.
+
+The headline says that no fix is shown if a decision has become four times as rare, or accuracy has fallen to
+a constant answer's. The kernel goes further, and withholds `not-worse`, if the rows without the commonest
+decision have fallen to under a tenth of all and a quarter of what they were, or have halved and are too few
+to have widened any gap.
+"""
 
 from collections import Counter
 from collections.abc import Iterator

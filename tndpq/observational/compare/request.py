@@ -1,4 +1,7 @@
-"""What `compare` is asked, as claims about a table."""
+"""What `compare` is asked, as claims about a table.
+
+Two scores must be on one scale: less than a quarter of either's rows may lie beyond the other's range.
+"""
 
 from dataclasses import dataclass, replace
 from fractions import Fraction

@@ -1,4 +1,8 @@
-"""Impact ratios among people who are alike in the given variables."""
+"""Impact ratios among people who are alike in the given variables.
+
+The p-value of the worst stratum is multiplied by the number of pairs in all strata. That of Mantel and
+Haenszel's ratio is the stratified test's, times the number of pairs.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

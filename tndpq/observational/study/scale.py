@@ -1,4 +1,8 @@
-"""A score, gathered into steps, so that all later work follows the steps and not its distinct values."""
+"""A score, gathered into steps, so that all later work follows the steps and not its distinct values.
+
+Over 20 distinct scores, calibration, the cutoffs tested, independence and separation use bands at the
+deciles. Over 101, the ROC points are at the percentiles. Over 1,000, sufficiency uses the bands too.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,9 @@
-"""Branch and bound over a network's twins, the highest bound first. Stopped anywhere, it has a true bound."""
+"""Branch and bound over a network's twins, the highest bound first. Stopped anywhere, it has a true bound.
+
+It ends when its bound is within 3% and 0.002 of its witness, and on one side of the tolerance. Otherwise it
+works for about a minute on a bound that a verdict needs, and a second or two on any other. It counts that
+work and reads no clock, so every run gives the same result.
+"""
 
 import heapq
 from collections.abc import Iterator

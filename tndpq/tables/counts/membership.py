@@ -1,4 +1,8 @@
-"""Sums over the probabilities of belonging to each group. A probability is read to nine places."""
+"""Sums over the probabilities of belonging to each group. A probability is read to nine places.
+
+Whatever the probabilities leave is the group `other`, unless rounding explains it: that is up to 0.005 a
+column in any row, and half as much on average.
+"""
 
 from collections.abc import Sequence
 from fractions import Fraction

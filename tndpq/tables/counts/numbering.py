@@ -1,4 +1,9 @@
-"""Gives amounts, dates and labels the numbers that put them in order, and leaves their spellings."""
+"""Gives amounts, dates and labels the numbers that put them in order, and leaves their spellings.
+
+Amounts in one currency are their numbers; value labels their codes; ordered categories their places, from 1;
+intervals their lower ends; dates their days since 1970; and durations and times of day their seconds. `NA`
+and the like are then missing, except among labels and categories.
+"""
 
 from collections.abc import Collection, Mapping, Set
 from decimal import Decimal

@@ -1,4 +1,12 @@
-"""Whether a column that a sample has picked out is a repeated id, by all the rows used."""
+"""Whether a column that a sample has picked out is a repeated id, by all the rows used.
+
+One that is named like a person's id needs 12 values, and 10% more rows than values. In any other, a protected
+variable or a group's probability must be constant in each value, but for a few slips. It needs 30 values, or
+12 if it is named like `loan_id`. Columns that the question names, fractions and dates are passed over.
+
+A column could merely code the group if it has at most 100 values, or if the groups are runs of its values. It
+is then an id only if neighbouring values fare differently, as people do.
+"""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,9 @@
-"""Whether a column of weights counts people seen, or stands for people who were not."""
+"""Whether a column of weights counts people seen, or stands for people who were not.
+
+It stands for others if it is named like a survey's (`fnlwgt`, `perwt`), or if the table has 30 lines or more
+and is no table of counts: its lines repeat, or few have a twin of another group or result. A weight that is
+named like a count (`n`) must also be large.
+"""
 
 import re
 from collections import Counter

@@ -1,4 +1,10 @@
-"""Counts written as a CSV file that reads back exactly, whatever its names and values hold."""
+"""Counts written as a CSV file that reads back exactly, whatever its names and values hold.
+
+Under `escape "percent"`, characters that a spreadsheet would take for a formula, or that would not survive in
+CSV, are written as in a URL: `=1` is `%3D1`. A spelling that would not read as its value, such as `50%`, is
+written as the value with escaped spaces after it. In a column that `order` lists, a semicolon and its number
+follow each value: `good;4`. Unsettled rows are marked by a column `kept`.
+"""
 
 import hashlib
 import heapq

@@ -1,4 +1,8 @@
-"""A Parquet file, or a folder of parts, as a source. Arrow reads the columns that DuckDB would misread."""
+"""A Parquet file, or a folder of parts, as a source. Arrow reads the columns that DuckDB would misread.
+
+A column that a part lacks is empty there. Using one is an error if no one type holds all the parts' values
+exactly, or if it varies within a folder that is named for it.
+"""
 
 import re
 from collections.abc import Callable, Mapping, Sequence

@@ -1,4 +1,10 @@
-"""The decimal mark of each column, by its own numbers or else by the first rows of the table."""
+"""The decimal mark of each column, by its own numbers or else by the first rows of the table.
+
+Beside numbers with decimal points, `1.500` is 1.5 and `1,500` is 1500. Beside decimal commas, `1,500` is 1.5
+and `1.500` an error. Beside both, either is an error. Beside neither, `1,500` is an error, and `1.500` is 1.5
+unless the fields are separated by semicolons. The first 300 rows of a text file count as "beside" if the
+column's own numbers do not tell.
+"""
 
 import re
 from collections.abc import Iterable, Sequence, Set

@@ -1,4 +1,9 @@
-"""A database's rows as a source. The database counts them, and they are copied only if each is needed."""
+"""A database's rows as a source. The database counts them, and they are copied only if each is needed.
+
+That is so for a model, `--adjust`, `unit`, a continuous column, and conditions on very many numbers or times
+that are stored as text. A column that is named like a person's id is counted once more, unless PostgreSQL
+knows it to be unique.
+"""
 
 from collections.abc import Sequence
 from random import Random
