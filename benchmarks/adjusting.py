@@ -3,6 +3,10 @@
     python -m benchmarks.adjusting [--runs 1000] [--only WORD]
 
 Cases on public tables need TNDPQ_DATA. Exits 1 if a rate misses its target.
+
+A sample has 2,000 rows and normal controls unless its case says otherwise. Boston's cases keep its rows,
+and draw each decision anew from a logistic regression on the controls. A geography is one of ten towns of
+25 neighbourhoods, with a model of place, income and score.
 """
 
 import argparse

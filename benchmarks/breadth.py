@@ -1,4 +1,12 @@
-"""Many groups, strata, slices, edges and twins, as a Markdown table of whole processes."""
+"""Many groups, strata, slices, edges and twins, as a Markdown table of whole processes.
+
+A time is the median of three runs for `metrics`, and otherwise one run. `metrics` prints its text: `--json`
+takes longer, since it also works out every test and distance. The eight protected variables have 2 to 4
+values each.
+
+The opaque model is 100 boosted trees inside a vote, and each audit of it writes a certificate. `unfair`
+needs only its witnesses, while the certificate of `fair` holds every answer.
+"""
 
 import argparse
 import json

@@ -3,6 +3,9 @@
     python -m benchmarks.changes [RUNS]
 
 Exits 1 if a rate misses its target.
+
+Unless a case says otherwise, `compare` has 5,000 rows in two equal groups, and the classifiers share 90% of
+their decisions. For `causes`, the rate is that of the part whose interval covers the truth least often.
 """
 
 import sys

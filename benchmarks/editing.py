@@ -1,4 +1,8 @@
-"""Times the language server as an editor meets it: from sending an edit to getting its diagnostics."""
+"""Times the language server as an editor meets it: from sending an edit to getting its diagnostics.
+
+The diagnostics must equal those of a fresh check. The nine edits are a wrong number, a new step and a
+half-typed step, at three places in a chain.
+"""
 
 import json
 import subprocess

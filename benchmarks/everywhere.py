@@ -1,6 +1,13 @@
 """The search over every input of a model, beside HiGHS and Veritas, on adult by sex. Times are CPU seconds.
 
 TNDPQ_DATA names the folder that holds adult.csv.
+
+Each model is fitted to all of it with its library's defaults, behind an ordinal encoder. The question is
+the widest gap in either direction. A time is the median of three runs on one thread, or of fewer once they
+pass five seconds.
+
+Every side starts from the plain model in memory. The search's time includes its cells, its witness and the
+bound on the probability. The check's includes reading the splits and building the cells again.
 """
 
 import argparse

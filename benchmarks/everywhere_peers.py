@@ -1,6 +1,10 @@
 """The widest gap in the score from one group to another, by other programs: what they found, and their bound.
 
 Each is spared the trees that never read the protected input, and HiGHS the branches too.
+
+HiGHS solves one MILP for each direction: a binary for each threshold and category, and a flow down each
+tree. Veritas makes its default search for the greatest output of one twin's trees minus the other's,
+without missing values, and is stopped after 8 s in each direction.
 """
 
 import math

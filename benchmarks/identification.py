@@ -1,4 +1,8 @@
-"""`graph identify` beside y0, and its formulas and `auto` against enumerated models, on random graphs."""
+"""`graph identify` beside y0, and its formulas and `auto` against enumerated models, on random graphs.
+
+Some questions have several causes or effects, or a given variable. A structural model is enumerated for
+each effect that has no adjustment set, and for some that have.
+"""
 
 import json
 import subprocess

@@ -1,6 +1,9 @@
 """`verify` of large models on adult, beside loading each and predicting its twins. Whole processes.
 
 TNDPQ_DATA names the folder that holds adult.csv.
+
+Each time is one run after a warm-up, and the rows show each model unfair. A child's peak memory includes
+what the benchmark held when it started it, so it is an upper limit.
 """
 
 import json

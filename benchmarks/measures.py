@@ -3,6 +3,9 @@
     python -m benchmarks.measures [--runs 1000] [--only WORD]
 
 Exits 1 if a rate misses its target.
+
+Seeded counts are handed to the auditor of `verify`. A subgroup is named if the first one reported has both
+of its conditions.
 """
 
 import argparse

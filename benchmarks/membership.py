@@ -1,4 +1,8 @@
-"""How often `--membership` passes an unfair classifier, and what it proves when probabilities are sharp."""
+"""How often `--membership` passes an unfair classifier, and what it proves when probabilities are sharp.
+
+Each run is `verify --ratio 0.8`. The probabilities are from Beta(0.25, 1), or in the sharp cases within
+0.04 of 0 or 1. The true ratio is that of 2,000,000 rows whose groups are known.
+"""
 
 import sys
 from collections import Counter

@@ -1,6 +1,8 @@
 """Whether a network's twins stay within a gap, by other programs.
 
 Each is given the search's own bounds on every unit, and its tangents, free of charge.
+
+HiGHS solves the usual big-M program through SciPy. Marabou's inputs need not be whole.
 """
 
 import importlib

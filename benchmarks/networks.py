@@ -2,6 +2,10 @@
 
 TNDPQ_DATA names the folder that holds adult.csv, and in `networks/` Fairify's networks as JSON.
 It exits with 1 if a target is missed.
+
+Sex is protected, or age for BM. Inputs are whole numbers, except those with more than 128 values, which
+take every number in their range. Each time is one run on one thread. A check includes reading the model and
+the splits.
 """
 
 import argparse

@@ -4,6 +4,10 @@ Run `python -m benchmarks.probing [RUNS]`. It exits 1 if a figure misses its tar
 
 People's logits are normal, and the first group's are shifted. Rounds are drawn in arrays and handed to the
 kernel's own bets, with the four outcomes of a plan that has `yes` and `no`.
+
+Without bias, the twins of the steady classifier disagree 10% of the time, and those of the noisy one 35%.
+The calls are compared with those of a paired and an unpaired z test of fixed size. Each knows the gap and
+the variance, and is sized for 90% power. Calls that are under way when the bets decide are not counted.
 """
 
 import sys

@@ -1,6 +1,8 @@
 """Work beside slightly easier work of our own, as a Markdown table of whole processes.
 
 A ratio far above 1 is a cliff: a shape of input that falls off the fast path.
+
+Each time is the median of three runs.
 """
 
 import argparse

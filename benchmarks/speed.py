@@ -1,4 +1,21 @@
-"""tndpq beside its peers, as a Markdown table. Each pair must give the same answer before it is compared."""
+"""tndpq beside its peers, as a Markdown table. Each pair must give the same answer before it is compared.
+
+- `check`, and `verify` or `metrics` of a file, are whole processes, run in turn after one warm-up. The
+  figures are the median time of 3 to 21 runs, and the peak memory. The 100M rows are one run. The bare
+  count uses the same DuckDB as tndpq.
+- Weakening is the kernel's decision of its two conditions, on a random graph with two parents a node. The
+  figure is the mean over 200 queries, or 10 on the larger graph.
+- `--adjust` is CPU seconds of one run, over all threads. tndpq reads a Parquet file, builds its 210
+  features, fits and tests. scikit-learn is timed for its two default fits alone. The gaps must agree to
+  0.001.
+- A frame is timed for one call, after a first that pays for the imports: the median of five, or one run if
+  it takes over two seconds. The peers give rates without intervals or verdicts.
+- PostgreSQL is started on loopback, and holds 10M rows with a primary key. `verify` of five columns is
+  timed beside a Python process that runs the bare `GROUP BY`.
+
+The tables come from `inputs.py`: 5 races by 2 sexes, and five columns of 2 to 4 values. The peers have an
+environment of their own, from `peers.txt`.
+"""
 
 import argparse
 import json

@@ -1,6 +1,18 @@
 """Whether an `unfair` among people alike in a `let` or in bands survives adjusting for the raw columns.
 
 People who share a band of age still differ in age, so a blind cutoff inside the band gives a true gap.
+
+The `unfair` stands if one of three tests shows it with the raw columns:
+
+- the adjusted test, with them as controls, at the finding's level;
+- the same question given them, at half that level. It is not made of a very large sample in which 99% of a
+  raw column's rows differ and no value is common.
+- the adjusted test of two groups, in each of the three clearest strata and in all, which finds ratios and
+  gaps that cancel between bins. A quarter of the level is shared among all that could be picked.
+
+A ratio counts as below r if the adjusted gap exceeds 1 - r times the higher rate. An exact table meets the
+same tests: one pair of cells that are alike in the raw columns is enough, and the regressions take its rows
+for a sample.
 """
 
 import shlex

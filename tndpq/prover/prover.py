@@ -1,4 +1,28 @@
-"""Proposes derivations for the `auto` steps of one proof, the best founded first."""
+"""Proposes derivations for the `auto` steps of one proof, the best founded first.
+
+After the premises that `by auto` names, it prefers the classifier and proved steps, then steps that rest on
+an `assume`, then on a `suppose` that is not yet discharged, and holes last. For each claim it tries:
+
+- a causal label: every derivation from the graph;
+- a sequent: every chain of `weakening` and `strengthening` that the graph admits, through no variable that
+  neither of its ends has; then the compound rules, with `quotient` twice at most on a branch; last,
+  Weakening by an independence, and `total`;
+- `do`: sums over back doors, the steps of the formula for an effect that the graph fixes, and then other
+  sums and quotients to a depth of four;
+- a variable both observed and set: moves that take out one of its copies, two sums at most, and what the
+  effect on everyone leaves for those with the other value;
+- `independent`: `separation`, `exhaustion`, the semigraphoid rules, and then `intersection` and
+  `two_valued`;
+- `dependent`: `witness`, `contraposition` against each earlier `dependent` and `unfair`, and `test`;
+- `fair`: `separation`, `exhaustion`, the rules of independence and `subset`; then `margin` on `observed`
+  counts, and `exhaustion` on numbers derived for each cell;
+- `unfair`: `test`, `average`, `witness` with the widest gap and `subset`; then the same on `observed`
+  counts and derived numbers, and what serves `dependent`;
+- a judgment about counts: its own rule, over the counts and sequents that it needs. It assumes no model.
+
+In a sample, an exact number is also looked for among the estimates of other contexts, with single values
+for up to 64 sets of further columns.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress

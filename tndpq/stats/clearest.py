@@ -1,4 +1,7 @@
-"""Which of many pairs of groups has the clearest pooled gap. It only picks: `average_gap` gives the bound."""
+"""Which of many pairs of groups has the clearest pooled gap. It only picks: `average_gap` gives the bound.
+
+The level still pays for every pair.
+"""
 
 import math
 from collections.abc import Mapping, Sequence

@@ -1,6 +1,15 @@
 """One-sided bounds on gaps between shares, from each share's score interval (Newcombe's method).
 
 Means of draws in [0, 1] vary less than counts with the same mean, so the bounds hold for them too.
+
+Each share gets Wilson's limits with a continuity correction, or Byar's Poisson limit where that is wider,
+as it is for a few hits. A ratio is below r when r times one share less the other is positive, so the same
+bound serves it.
+
+The mean absolute gap weights each stratum by one group's rows, and each group has its own. Its bound adds
+the strata's weighted reaches in squares, with a term for the chance in the weights. Noise only widens an
+absolute gap, which is safe for `fair`. For `unfair`, each gap is first shrunk by its standard error, or the
+signed mean is used.
 """
 
 from collections.abc import Mapping, Sequence

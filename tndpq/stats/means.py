@@ -2,6 +2,16 @@
 
 A sample's variance misleads when it has missed a rare, distant value. So each margin of error here is
 a normal one plus an allowance for such *unseen rows*: m of them are all missed with chance e⁻ᵐ.
+
+The test compares each group with the rest, for each target value, and multiplies the least p-value by the
+number of comparisons. A comparison has a shift test, on the average gap, and a scatter test, on the sum of
+each gap's square less its estimated variance. Sums are exact, so rounding never parts equal means.
+
+The average gap gives each stratum that holds both groups the weight n₁n₂ / (n₁ + n₂). Its standard error
+comes from each group's own variance in each stratum. With z the normal quantile for α/2, each limit lies
+this far from the estimate:
+
+    z * standard error + ln(2/α) * the most that one unseen row could move the estimate
 """
 
 import math

@@ -1,4 +1,9 @@
-"""A gap between two rates in direct, indirect and spurious parts. docs/statistics.md has the formulas."""
+"""A gap between two rates in direct, indirect and spurious parts. docs/statistics.md has the formulas.
+
+A cell with no rows could have any rate, so each part is a range. Its interval widens that range by the
+normal margin of each row's influence, with two extreme rows added to each cell so that small cells do not
+look certain.
+"""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,9 @@
-"""Limits for two classifiers' difference on the same rows, in one group or between two."""
+"""Limits for two classifiers' difference on the same rows, in one group or between two.
+
+With a and b for the new and old signed gaps, |a| - |b| exceeds ε just when a - b and a + b both do, or both
+lie below -ε. Each has Tango's score limits in each group, with a correction for continuity, and the two
+groups' limits are combined by Newcombe's method. The sum a + b gains nothing from pairing.
+"""
 
 import math
 from fractions import Fraction

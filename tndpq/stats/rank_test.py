@@ -5,6 +5,9 @@ Two tests share the level:
 - *shift*, with four fifths: van Elteren's. One group ranks higher than the rest, over all strata.
 - *shape*: the test on counts, of the fifth of its stratum that a row lies in. It finds differences in
   spread, and shifts that cancel between strata.
+
+A row's score is its mean rank in its stratum of n rows, over n + 1. With more than two groups, the shift's
+p-value is multiplied by their number. Its tail is taken half a step early.
 """
 
 import math

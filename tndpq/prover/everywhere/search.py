@@ -1,4 +1,9 @@
-"""Splits the box with the highest bound, again and again. Stopped anywhere, it has a true bound."""
+"""Splits the box with the highest bound, again and again. Stopped anywhere, it has a true bound.
+
+A box is cut where the trees' best cells disagree most. Once they share a point, the bound on the score is
+exact. A witness comes from moving one input at a time, until the two scores straddle the middle. Under the
+logistic, splitting goes on until the witness has 97% of the bound.
+"""
 
 import heapq
 import math
