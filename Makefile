@@ -21,7 +21,7 @@ compiled:
 	$(PYTHON) -m compileall -q tndpq
 
 test: .venv/ready compiled
-	.venv/bin/pytest -q -n auto --maxprocesses 4
+	.venv/bin/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/ready
 	.venv/bin/ruff check .
@@ -104,6 +104,7 @@ fuzz: .venv/ready
 	.venv/bin/python -m tests.bundles.random_audits 600
 	TNDPQ_SEEDS=3 .venv/bin/python -m pytest -q tests/models/translations/test_enumeration.py \
 		tests/models/translations/test_shipped.py
+	TNDPQ_SEEDS=1 .venv/bin/python -m pytest -q $$(grep -rl --include='test_*.py' tests.effort tests)
 
 .venv/ready: INSTALL = -c constraints.txt -e '.[dev]'
 .venv-demo/ready: INSTALL = -c constraints.txt -e '.[report]' pandas

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import random
@@ -18,7 +19,15 @@ settings.load_profile("seeded")
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
 
+# As the command does. Python's default would search the many imported libraries for cycles again and again.
+gc.set_threshold(50_000, 20, 50)
+
 ROOT = Path(__file__).parent.parent
+
+
+def pytest_collection_finish():
+    """What was imported and collected lives to the end, so no search for cycles need look at it."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

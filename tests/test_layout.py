@@ -9,10 +9,7 @@ import pytest
 
 TESTS = Path(__file__).parent
 PACKAGE = TESTS.parent / "tndpq"
-TREES = {
-    path.relative_to(PACKAGE): ast.parse(path.read_text(encoding="utf-8"))
-    for path in sorted(PACKAGE.rglob("*.py"))
-}
+FILES = sorted(PACKAGE.rglob("*.py"))
 EDGE = {"api", "cli", "serialisation.py"}
 ADAPTERS = {
     "bundles/recheck.py",
@@ -31,7 +28,7 @@ def test_no_modules_import_each_other():
     """grimp also sees imports inside functions and under `TYPE_CHECKING`."""
     graph = grimp.build_graph("tndpq", cache_dir=None)
     imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
-    assert len(imports) == len(TREES)
+    assert len(imports) == len(FILES)
     assert set(TopologicalSorter(imports).static_order()) == graph.modules
 
 
@@ -84,10 +81,11 @@ def untyped_names(tree, aliases):
 
 
 def test_untyped_dicts_stay_at_the_edge():
-    aliases = untyped_aliases(TREES.values())
-    inside = [path for path in TREES if path.parts[0] not in EDGE and path.as_posix() not in ADAPTERS]
+    trees = {path.relative_to(PACKAGE): ast.parse(path.read_text(encoding="utf-8")) for path in FILES}
+    aliases = untyped_aliases(trees.values())
+    inside = [path for path in trees if path.parts[0] not in EDGE and path.as_posix() not in ADAPTERS]
     assert [
-        f"{path}: {name}" for path in inside for name in sorted(untyped_names(TREES[path], aliases))
+        f"{path}: {name}" for path in inside for name in sorted(untyped_names(trees[path], aliases))
     ] == []
 
 

@@ -1,4 +1,4 @@
-"""Each limit, in a process with a cap on memory and on processor time."""
+"""Each limit. What could run away does so in a process with a cap on memory and on processor time."""
 
 import json
 import resource
@@ -7,18 +7,18 @@ import sys
 
 import pytest
 
+from tests.effort import effort
 from tndpq import limits
 
 STEP = "assume h. |~ t: y @ 1\n"
 
 
-def capped(folder, *arguments, seconds=30, lowered=""):
+def capped(folder, *arguments, seconds=30):
     def cap():
         resource.setrlimit(resource.RLIMIT_DATA, (2 * 2**30,) * 2)
         resource.setrlimit(resource.RLIMIT_CPU, (seconds,) * 2)
 
-    code = f"from tndpq import limits\n{lowered}\nfrom tndpq.cli import main\nmain()"
-    command = [sys.executable, "-c", code, *arguments]
+    command = [sys.executable, "-m", "tndpq", *arguments]
     done = subprocess.run(command, cwd=folder, preexec_fn=cap, capture_output=True, text=True, check=False)
     assert "Traceback" not in done.stderr
     return done
@@ -108,21 +108,24 @@ AUDIT = ["t.csv", "--target", "t", "--protected", "a", "--given", "x"]
 
 
 @pytest.mark.parametrize(
-    ("lowered", "arguments"),
+    ("limit", "lowered", "arguments"),
     [
-        ("limits.GRAPH_EDGES = 9", ["graph", "paths", "g", "a0", "a9"]),
-        ("limits.GRAPH_STEPS = 9", ["graph", "separators", "g", "a0", "a9"]),
-        ("limits.SEARCH = 9", ["check", "auto"]),
-        ("limits.TEST_CELLS = 3", ["verify", *AUDIT]),
-        ("limits.SAMPLE_ROWS = 3", ["verify", *AUDIT]),
-        ("limits.LEAST_LEVEL = 0.5", ["verify", *AUDIT]),
-        ("limits.GROUPS = 3", ["metrics", *AUDIT]),
-        ("import tndpq.kernel.table.bounds as rules; rules.PAIRS = 1", ["check", "average"]),
-        ("limits.MODEL_BYTES = 9", ["verify", *AUDIT, "--model", "model"]),
-        ("limits.MODEL_SCORES = 3", ["verify", *AUDIT, "--model", "model"]),
+        ("limits.GRAPH_EDGES", 9, ["graph", "paths", "g", "a0", "a9"]),
+        ("limits.GRAPH_STEPS", 9, ["graph", "separators", "g", "a0", "a9"]),
+        ("limits.SEARCH", 9, ["check", "auto"]),
+        ("stats.counts.TEST_CELLS", 3, ["verify", *AUDIT]),
+        ("stats.rates.SAMPLE_ROWS", 3, ["verify", *AUDIT]),
+        ("stats.rates.LEAST_LEVEL", 0.5, ["verify", *AUDIT]),
+        ("limits.GROUPS", 3, ["metrics", *AUDIT]),
+        ("kernel.table.bounds.PAIRS", 1, ["check", "average"]),
+        ("limits.MODEL_BYTES", 9, ["verify", *AUDIT, "--model", "model"]),
+        ("limits.MODEL_SCORES", 3, ["verify", *AUDIT, "--model", "model"]),
     ],
 )
-def test_a_limit_too_high_to_reach_quickly_holds_when_lowered(lowered, arguments, tmp_path):
+def test_a_limit_too_high_to_reach_quickly_holds_when_lowered(
+    limit, lowered, arguments, tmp_path, cli, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "g").write_text(ladder(10))
     (tmp_path / "t.csv").write_text("x,a,t\n" + "".join(f"{n % 2},{n // 2 % 2},{n // 4}\n" for n in range(8)))
     (tmp_path / "auto").write_text("graph a, b, t\nground |~ t: y @ 1\n1. a: 1, b: 1 |~ t: y @ 1 by auto")
@@ -134,9 +137,10 @@ def test_a_limit_too_high_to_reach_quickly_holds_when_lowered(lowered, arguments
 
         rows = pandas.read_csv(tmp_path / "t.csv")
         skops.io.dump(LogisticRegression().fit(rows[["x", "a"]], rows["t"]), tmp_path / "model")
-    assert capped(tmp_path, *arguments).returncode != 2
-    done = capped(tmp_path, *arguments, "--json", lowered=lowered)
-    assert (done.returncode, json.loads(done.stdout)["errors"][0]["code"]) == (2, "limit")
+    assert cli(*arguments).status != 2
+    monkeypatch.setattr(f"tndpq.{limit}", lowered)
+    done = cli(*arguments, "--json")
+    assert (done.status, done.json["errors"][0]["code"]) == (2, "limit")
 
 
 def test_graph_tools_stop_on_a_trillion_paths(tmp_path):
@@ -158,14 +162,15 @@ def test_deep_brackets_around_a_value_need_no_recursion(tmp_path):
     assert capped(tmp_path, "check", "p").returncode == 0
 
 
-def test_a_chain_of_100_000_steps(tmp_path):
+def test_a_long_chain_of_steps(tmp_path):
+    size = effort(10_000, 100_000)
     steps = (
         f"{n}. |~ t: {'not ' * (n % 2)}y @ ? by negation {n - 1}\n".replace("?", "0.5")
-        for n in range(1, 100_000)
+        for n in range(1, size)
     )
     (tmp_path / "p").write_text("assume 0. |~ t: y @ 0.5\n" + "".join(steps))
-    done = capped(tmp_path, "check", "p", seconds=120)
-    assert done.returncode == 0 and "100,000 steps accepted" in done.stdout
+    done = capped(tmp_path, "check", "p", seconds=120 * size // 100_000)
+    assert done.returncode == 0 and f"{size:,} steps accepted" in done.stdout
 
 
 def test_a_path_of_100_000_nodes(tmp_path):
