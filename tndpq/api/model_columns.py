@@ -23,6 +23,7 @@ class OneModel:
             "FILE",
             "Its decisions are --target, and its probabilities --score.",
             "A model in place of a column",
+            common=True,
         ),
     ] = None
     inputs: Annotated[Names | None, Flag(NAMES, "X,Y", "A model's columns, if it does not name them.")] = None
@@ -68,7 +69,11 @@ class TwoModels(OneModel):
     model: Annotated[
         Any,
         Flag(
-            _SOURCES, "FILE", "Give it twice: the old model, and then the new.", "Models in place of columns"
+            _SOURCES,
+            "FILE",
+            "Give it twice: the old model, and then the new.",
+            "Models in place of columns",
+            common=True,
         ),
     ] = None
 

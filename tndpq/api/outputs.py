@@ -53,11 +53,16 @@ class Outputs:
     """Refuses at once what could not be written, since the audit itself can be long."""
 
     certificate: Annotated[
-        Path | None, Flag(_PATH, "OUT.tndpq", "Write the verdicts as a proof file.", "Output")
+        Path | None, Flag(_PATH, "OUT.tndpq", "Write the verdicts as a proof file.", "Output", common=True)
     ] = None
-    report: Annotated[Path | None, Flag(_PATH, "OUT.html", "Write a page to hand over.", "Output")] = None
+    report: Annotated[
+        Path | None, Flag(_PATH, "OUT.html", "Write a page to hand over.", "Output", common=True)
+    ] = None
     bundle: Annotated[
-        Path | None, Flag(_PATH, "OUT.zip", "Write the page and the proof in one file that anyone can check.")
+        Path | None,
+        Flag(
+            _PATH, "OUT.zip", "Write the page and the proof in one file that anyone can check.", common=True
+        ),
     ] = None
     bundle_table: Annotated[bool, switch("Put the table in the bundle too, not just its counts.")] = False
     title: Annotated[str | None, Flag(TEXT, "TEXT", "The page's heading.")] = None

@@ -51,7 +51,7 @@ class Form:
 
 @dataclass(frozen=True)
 class Flag:
-    """A `section` heads this flag and those after it in `--help`. A flag with no `help` is hidden there."""
+    """A `section` heads this flag and those after it in `--help-all`. One with no `help` is hidden there."""
 
     form: Form
     metavar: str | None
@@ -59,11 +59,13 @@ class Flag:
     section: str | None = None
     keyword: str | None = None
     """Its name, if that is not the field's."""
+    common: bool = False
+    """Whether `--help` shows it too."""
 
 
-def switch(help: str, section: str | None = None) -> Flag:
+def switch(help: str, section: str | None = None, common: bool = False) -> Flag:
     """Return a flag that takes no argument."""
-    return Flag(SWITCH, None, help, section)
+    return Flag(SWITCH, None, help, section, common=common)
 
 
 def one_name(given: object) -> str:

@@ -54,10 +54,11 @@ class TableOptions:
             "'NAME = …'",
             "A derived column: 'flag = score >= 5', 'older = age >= 45'.",
             "Rows and variables",
+            common=True,
         ),
     ] = ()
     where: Annotated[
-        Texts, Flag(TEXTS, "CONDITION", "Keep only these rows: 'race in (a, b) and age >= 18'.")
+        Texts, Flag(TEXTS, "CONDITION", "Keep only these rows: 'race in (a, b) and age >= 18'.", common=True)
     ] = ()
     weight: Annotated[str | None, Flag(NAME, "COLUMN", "Each row stands for this many.")] = None
     probability: Annotated[

@@ -38,8 +38,10 @@ class GroupRequest:
     """Whose outputs are compared. A subclass declares the `target`, which then keeps its place in front."""
 
     target: Any
-    protected: Annotated[Names, Flag(NAMES, "A,B", "The protected variables.")]
-    given: Annotated[Names, Flag(NAMES, "X,Y", "Compare only people who are alike in these.")] = ()
+    protected: Annotated[Names, Flag(NAMES, "A,B", "The protected variables.", common=True)]
+    given: Annotated[
+        Names, Flag(NAMES, "X,Y", "Compare only people who are alike in these.", common=True)
+    ] = ()
 
     def _require_roles(self, roles: Mapping[str, Sequence[str]], every_subset: bool = False) -> None:
         """Refuse a column in two roles, and too many questions. `roles` has the other flags' columns."""
@@ -61,10 +63,11 @@ class ControlledRequest(GroupRequest):
     """The further ways in which `verify` and `metrics` hold variables fixed."""
 
     adjust: Annotated[
-        Names, Flag(NAMES, "X,Y", "Allow for these by a fit: many or continuous controls.")
+        Names, Flag(NAMES, "X,Y", "Allow for these by a fit: many or continuous controls.", common=True)
     ] = ()
     by: Annotated[
-        str | None, Flag(NAME, "COLUMN", "Also give each job, site or month a verdict of its own.")
+        str | None,
+        Flag(NAME, "COLUMN", "Also give each job, site or month a verdict of its own.", common=True),
     ] = None
 
     def _require_roles(self, roles: Mapping[str, Sequence[str]], every_subset: bool = False) -> None:
@@ -145,12 +148,13 @@ _EXCLUDES = {
 class Request(ControlledRequest):
     """What `verify` is asked."""
 
-    target: Annotated[str, Flag(NAME, "T", "The classifier's output.", "Who is compared")]
+    target: Annotated[str, Flag(NAME, "T", "The classifier's output.", "Who is compared", common=True)]
     every_subset: Annotated[bool, switch("Decide fairness given each subset of --given.")] = False
     search: Annotated[Names, Flag(NAMES, "X,Y", "Name the subgroups of these where the gap is widest.")] = ()
 
     tolerance: Annotated[
-        Fraction, Flag(_GAP, "E", "Let probabilities differ by this much.", "What counts as fair")
+        Fraction,
+        Flag(_GAP, "E", "Let probabilities differ by this much.", "What counts as fair", common=True),
     ] = Fraction(0)
     counterfactual: Annotated[
         bool, switch("Would anyone fare otherwise in another group? Needs --graph.")
@@ -158,10 +162,10 @@ class Request(ControlledRequest):
     on_average: Annotated[bool, switch("Hold only the mean gap over the strata to the tolerance.")] = False
     ratio: Annotated[
         Fraction | None,
-        Flag(RATIO, "R", "The least ratio of two groups' rates: 0.8 is the four-fifths rule."),
+        Flag(RATIO, "R", "The least ratio of two groups' rates: 0.8 is the four-fifths rule.", common=True),
     ] = None
     favourable: Annotated[
-        Value | None, Flag(VALUE, "VALUE", "The target value that people want, for --ratio.")
+        Value | None, Flag(VALUE, "VALUE", "The target value that people want, for --ratio.", common=True)
     ] = None
     codes: Annotated[Names, Flag(NAMES, "T,X", "These numbers are mere codes, with no order.")] = ()
 
@@ -172,12 +176,14 @@ class Request(ControlledRequest):
             "FILE",
             "The causal graph: DOT, dagitty, GML, GraphML or `graph` lines.",
             "What is known of the classifier",
+            common=True,
         ),
     ] = None
     inputs: Annotated[Names | None, Flag(NAMES, "X,Y", "The columns that the classifier reads.")] = None
     allow_untested: Annotated[bool, switch("Pass a `fair` whose assumption the rows could not test.")] = False
     model: Annotated[
-        Any, Flag(SOURCE, "FILE", "Audit the model itself: skops, ONNX, a booster's file or plain.")
+        Any,
+        Flag(SOURCE, "FILE", "Audit the model itself: skops, ONNX, a booster's file or plain.", common=True),
     ] = None
     twins_only: Annotated[bool, switch("Compare the model's twins, and not its whole groups too.")] = False
     trust: Trust = ()

@@ -16,41 +16,33 @@ from tndpq.files import TEMPORARY, discard
 from tndpq.report.text.terminal import diagnostic
 from tndpq.text import suggest
 
-COMMANDS = (
-    "audit",
-    "remedy",
-    "init",
-    "check",
-    "verify",
-    "metrics",
-    "compare",
-    "causes",
-    "probe",
-    "repl",
-    "lsp",
-    "prove",
-    "graph",
-    "export",
-    "explain",
-    "tradeoff",
-    "demo",
-)
+COMMANDS = {
+    "To audit a classifier": ("demo", "init", "audit", "remedy", "probe"),
+    "To ask one question of it": ("verify", "metrics", "compare", "causes", "graph", "tradeoff"),
+    "To check someone's audit or proof": ("check",),
+    "To write proofs": ("repl", "prove", "export", "explain", "lsp"),
+}
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return [name for names in COMMANDS.values() for name in names]
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        import_module("tndpq.cli.overview").write_commands(COMMANDS, formatter)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
-        if cmd_name not in COMMANDS:
-            advice = suggest(cmd_name, COMMANDS, "commands")
+        if cmd_name not in (names := self.list_commands(ctx)):
+            advice = suggest(cmd_name, names, "commands")
             raise TndpqError("usage", f"there is no command `{cmd_name}`", advice)
         command: click.Command = import_module(f"tndpq.cli.{cmd_name}").command
         return command
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
 @click.version_option(package_name="tndpq", message="tndpq %(version)s")
 def tndpq() -> None:
     """Check proofs about the fairness of classifiers, and audit their tables."""

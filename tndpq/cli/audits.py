@@ -8,20 +8,23 @@ import click
 from tndpq.api.commands import Command, Option
 from tndpq.auditing.flags import SWITCH
 
+_ALL = "--help-all"
+
 
 class _DeclaredOption(click.Option):
     """Gives the argument as the Python keyword would take it, and None if the flag is absent."""
 
-    def __init__(self, option: Option, required: bool, hidden: bool) -> None:
+    def __init__(self, option: Option, required: bool, rare: bool) -> None:
         flag = option.flag
         self.section, self._repeats, self._needed = flag.section, flag.form.repeats, required
+        self.rare = rare or not (flag.common or required)
         super().__init__(
             [option.spelling],
             is_flag=flag.form is SWITCH or None,  # To Click, False means that the argument is optional.
             multiple=self._repeats is not None,
             metavar=flag.metavar,
             help=f"{flag.help}  [required]" if required else flag.help,
-            hidden=hidden or flag.help is None,
+            hidden=flag.help is None,
             callback=self._gathered,
         )
 
@@ -40,27 +43,48 @@ config_option = click.option(
 
 
 def parameters(
-    command: Command, without: Iterable[str] = (), hidden: Container[str] = ()
+    command: Command, without: Iterable[str] = (), rare: Container[str] = ()
 ) -> list[click.Parameter]:
-    """Return Click's options for a command's flags, but for those `without`. Help omits the `hidden`."""
+    """Return Click's options for a command's flags, but for those `without`. `--help` omits the `rare`."""
     needed = {own.name for own in command.signature.parameters.values() if own.default is own.empty}
     return [
-        _DeclaredOption(option, option.keyword in needed, option.keyword in hidden)
+        _DeclaredOption(option, option.keyword in needed, option.keyword in rare)
         for option in command.options
         if option.keyword not in without
     ]
 
 
+def _help_all(context: click.Context, option: click.Parameter, asked: bool) -> None:
+    if asked:
+        context.meta[_ALL] = True
+        click.echo(context.get_help())
+        context.exit()
+
+
 class Sectioned(click.Command):
-    """A command whose help groups its flags by purpose."""
+    """A command whose `--help` shows its common flags, and whose `--help-all` groups all by purpose."""
+
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        self.params.append(
+            click.Option(
+                [_ALL],
+                is_flag=True,
+                is_eager=True,
+                expose_value=False,
+                callback=_help_all,
+                help="Show the rarer flags too, grouped by purpose.",
+            )
+        )
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {}
-        title = "Options"
+        title, every = "Options", _ALL in ctx.meta
         for parameter in self.get_params(ctx):
             if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
-                title = getattr(parameter, "section", None) or title
-                sections.setdefault(title, []).append(record)
+                title = (every and getattr(parameter, "section", None)) or title
+                if every or not getattr(parameter, "rare", False):
+                    sections.setdefault(title, []).append(record)
         for title, records in sections.items():
             with formatter.section(title):
                 formatter.write_dl(records)

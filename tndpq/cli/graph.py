@@ -7,7 +7,7 @@ import click
 from tndpq.api.commands import Call, Command, F
 from tndpq.auditing.options import TableOptions
 from tndpq.checker.graph_sources import load_graph
-from tndpq.cli.audits import parameters
+from tndpq.cli.audits import Sectioned, parameters
 from tndpq.cli.output import json_option, show_answer, show_notes
 from tndpq.file_changes import write_whole
 from tndpq.graph_tools.queries import ask, find_paths, find_separators, nodes_listed
@@ -111,7 +111,7 @@ _TABLE = Command("independences", TableOptions, without=["looks", "membership"])
 _DATA = click.Option(["--data"], metavar="TABLE", help="Test them against this table; - is standard input.")
 
 
-@command.command(params=[_DATA, *parameters(_TABLE)])
+@command.command(cls=Sectioned, params=[_DATA, *parameters(_TABLE)])
 @_file
 @_limit(1000, "independences")
 @json_option

@@ -11,7 +11,7 @@ from tndpq.cli.output import json_option, show_answer
 from tndpq.text import listing
 
 
-@click.command("init", cls=Sectioned)
+@click.command("init", cls=Sectioned, params=parameters(INIT))
 @click.argument("data")
 @click.option("--out", "-o", type=Path, default="audit.toml", metavar="FILE", help="[default: audit.toml]")
 @click.option("--model", metavar="FILE", help="The model to audit, in place of a column of decisions.")
@@ -23,9 +23,6 @@ def command(data: str, out: Path, model: str | None, as_json: bool, **reading: A
     """
     starter = write_starter(data, out, model, **reading)
     show_answer(starter, _lines(starter), as_json)
-
-
-command.params += parameters(INIT)
 
 
 def _lines(starter: Starter) -> Iterator[str]:

@@ -41,12 +41,17 @@ _LOG = Form(str | os.PathLike[str] | None, lambda argument: as_path(argument.giv
 class ProbeOptions:
     """The flags of `probe`. But for the switches, each overrides the plan's key of its name."""
 
-    dry_run: Annotated[bool, switch("Show the first twins, and call nobody.", "The run")] = False
-    resume: Annotated[bool, switch("The service is unchanged, so a log that has passed still holds.")] = False
+    dry_run: Annotated[bool, switch("Show the first twins, and call nobody.", "The run", common=True)] = False
+    resume: Annotated[
+        bool, switch("The service is unchanged, so a log that has passed still holds.", common=True)
+    ] = False
     budget: Annotated[
-        int | None, Flag(_BUDGET, "CALLS", "The most calls to make, with those already in the log.")
+        int | None,
+        Flag(_BUDGET, "CALLS", "The most calls to make, with those already in the log.", common=True),
     ] = None
-    log: Annotated[Path | None, Flag(_LOG, "FILE", "Where the answers are kept, and resumed from.")] = None
+    log: Annotated[
+        Path | None, Flag(_LOG, "FILE", "Where the answers are kept, and resumed from.", common=True)
+    ] = None
     seed: Annotated[str | None, Flag(TEXT, "TEXT", "Draw the rounds from this, such as a recipient's.")] = (
         None
     )

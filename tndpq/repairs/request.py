@@ -28,14 +28,23 @@ class RemedyRequest:
             "Refit the model so that it never reads the group; set a cutoff for each group; or average the "
             "protected splits out.  [default: leaves]",
             "The repair",
+            common=True,
         ),
     ] = METHODS[0]
     fit: Annotated[
-        Any, Flag(SOURCE, "TABLE", "Other rows, to fit the repair on.  [default: a third of the file's own]")
+        Any,
+        Flag(
+            SOURCE,
+            "TABLE",
+            "Other rows, to fit the repair on.  [default: a third of the file's own]",
+            common=True,
+        ),
     ] = None
     out: Annotated[
         Path | None,
-        Flag(_PATH, "FILE", "Write the repaired model here. For a table of cutoffs, end in .csv."),
+        Flag(
+            _PATH, "FILE", "Write the repaired model here. For a table of cutoffs, end in .csv.", common=True
+        ),
     ] = None
 
     def __post_init__(self) -> None:

@@ -38,17 +38,23 @@ class ShiftQuestion:
 class CompareRequest(GroupRequest):
     """What `compare` is asked."""
 
-    target: Annotated[Names, Flag(NAMES, "OLD,NEW", "The two columns of decisions.", "What is compared")] = ()
-    outcome: Annotated[Role | None, Flag(ROLE, "Y", "What then happened. Adds error rates and accuracy.")] = (
-        None
+    target: Annotated[
+        Names, Flag(NAMES, "OLD,NEW", "The two columns of decisions.", "What is compared", common=True)
+    ] = ()
+    outcome: Annotated[
+        Role | None, Flag(ROLE, "Y", "What then happened. Adds error rates and accuracy.", common=True)
+    ] = None
+    tolerance: Annotated[Fraction, Flag(TOLERANCE, "E", "Let a gap widen by this much.", common=True)] = (
+        Fraction(0)
     )
-    tolerance: Annotated[Fraction, Flag(TOLERANCE, "E", "Let a gap widen by this much.")] = Fraction(0)
     favourable: Annotated[
-        Value | None, Flag(TARGET_VALUE, "VALUE", "The decision whose rates are shown.")
+        Value | None, Flag(TARGET_VALUE, "VALUE", "The decision whose rates are shown.", common=True)
     ] = None
     ratio: Annotated[
         Fraction | None,
-        Flag(RATIO, "R", "Let no ratio of two groups' rates fall, unless it stays at R or more."),
+        Flag(
+            RATIO, "R", "Let no ratio of two groups' rates fall, unless it stays at R or more.", common=True
+        ),
     ] = None
     codes: Annotated[Names, Flag(NAMES, "OLD,NEW", "Their numbers are mere codes, with no order.")] = ()
 

@@ -155,12 +155,13 @@ class MetricsRequest(ControlledRequest):
             "The flag: a column in which 1, true or yes is positive, "
             "or an event such as 'risk: High + Medium'.",
             "Who is compared",
+            common=True,
         ),
     ] = _THE_SCORE
     baseline: _Baseline = field(default_factory=dict)
 
     tolerance: Annotated[
-        Fraction, Flag(TOLERANCE, "E", "Let rates differ by this much.", "What counts as fair")
+        Fraction, Flag(TOLERANCE, "E", "Let rates differ by this much.", "What counts as fair", common=True)
     ] = Fraction(0)
     favourable: Annotated[
         Value | None,
@@ -168,14 +169,21 @@ class MetricsRequest(ControlledRequest):
             TARGET_VALUE,
             "VALUE",
             "The target value that people want, or for a score alone high or low. Adds impact ratios.",
+            common=True,
         ),
     ] = None
     required: Annotated[
         Names,
-        Flag(_CRITERIA, "NAME,…", "Exit 0 only if these criteria hold: independence, …", keyword="require"),
+        Flag(
+            _CRITERIA,
+            "NAME,…",
+            "Exit 0 only if these criteria hold: independence, …",
+            keyword="require",
+            common=True,
+        ),
     ] = ()
     ratio: Annotated[
-        Fraction | None, Flag(RATIO, "R", "Decide impact_ratio: 0.8 is the four-fifths rule.")
+        Fraction | None, Flag(RATIO, "R", "Decide impact_ratio: 0.8 is the four-fifths rule.", common=True)
     ] = None
     codes: Annotated[
         Names, Flag(NAMES, "T,X", "The numbers of the target, or of these controls, are mere codes.")
@@ -185,10 +193,17 @@ class MetricsRequest(ControlledRequest):
 
     outcome: Annotated[
         Role | None,
-        Flag(ROLE, "Y", "What then happened, written like the target. Adds error rates.", "More measures"),
+        Flag(
+            ROLE,
+            "Y",
+            "What then happened, written like the target. Adds error rates.",
+            "More measures",
+            common=True,
+        ),
     ] = None
     score: Annotated[
-        str | None, Flag(NAME, "S", "A score, beside the flag or alone. Adds calibration and cutoffs.")
+        str | None,
+        Flag(NAME, "S", "A score, beside the flag or alone. Adds calibration and cutoffs.", common=True),
     ] = None
     reference: Annotated[
         Mapping[Value, Fraction] | None,
@@ -245,13 +260,15 @@ class MetricsRequest(ControlledRequest):
 class CausesRequest:
     """What `causes` is asked."""
 
-    target: Annotated[Role, Flag(ROLE, "T", "A column or an event, as for metrics.", "Whose gap is split")]
-    protected: Annotated[Names, Flag(NAMES, "A,B", "Each is taken alone.")]
-    graph: Annotated[Graph, Flag(GRAPH, "FILE", "The causal graph, as for verify.")]
+    target: Annotated[
+        Role, Flag(ROLE, "T", "A column or an event, as for metrics.", "Whose gap is split", common=True)
+    ]
+    protected: Annotated[Names, Flag(NAMES, "A,B", "Each is taken alone.", common=True)]
+    graph: Annotated[Graph, Flag(GRAPH, "FILE", "The causal graph, as for verify.", common=True)]
     baseline: _Baseline = field(default_factory=dict)
-    favourable: Annotated[Value | None, Flag(TARGET_VALUE, "VALUE", "The target value that people want.")] = (
-        None
-    )
+    favourable: Annotated[
+        Value | None, Flag(TARGET_VALUE, "VALUE", "The target value that people want.", common=True)
+    ] = None
 
     def of_rates(self) -> MetricsRequest:
         """Return the request for the rates whose gaps are split."""
