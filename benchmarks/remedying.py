@@ -217,7 +217,7 @@ def cells(runs: pd.DataFrame) -> Iterator[str]:
         yield str(len(paired))
 
 
-def main(runs: int = 1000, peer_runs: int = 100) -> None:
+def main(runs: int = 1000, peer_runs: int = 75) -> None:
     warnings.simplefilter("ignore")
     ours, theirs = "broken, proved, accuracy", "broken, accuracy"
     print(
