@@ -1,7 +1,6 @@
 """`audit`, and its result."""
 
 import os
-import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
@@ -11,7 +10,6 @@ from typing import Any
 
 from tndpq.api.audit_file import OPTIONS, AuditFile, read_audit_file
 from tndpq.api.commands import Call, Command
-from tndpq.api.config import OUTPUTS
 from tndpq.api.metrics import METRICS, answer_columns, read_request
 from tndpq.api.model_columns import OneModel
 from tndpq.api.outputs import Outputs
@@ -26,6 +24,7 @@ from tndpq.models.asking.query_limit import limited_queries
 from tndpq.observational.analysis import Analysis
 from tndpq.observational.study.opening import open_study
 from tndpq.observational.study.request import MetricsRequest
+from tndpq.observational.verdicts.required import NEEDS
 from tndpq.report.audit.document import audit_document, next_step
 from tndpq.report.document import Block, Detail, Document
 from tndpq.report.verify.twins import model_sentences
@@ -49,15 +48,7 @@ _INSTEAD = {
     "ratio": "write it under [require], as in impact_ratio = 0.8",
     "twins_only": "take it out, and put nothing but `twins` under [require]",
 }
-_NEEDS = {
-    IMPACT_RATIO: ("target", "favourable"),
-    TWINS: ("model",),
-    "independence": ("target",),
-    **dict.fromkeys(("separation", "sufficiency", "predictive_parity"), ("target", "outcome")),
-    **dict.fromkeys(("equal_fpr", "equal_fnr"), ("target", "outcome")),
-    **dict.fromkeys(("score_separation", "score_sufficiency"), ("score", "outcome")),
-    "score_independence": ("score",),
-}
+_NEEDS = {**NEEDS, IMPACT_RATIO: ("target", "favourable"), TWINS: ("model",)}
 
 
 class RequirementsResult(AuditResult):
@@ -105,7 +96,7 @@ def audit(file: str | os.PathLike[str], *, data: Any = None, **overrides: Any) -
     used = used_keys(read, "audit")
     unused = read.keywords.keys() & {*_OF_OTHER_COMMANDS}
     notes = [read.unused_note("audit", unused)] if unused else []
-    call = Call(METRICS, {key: value for key, value in used.items() if key in METRICS.signature.parameters})
+    call = Call(METRICS, METRICS.among(used))
     request, options = read_request(call)
     criteria = {one.name: one for one in read.requirements if one.name != TWINS}
     request = replace(
@@ -121,7 +112,7 @@ def audit(file: str | os.PathLike[str], *, data: Any = None, **overrides: Any) -
     # Without a limit, there is no need to count the queries, or to announce them.
     with limited_queries(asking.max_queries) if asking and asking.max_queries is not None else nullcontext():
         audited = _audited(read, request, options, level, asking)
-        result = audited.result(outputs.certificate, _repeat(read, {"data": data, **overrides}), notes)
+        result = audited.result(outputs.certificate, read.command("audit"), notes)
     of_twins = model_sentences(result.of_twins) if result.of_twins else []
     outputs.write(partial(audit_document, result), lambda path: audited.certificate(path, of_twins))
     return RequirementsResult(result, next_step(result, read.path, outputs.report, bool(outputs.bundle)))
@@ -129,22 +120,20 @@ def audit(file: str | os.PathLike[str], *, data: Any = None, **overrides: Any) -
 
 def _require_keys(file: AuditFile) -> None:
     """Refuse a file that lacks what its requirements are about."""
-
-    def lacks(what: str, advice: str) -> TndpqError:
-        return TndpqError("usage", f"in `{file.path}`: {what}", advice)
-
     if not file.requirements:
         advice = "add a line [require], and below it one such as impact_ratio = 0.8"
-        raise lacks("nothing is required, so nothing could fail", advice)
+        raise file.error("nothing is required, so nothing could fail", advice)
     if "protected" not in file.keywords:
-        raise lacks("there is no `protected`", 'name the columns, as in protected = ["sex", "race"]')
+        raise file.error("there is no `protected`", 'name the columns, as in protected = ["sex", "race"]')
     if not file.keywords.keys() & {"target", "score"}:
-        raise lacks("there is no `target`", 'name the decision, as in target = "approved"')
+        raise file.error("there is no `target`", 'name the decision, as in target = "approved"')
     for one in file.requirements:
         if absent := [key for key in _NEEDS[one.name.removeprefix("banded_")] if key not in file.keywords]:
-            raise lacks(f"`{one.name}` needs {name_listing(absent)}", "add that above the line [require]")
+            raise file.error(
+                f"`{one.name}` needs {name_listing(absent)}", "add that above the line [require]"
+            )
         if file.data is None and one.name != TWINS:
-            raise lacks(f"`{one.name}` needs a table", 'name it, as in data = "applications.csv"')
+            raise file.error(f"`{one.name}` needs a table", 'name it, as in data = "applications.csv"')
 
 
 def used_keys(file: AuditFile, command: str) -> dict[str, Any]:
@@ -161,8 +150,7 @@ def used_keys(file: AuditFile, command: str) -> dict[str, Any]:
     for key in idle:
         if key not in _OF_OTHER_COMMANDS and file.keywords[key] is not False:
             apart = f"take it out, and give {OPTIONS[key].spelling} to `tndpq verify --config`"
-            message = f"in `{file.path}`: `{key}` would change nothing in this {command}"
-            raise TndpqError("usage", message, advice.get(key, apart))
+            raise file.error(f"`{key}` would change nothing in this {command}", advice.get(key, apart))
     idle += () if file.keywords.keys() & {"report", "bundle"} else ("title", "about")
     return {key: value for key, value in file.keywords.items() if key not in idle}
 
@@ -199,16 +187,3 @@ def _audited(
             table = None  # A regression has no rates to describe.
     analysis = None if table is None else Analysis(open_study(table, request, options), alpha)
     return RequirementsAudit(file.requirements, analysis, classifier)
-
-
-def _repeat(file: AuditFile, overrides: Mapping[str, Any]) -> str | None:
-    """Return the command that repeats the audit, unless a key was replaced by anything but a file."""
-    words = ["tndpq", "audit", "./" * str(file.path).startswith("-") + str(file.path)]
-    for key, value in overrides.items():
-        if value is None or key in OUTPUTS:
-            continue
-        is_path = key in ("data", "model") and isinstance(value, str | os.PathLike)
-        if not (is_path and os.path.exists(value)):
-            return None
-        words += [f"--{key}", str(value)]
-    return shlex.join(words)

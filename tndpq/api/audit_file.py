@@ -2,18 +2,22 @@
 
 import os
 import re
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+import shlex
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, get_args
 
 from tndpq.api.commands import Command, Option
+from tndpq.api.config import OUTPUTS
 from tndpq.api.model_columns import OneModel
-from tndpq.api.outputs import Outputs
+from tndpq.api.outputs import Outputs, paths_among
+from tndpq.auditing.basis import path_argument
 from tndpq.auditing.options import TableOptions
 from tndpq.auditing.request import Request
+from tndpq.errors import TndpqError
 from tndpq.files import STANDARD_INPUT, as_path
 from tndpq.observational.study.request import MetricsRequest
 from tndpq.prose import prose, quoted
@@ -40,20 +44,34 @@ class AuditFile:
     data: Any
     keywords: Mapping[str, Any]
     requirements: tuple[Requirement, ...]
+    replaced: Mapping[str, Any] = field(default_factory=dict)
+    """The keys that a caller gave in place of the file's."""
 
     def overridden(self, **overrides: Any) -> "AuditFile":
         """Return it with these keys in place of the file's. One that is None counts as not given."""
         if unknown := overrides.keys() - {"data", "require", *OPTIONS}:
             raise TypeError(f"audit(): got an unexpected keyword argument {min(unknown)!r}")
         given = {key: value for key, value in overrides.items() if value is not None}
+        replaced = {**self.replaced, **given}
         data, requirements = given.pop("data", self.data), self.requirements
         if "require" in given:
             requirements = _requirements(TomlTable(self.path, "", {"require": given.pop("require")}))
-        return replace(self, data=data, keywords={**self.keywords, **given}, requirements=requirements)
+        return AuditFile(self.path, data, {**self.keywords, **given}, requirements, replaced)
 
-    def keywords_of(self, command: Command) -> dict[str, Any]:
-        """Return the keywords that this command takes."""
-        return {key: value for key, value in self.keywords.items() if key in command.signature.parameters}
+    def command(self, name: str, flags: Sequence[str] | None = ()) -> str | None:
+        """Return the command that runs it again, unless a key was replaced by anything but a file."""
+        words = ["tndpq", name, path_argument(self.path)]
+        for key, value in self.replaced.items():
+            if key in OUTPUTS:
+                continue
+            # A repaired model is yet to be written. A table that is no file may be a URL with a password.
+            if not paths_among([value]) or not (key == "model" or (key == "data" and os.path.exists(value))):
+                return None
+            words += [f"--{key}", str(value)]
+        return None if flags is None else shlex.join([*words, *flags])
+
+    def error(self, what: str, advice: str) -> TndpqError:
+        return TndpqError("usage", f"in `{self.path}`: {what}", advice)
 
     def unused_note(self, command: str, keys: Collection[str]) -> str:
         """Return the note that these keys play no part in a command."""

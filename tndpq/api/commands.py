@@ -7,7 +7,7 @@ from dataclasses import MISSING, Field, dataclass, fields
 from typing import Any, TypeVar, get_args
 
 from tndpq.api.outputs import names_its_files
-from tndpq.auditing.flags import SWITCH, Argument, Flag
+from tndpq.auditing.flags import SWITCH, Argument, Flag, spelling
 from tndpq.tables.engines.databases.sessions import session
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -28,7 +28,7 @@ class Option:
 
     @property
     def spelling(self) -> str:
-        return "--" + self.keyword.replace("_", "-")
+        return spelling(self.keyword)
 
     @property
     def required(self) -> bool:
@@ -66,6 +66,10 @@ class Command:
             [own.parameter().replace(default=None) for own in command.options]
         )
         return command
+
+    def among(self, keywords: Mapping[str, Any]) -> dict[str, Any]:
+        """Return those of these keywords that it takes."""
+        return {key: value for key, value in keywords.items() if key in self.signature.parameters}
 
     def lists_keywords(self, function: F) -> F:
         """Spell out a function's `**keywords`, for `help` and for a notebook's completion.

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from tndpq.api.commands import Call, Command
 from tndpq.api.outputs import Outputs
 from tndpq.api.shown import AuditResult
+from tndpq.auditing.flags import name_list
+from tndpq.auditing.options import TableOptions
 from tndpq.errors import TndpqError
 from tndpq.file_changes import refuse_overwrite
 from tndpq.files import as_path
@@ -60,7 +62,7 @@ def _configured(
             "usage", message, "give it a table of the model's decisions, and a file without `model`"
         )
     # The audit's own files are never replaced by another command's.
-    own = {key: value for key, value in file.keywords_of(command).items() if key not in OUTPUTS}
+    own = {key: value for key, value in command.among(file.keywords).items() if key not in OUTPUTS}
     keywords = own | (_against(own, typed) if command.name == "compare" else typed)
     keywords = {key: value for key, value in keywords.items() if value is not None}
     _require_same_ratio(file, keywords)
@@ -83,7 +85,6 @@ def _configured(
 
 def _require_same_ratio(file: "AuditFile", keywords: dict[str, Any]) -> None:
     """Refuse a test that would seem to be the file's, and be of another ratio."""
-    from tndpq.auditing.flags import name_list
     from tndpq.observational.measures.selection import FOUR_FIFTHS
 
     required = map(name_words, name_list(keywords.get("require")))
@@ -95,8 +96,6 @@ def _require_same_ratio(file: "AuditFile", keywords: dict[str, Any]) -> None:
 
 def _require_own_decision(file: "AuditFile", call: Call) -> None:
     """Refuse a target that the file works out from the model's score, since `verify` has no `score`."""
-    from tndpq.auditing.options import TableOptions
-
     lets = call.read(TableOptions).spec(None).lets
     if (target := file.keywords.get("target")) in {let.name for let in lets}:
         message = f"in `{file.path}`, `{target}` is a cutoff on the score, and `verify` asks the model itself"
@@ -105,8 +104,6 @@ def _require_own_decision(file: "AuditFile", call: Call) -> None:
 
 def _against(own: dict[str, Any], typed: dict[str, Any]) -> dict[str, Any]:
     """Return the keywords of `compare`, where one more model or column is the new, and the file's the old."""
-    from tndpq.auditing.flags import name_list
-
     if "model" in typed:
         models = list(typed["model"]) if isinstance(typed["model"], list | tuple) else [typed["model"]]
         old = [own["model"]] if len(models) == 1 and "model" in own else []

@@ -1,7 +1,7 @@
 """The files that an audit writes on request: a certificate, a report and a bundle."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import wraps
@@ -11,24 +11,27 @@ from typing import Annotated, Any, TypeVar, cast
 
 from tndpq import limits
 from tndpq.api.shown import AuditResult
-from tndpq.auditing.certificate import from_counts
-from tndpq.auditing.flags import TEXT, Flag, Form, switch
+from tndpq.auditing.certificate import Files, from_counts
+from tndpq.auditing.flags import PATH, TEXT, Flag, Form, switch
 from tndpq.auditing.individuals import in_file, on_page
 from tndpq.bundles import packing
 from tndpq.errors import TndpqError, missing_extra
 from tndpq.file_changes import refuse_overwrite, write_whole
-from tndpq.files import STANDARD_INPUT, as_path
+from tndpq.files import STANDARD_INPUT
 from tndpq.progress import working
 from tndpq.report.cover import About, read_cover
 from tndpq.report.document import Detail, Document
 from tndpq.report.written import WrittenFile, in_bundle
 
-Files = dict[Path, str | bytes]
 F = TypeVar("F", bound=Callable[..., Any])
 
-_PATH = Form(str | os.PathLike[str] | None, lambda argument: as_path(argument.given, f"`{argument.keyword}`"))
 _ABOUT = Form(About, lambda argument: argument.given, repeats="listed")
 _WRITERS: ContextVar[list["Outputs"]] = ContextVar("writers")
+
+
+def paths_among(sources: Iterable[object]) -> list[Path]:
+    """Return those that are named by a path, and not given as a frame or a model."""
+    return [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
 
 
 def names_its_files(command: F) -> F:
@@ -53,16 +56,14 @@ class Outputs:
     """Refuses at once what could not be written, since the audit itself can be long."""
 
     certificate: Annotated[
-        Path | None, Flag(_PATH, "OUT.tndpq", "Write the verdicts as a proof file.", "Output", common=True)
+        Path | None, Flag(PATH, "OUT.tndpq", "Write the verdicts as a proof file.", "Output", common=True)
     ] = None
     report: Annotated[
-        Path | None, Flag(_PATH, "OUT.html", "Write a page to hand over.", "Output", common=True)
+        Path | None, Flag(PATH, "OUT.html", "Write a page to hand over.", "Output", common=True)
     ] = None
     bundle: Annotated[
         Path | None,
-        Flag(
-            _PATH, "OUT.zip", "Write the page and the proof in one file that anyone can check.", common=True
-        ),
+        Flag(PATH, "OUT.zip", "Write the page and the proof in one file that anyone can check.", common=True),
     ] = None
     bundle_table: Annotated[bool, switch("Put the table in the bundle too, not just its counts.")] = False
     title: Annotated[str | None, Flag(TEXT, "TEXT", "The page's heading.")] = None
@@ -79,16 +80,21 @@ class Outputs:
         if self.bundle and self.bundle.suffix.lower() != ".zip":
             message = f"a bundle's name ends in .zip, and `{self.bundle}` does not"
             raise TndpqError("usage", message, "that is how `tndpq check` knows one")
-        self._read = [Path(source) for source in self.sources if isinstance(source, str | os.PathLike)]
+        self._read = paths_among(self.sources)
         self._table = self._table_to_bundle() if self.bundle_table else None
         self._page: Document | None = None
         self._files: list[WrittenFile] = []
-        refuse_overwrite(filter(None, (self.certificate, self.report, self.bundle)), self._read)
+        refuse_overwrite(self.paths, self._read)
         try:
             for library in ("jinja2", "matplotlib", "pygraphviz") if self.report or self.bundle else ():
                 import_module(library)
         except ImportError:
             raise missing_extra("report", "--report" if self.report else "--bundle") from None
+
+    @property
+    def paths(self) -> list[Path]:
+        """The files that were asked for."""
+        return list(filter(None, (self.certificate, self.report, self.bundle)))
 
     def _table_to_bundle(self) -> Path:
         if not self.bundle:

@@ -1,11 +1,8 @@
 """`remedy`, and its result."""
 
 import os
-import shlex
-from collections.abc import Mapping
 from contextlib import nullcontext
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tndpq.api.audit import used_keys
@@ -14,7 +11,7 @@ from tndpq.api.commands import Call, Command
 from tndpq.api.config import OUTPUTS
 from tndpq.api.metrics import METRICS, read_request
 from tndpq.api.model_columns import OneModel
-from tndpq.api.outputs import Outputs
+from tndpq.api.outputs import Outputs, paths_among
 from tndpq.api.proofs import require_models
 from tndpq.api.shown import AuditResult
 from tndpq.auditing.flags import Argument
@@ -76,7 +73,8 @@ def remedy(file: str | os.PathLike[str], **keywords: Any) -> RemedyResult:
     `fit` may be frames, `model` a fitted estimator, and `require` a dict. Bad input raises `TndpqError`.
     """
     own = {key: keywords.pop(key) for key in REMEDY.signature.parameters if key in keywords}
-    read, call = read_audit_file(file).overridden(**keywords), Call(REMEDY, own)
+    original = read_audit_file(file)
+    read, call = original.overridden(**keywords), Call(REMEDY, own)
     asked, subject = call.read(RemedyRequest), subject_of(read)
     sources = [subject.data, subject.model, asked.fit, read.path, read.keywords.get("graph")]
     outputs = call.read(Outputs, sources=sources)
@@ -84,20 +82,18 @@ def remedy(file: str | os.PathLike[str], **keywords: Any) -> RemedyResult:
         raise TndpqError(
             "usage", "a remedy's proof is of counts, not of the table", "leave out --bundle-table"
         )
-    written = filter(None, [asked.out, outputs.certificate, outputs.report, outputs.bundle])
-    refuse_overwrite(written, _paths([*sources, read_audit_file(file).keywords.get("model")]))
+    written = filter(None, [asked.out, *outputs.paths])
+    refuse_overwrite(written, paths_among([*sources, original.keywords.get("model")]))
 
     from tndpq.repairs.analysis import Repairer
 
     with limited_queries(subject.max_queries) if subject.max_queries is not None else nullcontext():
         repairer = Repairer(subject, asked)
-    result = repairer.result(
-        outputs.certificate, _command("remedy", read, keywords, call.flags(RemedyRequest))
-    )
+    result = repairer.result(outputs.certificate, read.command("remedy", call.flags(RemedyRequest)))
     repair, audit_command = repairer.repair, None
     model = repair.model.fitted if repair and repair.model else None
     if model is not None and asked.out and not (result.added_inputs and subject.inputs):
-        audit_command = _command("audit", read, keywords | {"model": asked.out}, [])
+        audit_command = read.overridden(model=asked.out).command("audit")
     files = {asked.out: holding(repair.content, "")} if asked.out and repair and repair.content else {}
     outputs.write(partial(remedy_document, result, audit_command), repairer.certificate, files)
     return RemedyResult(result, model, audit_command)
@@ -108,23 +104,16 @@ def subject_of(file: AuditFile) -> "Subject":
     require_models()
     from tndpq.repairs.analysis import Subject
 
-    for key, given in (
-        ("data", file.data),
-        *((key, file.keywords.get(key)) for key in ("target", "protected")),
-    ):
-        if given is None:
-            raise TndpqError(
-                "usage", f"in `{file.path}`: there is no `{key}`", "a remedy needs it; add that key"
-            )
+    for key in ("data", "target", "protected"):
+        if {**file.keywords, "data": file.data}.get(key) is None:
+            raise file.error(f"there is no `{key}`", "a remedy needs it; add that key")
     for key in file.keywords.keys() & {"adjust", "probability", "membership"}:
-        raise TndpqError(
-            "usage", f"in `{file.path}`: no remedy can be proved with `{key}`", "take that key out"
-        )
+        raise file.error(f"no remedy can be proved with `{key}`", "take that key out")
     # A remedy must not write over an audit's files.
     unread = {*OUTPUTS, *_OF_AUDIT_ALONE}
     used = {key: value for key, value in used_keys(file, "remedy").items() if key not in unread}
     unused = {key for key, value in file.keywords.items() if value is not False} - {*used, *OUTPUTS}
-    call = Call(METRICS, {key: value for key, value in used.items() if key in METRICS.signature.parameters})
+    call = Call(METRICS, METRICS.among(used))
     source = call.read(OneModel)
     asking: dict[str, Any] = {
         key: OPTIONS[key].flag.form.read(Argument(used[key], key, frozenset(), None))
@@ -140,19 +129,3 @@ def subject_of(file: AuditFile) -> "Subject":
         notes=[file.unused_note("remedy", unused)] if unused else [],
         **asking,
     )
-
-
-def _paths(sources: list[Any]) -> list[Path]:
-    return [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
-
-
-def _command(name: str, file: AuditFile, overrides: Mapping[str, Any], flags: list[str] | None) -> str | None:
-    """Return the command, unless a key was replaced by anything but a file."""
-    given = {key: value for key, value in overrides.items() if value is not None}
-    if flags is None or given.keys() - {"data", "model"} or len(_paths([*given.values()])) < len(given):
-        return None
-    if "://" in str(given.get("data")):  # A database's URL may hold a password.
-        return None
-    replaced = (word for key, value in given.items() for word in (f"--{key}", str(value)))
-    path = os.path.join(".", file.path) if str(file.path).startswith("-") else str(file.path)
-    return shlex.join(["tndpq", name, path, *replaced, *flags])

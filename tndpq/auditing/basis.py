@@ -68,14 +68,11 @@ def exact_basis(
 ) -> Basis:
     """Return a basis with no test and no graph, as for a model: on these `rows`, or without a table."""
     recheck = None
+    table = source and (source.path or (source.scanner and source.scanner.source.argument))
     if certificate:
-        recheck = shlex.join(["tndpq", "check", _argument(certificate)])
-    elif flags is not None and source is None:
-        recheck = shlex.join(["tndpq", command, *flags])
-    elif flags is not None and source and source.path:
-        recheck = shlex.join(["tndpq", command, _argument(source.path), *flags])
-    elif flags is not None and source and source.scanner and (database := source.scanner.source.argument):
-        recheck = shlex.join(["tndpq", command, _argument(database), *flags])
+        recheck = shlex.join(["tndpq", "check", path_argument(certificate)])
+    elif flags is not None and (table or source is None):
+        recheck = shlex.join(["tndpq", command, *([path_argument(table)] if table else []), *flags])
     return Basis(
         data=source.name if source else "No table",
         sha256=source.sha256 if source else None,
@@ -97,7 +94,8 @@ def exact_basis(
     )
 
 
-def _argument(file: Path | str) -> str:
+def path_argument(file: Path | str) -> str:
+    """Return a path as a command's argument, which must not pass for a flag."""
     return f"./{file}" if str(file).startswith("-") else str(file)
 
 

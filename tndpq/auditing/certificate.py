@@ -29,6 +29,7 @@ from tndpq.syntax.versions import lowest_version
 from tndpq.tables.counts.writing import write_counts
 from tndpq.text import printable
 
+Files = dict[Path, str | bytes]
 _FROM_COUNTS = ContextVar("from_counts", default=False)
 
 
@@ -90,14 +91,14 @@ def certificate_files(
     remarks: Sequence[str] = (),
     undecided: Sequence[tuple[Claim, str]] = (),
     origin: Callable[[str | None], Sequence[Declaration]] | None = None,
-) -> dict[Path, str | bytes]:
+) -> Files:
     """Return the files to write, the certificate last. The auditor must have accepted at least one step.
 
     `undecided` has each question that is left open, with a comment on it. `origin` gives the lines that
     name a model, from the hash of its answers.
     """
     table, theory, graph = auditor.table, auditor.theory, auditor.graph
-    files: dict[Path, str | bytes] = {}
+    files = Files()
     about = ["A certificate. `tndpq check` recounts each step from the data."]
     about.append(f"{table.name}: {table.rows.sentence()}.")
     ordered = auditor.ordered

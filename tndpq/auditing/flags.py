@@ -4,6 +4,7 @@ A field `ratio: Annotated[Fraction | None, Flag(RATIO, "R", "…")] = None` is a
 option, the Python keyword and its part of the repeat command are derived from it, by `api/commands.py`.
 """
 
+import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
@@ -13,6 +14,7 @@ from typing import Any, Literal
 
 from tndpq.checker.graph_sources import load_graph
 from tndpq.errors import TndpqError
+from tndpq.files import as_path
 from tndpq.kernel.values import Value
 from tndpq.syntax import printer
 from tndpq.syntax.parser import parse_flag
@@ -22,6 +24,7 @@ Texts = str | Iterable[str] | None
 Quantity = float | str | Fraction | None
 
 _ITEM = re.compile(rf"\s*({STRING})\s*(?:,|$)|([^,]+),?")
+_WHOLE = re.compile("[0-9]{1,18}|[0-9]{1,3}([,_][0-9]{3}){1,5}")
 
 
 @dataclass(frozen=True)
@@ -105,6 +108,30 @@ def share(given: Quantity, flag: str) -> Fraction:
     return Fraction(alpha.alpha)
 
 
+def whole_number(given: object, what: str, least: int, most: int | None = None) -> int:
+    """Return a whole number within these limits. Commas or underscores may mark its thousands."""
+    text = str(given).strip()
+    number = int(re.sub("[,_]", "", text)) if _WHOLE.fullmatch(text) else None
+    if number is None or number < least or (most is not None and number > most):
+        span = f"from {least} up" if most is None else f"from {least} to {most:,}"
+        raise TndpqError("usage", f"{what} takes a whole number {span}, not `{given}`")
+    return number
+
+
+def whole(least: int, most: int | None = None) -> Form:
+    """Return the form of a flag that takes such a number."""
+
+    def read(argument: Argument) -> int:
+        return whole_number(argument.given, spelling(argument.keyword), least, most)
+
+    return Form(int | str | None, read)
+
+
+def spelling(keyword: str) -> str:
+    """Return a keyword as its flag is typed: `--on-average`."""
+    return "--" + keyword.replace("_", "-")
+
+
 def _switch(argument: Argument) -> bool:
     # NumPy's truth values will do, and 0 and 1. The text "no" must not turn anything on.
     if isinstance(argument.given, str) or str(argument.given) not in ("True", "False", "1", "0"):
@@ -133,6 +160,7 @@ VALUE = Form(object, lambda argument: Value(one_name(argument.given)), printer.v
 SHARE = Form(Quantity, lambda argument: share(argument.given, argument.keyword), printer.number)
 TOLERANCE = Form(Quantity, lambda argument: share(argument.given or 0, "tolerance"), printer.number)
 RATIO = Form(Quantity, _ratio, printer.number)
+PATH = Form(str | os.PathLike[str] | None, lambda argument: as_path(argument.given, f"`{argument.keyword}`"))
 SOURCE = Form(Any, lambda argument: argument.given, None)
 """A file, or in Python the object that it would hold, such as a model."""
 GRAPH = Form(Any, lambda argument: load_graph(argument.given, lets=False), None)

@@ -1,23 +1,22 @@
 """The flags that say how to read a table, and the declarations that they stand for."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Annotated
 
+from tndpq import limits
 from tndpq.auditing.flags import (
     NAME,
     SHARE,
     TEXT,
     TEXTS,
-    Argument,
     Flag,
-    Form,
     Texts,
     as_list,
     name_list,
     switch,
+    whole,
 )
 from tndpq.checker.declarations import Declarations
 from tndpq.errors import TndpqError
@@ -30,16 +29,6 @@ from tndpq.syntax.parser import parse_flag
 from tndpq.table_spec import READ_OPTIONS, TableSpec
 from tndpq.text import suggest
 
-
-def _looks(argument: Argument) -> int:
-    if not re.fullmatch("[0-9]{1,18}", text := str(argument.given).strip()):
-        raise TndpqError(
-            "usage", f"--looks takes a whole number, not `{argument.given}`", "write one such as 52"
-        )
-    return int(text)
-
-
-_LOOKS = Form(int | str | None, _looks)
 _QUERY = replace(TEXT, spell=without_passwords)
 
 
@@ -85,7 +74,10 @@ class TableOptions:
         bool, switch("The rows are independent, though ids repeat or weights are large.")
     ] = False
     looks: Annotated[
-        int | None, Flag(_LOOKS, "N", "How many times in all this growing table is tested. They share α.")
+        int | None,
+        Flag(
+            whole(1, limits.LOOKS), "N", "How many times in all this growing table is tested. They share α."
+        ),
     ] = None
 
     format: Annotated[

@@ -17,9 +17,10 @@ from tndpq.auditing.flags import (
     VALUE,
     Argument,
     Flag,
-    Form,
     share,
+    spelling,
     switch,
+    whole,
 )
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import Names
@@ -75,29 +76,19 @@ class ControlledRequest(GroupRequest):
 
     def set_flags(self, *names: str) -> list[str]:
         """Return the flags, among these fields, that are not at their defaults."""
-        return [_flag(name) for name in names if getattr(self, name) != getattr(type(self), name)]
+        return [spelling(name) for name in names if getattr(self, name) != getattr(type(self), name)]
 
     def _require_compatible(self, needs: Mapping[str, str], excludes: Mapping[str, Names]) -> None:
         """Refuse a flag without the one that it `needs`, or beside one that it `excludes`."""
         for name, others in excludes.items():
             if self.set_flags(name) and (clashing := self.set_flags(*others)):
-                message = f"{_flag(name)} and {clashing[0]} ask different questions"
+                message = f"{spelling(name)} and {clashing[0]} ask different questions"
                 raise TndpqError("usage", message, "give each a run of its own")
         for name, needed in needs.items():
             if self.set_flags(name) and not self.set_flags(needed):
-                raise TndpqError("usage", f"{_flag(name)} needs {_flag(needed)}", "add that, or leave it out")
-
-
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
-def _effort(argument: Argument) -> int:
-    text = str(argument.given).replace(",", "").replace("_", "")
-    if not (text.isascii() and text.isdigit() and len(text) < 10 and int(text) <= limits.SPLITS):
-        message = f"--effort takes a whole number from 0 to {limits.SPLITS:,}, not `{argument.given}`"
-        raise TndpqError("usage", message)
-    return int(text)
+                raise TndpqError(
+                    "usage", f"{spelling(name)} needs {spelling(needed)}", "add that, or leave it out"
+                )
 
 
 def _gap(argument: Argument) -> Fraction:
@@ -114,16 +105,7 @@ def _points(argument: Argument) -> Fraction:
 
 
 _POINTS = replace(TOLERANCE, read=_points)
-
-
-def _queries(argument: Argument) -> int:
-    if not (text := str(argument.given).replace(",", "").replace("_", "")).isdecimal() or not int(text[:18]):
-        raise TndpqError("usage", f"--max-queries takes a whole number from 1 up, not `{argument.given}`")
-    return int(text[:18])
-
-
-_QUERIES = Form(int | str | None, _queries)
-_EFFORT, _GAP = Form(int | str | None, _effort), replace(TOLERANCE, read=_gap)
+_GAP = replace(TOLERANCE, read=_gap)
 _MEASURES = ("on_average", "ratio", "search")
 OF_GROUPS = (*_MEASURES, "adjust", "by", "codes", "every_subset", "favourable")
 """The flags that say nothing of a model's twins."""
@@ -193,9 +175,13 @@ class Request(ControlledRequest):
     ] = None
     effort: Annotated[
         int | None,
-        Flag(_EFFORT, "N", f"Boxes its search may split.  [default: {limits.EFFORT}, or few once unfair]"),
+        Flag(
+            whole(0, limits.SPLITS),
+            "N",
+            f"Boxes its search may split.  [default: {limits.EFFORT}, or few once unfair]",
+        ),
     ] = None
-    max_queries: Annotated[int | None, Flag(_QUERIES, "N", "Ask the model about at most so many rows.")] = (
+    max_queries: Annotated[int | None, Flag(whole(1), "N", "Ask the model about at most so many rows.")] = (
         None
     )
 

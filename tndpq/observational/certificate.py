@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import cast
 
 from tndpq.auditing.auditor import Auditor
-from tndpq.auditing.certificate import certificate_files
+from tndpq.auditing.certificate import Files, certificate_files
 from tndpq.auditing.rates import Named
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.judgments import Claim, FairnessClaim, Frequency, Sequent
@@ -54,7 +54,7 @@ def _observe(auditor: Auditor, who: Named, rate: Query) -> None:
         auditor.accept(Sequent(*query, None), "ground")
 
 
-def metrics_certificate(analysis: Analysis, path: Path, about: Sequence[str] = ()) -> dict[Path, str | bytes]:
+def metrics_certificate(analysis: Analysis, path: Path, about: Sequence[str] = ()) -> Files:
     """Return the files. With `--require` they hold only those verdicts, so that `check` agrees."""
     auditor, required, remarks = analysis.auditor, analysis.study.request.required, list(about)
     if required:

@@ -1,6 +1,5 @@
 """A probe's plan as its author wrote it, and the flags that go with it."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from tndpq import limits
-from tndpq.auditing.flags import TEXT, Flag, Form, share, switch
+from tndpq.auditing.flags import PATH, TEXT, Flag, share, switch, whole, whole_number
 from tndpq.auditing.options import TableOptions
 from tndpq.errors import TndpqError
 from tndpq.files import as_path
@@ -26,17 +25,6 @@ _OF_CALL = ("url", "body", "answer", "headers", "timeout", "concurrency", "id", 
 _KINDS = {str: "a text in quotes", bool: "true or false", list: "a list"}
 
 
-def _whole(given: object, what: str, most: int) -> int:
-    text = str(given).replace(",", "").replace("_", "")
-    if not (text.isascii() and text.isdigit() and len(text) < 10 and 1 <= int(text) <= most):
-        raise TndpqError("usage", f"{what} takes a whole number from 1 to {most:,}, not `{given}`")
-    return int(text)
-
-
-_BUDGET = Form(int | str | None, lambda argument: _whole(argument.given, "--budget", limits.CALLS))
-_LOG = Form(str | os.PathLike[str] | None, lambda argument: as_path(argument.given, "`log`"))
-
-
 @dataclass(frozen=True, kw_only=True)
 class ProbeOptions:
     """The flags of `probe`. But for the switches, each overrides the plan's key of its name."""
@@ -47,10 +35,15 @@ class ProbeOptions:
     ] = False
     budget: Annotated[
         int | None,
-        Flag(_BUDGET, "CALLS", "The most calls to make, with those already in the log.", common=True),
+        Flag(
+            whole(1, limits.CALLS),
+            "CALLS",
+            "The most calls to make, with those already in the log.",
+            common=True,
+        ),
     ] = None
     log: Annotated[
-        Path | None, Flag(_LOG, "FILE", "Where the answers are kept, and resumed from.", common=True)
+        Path | None, Flag(PATH, "FILE", "Where the answers are kept, and resumed from.", common=True)
     ] = None
     seed: Annotated[str | None, Flag(TEXT, "TEXT", "Draw the rounds from this, such as a recipient's.")] = (
         None
@@ -135,7 +128,7 @@ def read_settings(plan: Any, options: ProbeOptions, people: Any = None) -> Setti
         alpha=_share(top, "alpha"),
         on_average=_typed(top, "on_average", bool, False),
         seed=str(entries.get("seed", 0)) if options.seed is None else options.seed,
-        budget=options.budget or _whole(entries["budget"], "`budget`", limits.CALLS),
+        budget=options.budget or whole_number(entries["budget"], "`budget`", 1, limits.CALLS),
         log=log,
         call=_call(top.table("call")),
     )
@@ -194,7 +187,9 @@ def _call(table: TomlTable) -> CallSettings:
         answer=_typed(table, "answer", str, ""),
         headers={name: _typed(headers, name, str, "") for name in headers.entries},
         timeout=timeout,
-        concurrency=None if concurrency is None else _whole(concurrency, "`concurrency`", limits.CONCURRENCY),
+        concurrency=None
+        if concurrency is None
+        else whole_number(concurrency, "`concurrency`", 1, limits.CONCURRENCY),
         id=_typed(table, "id", str, "id"),
         model=_typed(table, "model", str, "model"),
         refusals=tuple(refusals),

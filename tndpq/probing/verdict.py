@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tndpq import stats
-from tndpq.auditing.certificate import certificate_text, seen_from
+from tndpq.auditing.certificate import Files, certificate_text, seen_from
 from tndpq.auditing.individuals import holding
 from tndpq.kernel.context import Context
 from tndpq.kernel.gate import gate
@@ -52,9 +52,9 @@ class LogVerdict:
             return theorem
         return None
 
-    def certificate(self, path: Path, log: Path | None, contents: bytes) -> dict[Path, str | bytes]:
+    def certificate(self, path: Path, log: Path | None, contents: bytes) -> Files:
         """Return the files to write. A log that is in no file goes beside the certificate."""
-        plan, files = self._plan, dict[Path, str | bytes]()
+        plan, files = self._plan, Files()
         if log is None:
             log = path.with_suffix(".answers.jsonl")
             files[log] = holding(contents, "the answers about each row, by its number")

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tndpq.auditing.flags import spelling
 from tndpq.auditing.request import ControlledRequest
 from tndpq.errors import TndpqError
 from tndpq.syntax import printer
@@ -27,8 +28,7 @@ def require_membership_roles(table: CountedTable, request: ControlledRequest) ->
         message = f"--membership names `{min(stray)}`, which is not in --protected"
         raise TndpqError("usage", message, "add it there, spelt the same")
     if flags := [name for name in _NEED_GROUPS if getattr(request, name, None)]:
-        flag = flags[0].replace("_", "-")
-        message = f"--{flag} needs each row's group, and --membership gives only its probability"
+        message = f"{spelling(flags[0])} needs each row's group, and --membership gives only its probability"
         raise TndpqError("usage", message, "leave it out; --given, --where and --let do go with --membership")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from tndpq.auditing.flags import spelling
 from tndpq.auditing.labels import subset_listing
 from tndpq.auditing.slices.slicing import says
 from tndpq.errors import TndpqError
@@ -14,14 +15,15 @@ from tndpq.prose import joined
 from tndpq.text import listing, nearest
 
 _PLURALS = {"fails": "fail", "undecided": "are undecided", "holds": "hold"}
-_NEEDS = {
-    **dict.fromkeys(("separation", "sufficiency", "predictive_parity"), "--target and --outcome"),
-    **dict.fromkeys(("equal_fpr", "equal_fnr"), "--target and --outcome"),
-    **dict.fromkeys(("score_separation", "score_sufficiency"), "--score and --outcome"),
-    "score_independence": "--score",
-    "independence": "--target",
-    "impact_ratio": "--ratio and --favourable",
+NEEDS = {
+    **dict.fromkeys(("separation", "sufficiency", "predictive_parity"), ("target", "outcome")),
+    **dict.fromkeys(("equal_fpr", "equal_fnr"), ("target", "outcome")),
+    **dict.fromkeys(("score_separation", "score_sufficiency"), ("score", "outcome")),
+    "score_independence": ("score",),
+    "independence": ("target",),
+    "impact_ratio": ("ratio", "favourable"),
 }
+"""The keywords without which each criterion is not asked."""
 
 
 @dataclass(frozen=True)
@@ -41,9 +43,9 @@ def require_computed(required: Sequence[str], computed: Sequence[str]) -> None:
         advice = f"this run decides {listing(computed, 20)}"
         if f"banded_{name}" in computed:
             advice = f"the score is compared in bands, which says less; require banded_{name}"
-        elif name in _NEEDS:
-            advice = f"it needs {_NEEDS[name]}; {advice}"
-        elif close := nearest(name, [*computed, *_NEEDS]):
+        elif name in NEEDS:
+            advice = f"it needs {' and '.join(map(spelling, NEEDS[name]))}; {advice}"
+        elif close := nearest(name, [*computed, *NEEDS]):
             advice = f"did you mean `{close}`? {advice}"
         raise TndpqError("usage", f"--require names `{name}`, which this run does not decide", advice)
 
