@@ -10,8 +10,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any, get_args
 
-from tndpq.api.commands import Command, Option
-from tndpq.api.config import OUTPUTS
+from tndpq.api.commands import OUTPUTS, Command, Option
 from tndpq.api.model_columns import OneModel
 from tndpq.api.outputs import Outputs, paths_among
 from tndpq.auditing.basis import path_argument

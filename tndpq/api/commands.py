@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import MISSING, Field, dataclass, fields
 from typing import Any, TypeVar, get_args
 
-from tndpq.api.outputs import names_its_files
+from tndpq.api.outputs import Outputs, names_its_files
 from tndpq.auditing.flags import SWITCH, Argument, Flag, spelling
 from tndpq.tables.engines.databases.sessions import session
 
@@ -82,6 +82,10 @@ class Command:
             parameters=[*own, *self.signature.parameters.values()]
         )
         return function
+
+
+OUTPUTS = [option.keyword for option in Command("outputs", Outputs).options]
+"""The keywords that say what to write."""
 
 
 class Call:

@@ -6,8 +6,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from tndpq.api.commands import Call, Command
-from tndpq.api.outputs import Outputs
+from tndpq.api.commands import OUTPUTS, Call, Command
 from tndpq.api.shown import AuditResult
 from tndpq.auditing.flags import name_list
 from tndpq.auditing.options import TableOptions
@@ -20,7 +19,6 @@ if TYPE_CHECKING:
     from tndpq.api.audit_file import AuditFile
 
 R = TypeVar("R", bound=AuditResult)
-OUTPUTS = [option.keyword for option in Command("config", Outputs).options]
 
 
 def takes_config(command: Command) -> Callable[[Callable[..., R]], Callable[..., R]]:

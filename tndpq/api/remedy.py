@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from tndpq.api.audit import used_keys
 from tndpq.api.audit_file import OPTIONS, AuditFile, read_audit_file
-from tndpq.api.commands import Call, Command
-from tndpq.api.config import OUTPUTS
+from tndpq.api.commands import OUTPUTS, Call, Command
 from tndpq.api.metrics import METRICS, read_request
 from tndpq.api.model_columns import OneModel
 from tndpq.api.outputs import Outputs, paths_among

@@ -10,20 +10,17 @@ from typing import Self, cast
 
 from tndpq.auditing.labels import shared_values
 from tndpq.auditing.merging import MergedControls
-from tndpq.auditing.rates import (
-    GroupRate,
-    IntervalEstimator,
-    Named,
-)
+from tndpq.auditing.rates import GroupRate, IntervalEstimator, Named
 from tndpq.checker.declarations import spec_statements
 from tndpq.checker.graph_sources import graph_statements
 from tndpq.checker.setting import Setting
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.kernel import reasons as no
+from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.edges import reachable
 from tndpq.kernel.gate import blocking, gate
 from tndpq.kernel.graph import Graph
-from tndpq.kernel.judgments import Claim, FairnessClaim, Judgment
+from tndpq.kernel.judgments import Claim, FairnessClaim, Judgment, Sequent
 from tndpq.kernel.model.plain import PlainModel
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
@@ -35,6 +32,7 @@ from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import MISSING, Key, Value
+from tndpq.prover.contrasts import telling_values
 from tndpq.prover.decider import Decider, Decision, Lead, claims_in
 from tndpq.prover.decision import Q
 from tndpq.syntax.statements import (
@@ -155,6 +153,11 @@ class Auditor:
             raise self.error(refusal, claim, rule) from None
         self.name_of(theorem)
         return theorem
+
+    def count_overall_rate(self, target: str) -> None:
+        """Take a step that holds of any table, since a certificate needs one."""
+        value = next(value for value in telling_values(self.data, target) if value != MISSING)
+        self.accept(Sequent(EVERYONE, Context.of([target], [value]), None), "ground")
 
     def name_of(self, theorem: Theorem, title: str = "") -> str:
         """Return the name of its step, which is kept if it is new. With a title the step is a theorem."""

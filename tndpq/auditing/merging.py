@@ -132,7 +132,7 @@ class MergedControls:
         merged = {name: columns for name, columns in self.columns(decision.question).items() if columns}
         claim = replace(decision.question, fair=False)
         parts = (
-            other.theorem for other in others if other.theorem and _implies(other.theorem.judgment, claim)
+            other.theorem for other in others if other.theorem and passes_on(other.theorem.judgment, claim)
         )
         if merged and not any(map(self._survives, (*parts, decision.theorem, *decision.named))):
             columns = dict.fromkeys(column for own in merged.values() for column in own)
@@ -154,12 +154,9 @@ class MergedControls:
 
     def _scope(self, claim: FairnessClaim) -> tuple[Scope, Fraction]:
         """Return the rows that the claim is about, and the level of its test."""
-        scope, level = self._theory.scope(claim), self._theory.level
-        if not isinstance(claim, Searched):
-            return scope, level
-        candidates = Candidates.of(self._data, claim.searching)
-        among = scope.among.join(candidates.context(claim.subgroup))
-        return scope._replace(among=among), level * candidates.share(len(claim.subgroup))
+        if isinstance(claim, Searched):
+            return Candidates.of(self._data, claim.searching).narrowed(claim, self._theory)
+        return self._theory.scope(claim), self._theory.level
 
     def _rows(self, scope: Scope, controls: Names) -> PosedSample:
         """Return a question's rows. One sample serves every subset of the protected variables."""
@@ -273,12 +270,6 @@ def _shows(test: Callable[[FairnessClaim, Names], bool], claim: FairnessClaim, c
         if problem.code != "limit":
             raise
         return False
-
-
-def _implies(verdict: Judgment, claim: FairnessClaim) -> bool:
-    if isinstance(verdict, Adjusted) and set(verdict.protected) <= set(claim.protected):
-        return replace(verdict, protected=claim.protected) == claim
-    return passes_on(verdict, claim)
 
 
 def _exceeds(gap: AdjustedGap, least: Fraction, level: Fraction) -> bool:

@@ -3,15 +3,12 @@
 from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, replace
 from itertools import combinations, islice
-from math import inf
 
 from tndpq.auditing.estimates import TABULATED, ChartRow, Estimate, RateEstimate, largest
 from tndpq.auditing.headlines import leading
 from tndpq.auditing.key_rates import SHOWN, KeyRates, key_rates
 from tndpq.auditing.labels import Labels, labelled
-from tndpq.auditing.rates import (
-    rate_of,
-)
+from tndpq.auditing.rates import Rate, rate_of, ratio_of
 from tndpq.auditing.slices.findings import speaking_slice
 from tndpq.auditing.unawareness import blocking
 from tndpq.auditing.verify import Audit
@@ -25,7 +22,6 @@ from tndpq.kernel.table.cutoffs import Cumulative
 from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.prover.contrasts import ENOUGH_ROWS, telling_values
-from tndpq.stats.rate_comparisons import ratio_interval
 from tndpq.text import group_label, key_order, value_order
 
 _VALUES = 3
@@ -173,18 +169,9 @@ def _values(audit: Audit, strata: Strata, cited: Container[str] = ()) -> list[Va
     return list(dict.fromkeys([*named, *central])) or strata.cutoffs
 
 
-def _rate(audit: Audit, strata: Strata, key: Key, group: Key, value: Value) -> RateEstimate:
+def _rate(audit: Audit, strata: Strata, key: Key, group: Key, value: Value) -> Rate | None:
     has_rows = group in strata.groups(key)
-    return rate_of(audit.auditor.estimator.rate(strata.tally(key, group, value)) if has_rows else None)
-
-
-def _ratio(own: RateEstimate, base: RateEstimate) -> Estimate:
-    if own.value is None or not base.value:
-        return Estimate(None)
-    if own is base or not (own.interval and base.interval):
-        return Estimate(own.value / base.value)
-    low, high = ratio_interval((own.value, *own.interval), (base.value, *base.interval))
-    return Estimate(own.value / base.value, (low, inf if high is None else high))
+    return audit.auditor.estimator.rate(strata.tally(key, group, value)) if has_rows else None
 
 
 def _chart(audit: Audit, names: tuple[str, ...], value: Value) -> RateChart:
@@ -204,13 +191,17 @@ def _chart(audit: Audit, names: tuple[str, ...], value: Value) -> RateChart:
     known = [group for group in sizes if MISSING not in group]
     tabulated = {key for keys in ([*sizes], known) for key in largest(keys, TABULATED, sizes.__getitem__)}
     rates = {group: [_rate(audit, *panel, group, value) for panel in panels] for group in tabulated}
-    rows = {key: ChartRow(group_label(names, key), size, rates.get(key, ())) for key, size in sizes.items()}
+    rows = {
+        key: ChartRow(group_label(names, key), size, [*map(rate_of, rates.get(key, ()))])
+        for key, size in sizes.items()
+    }
     ratios, base = {}, None
     if len(known) > 1 and len(names) == 1:
         most = max(known, key=sizes.__getitem__)
         for key in known:
-            ratios[key] = replace(rows[key], estimates=[*map(_ratio, rates.get(key, ()), rates[most])])
-        base = ratios[most]
+            ratios[key] = replace(rows[key], estimates=[*map(ratio_of, rates.get(key, ()), rates[most])])
+        ones = [Estimate(ratio.value) for ratio in ratios[most].estimates]  # It is 1, whatever chance does.
+        base = ratios[most] = replace(rows[most], estimates=ones)
     labels = [labelled(given, key) for key in shown]
     return RateChart(
         names, whole.label(value), labels, len(strata), [*rows.values()], [*ratios.values()], base
@@ -223,5 +214,5 @@ def _grid(audit: Audit, pair: tuple[str, ...], value: Value) -> RateGrid:
     whole = _strata(audit, pair)
     sizes = {(row, column): float(whole.rows((), (row, column))) for row, column in whole.groups(())}
     return RateGrid(
-        pair, whole.label(value), labels, sizes, lambda group: _rate(audit, whole, (), group, value)
+        pair, whole.label(value), labels, sizes, lambda group: rate_of(_rate(audit, whole, (), group, value))
     )

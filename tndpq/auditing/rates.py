@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
+from math import inf
 from typing import Self
 
-from tndpq.auditing.estimates import RateEstimate
+from tndpq.auditing.estimates import Estimate, RateEstimate
 from tndpq.auditing.labels import Labels, labelled
 from tndpq.json_fields import HIDDEN, INLINE, projected
 from tndpq.kernel.evidence import widest_pair
@@ -61,6 +62,15 @@ def ratio_limits(first: Rate, second: Rate) -> tuple[float | None, float | None]
     if not first.sampled:
         return (float(first.value / second.value),) * 2
     return ratio_interval((float(first.value), *first.ends), (float(second.value), *second.ends))
+
+
+def ratio_of(first: Rate | None, second: Rate | None) -> Estimate:
+    """Return first / second as a page draws it."""
+    if first is None or second is None or not second.value:
+        return Estimate(None)
+    low, high = ratio_limits(first, second) if first.sampled else (None, None)
+    interval = None if low is None else (low, inf if high is None else high)
+    return Estimate(float(first.value / second.value), interval)
 
 
 @dataclass(frozen=True)

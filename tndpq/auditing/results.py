@@ -366,7 +366,6 @@ class Verification:
     twins: Verdict | None = field(default=None, metadata=IF_SET)
     """With a model, the worst of the `findings`. The `verdict` takes in the `groups` too."""
     groups: GroupComparison | None = field(default=None, metadata=IF_SET)
-    """With a model, every file that was written."""
 
     @property
     def groups_lead(self) -> bool:

@@ -25,15 +25,12 @@ from tndpq.auditing.slices.findings import slice_caveats, sliced_findings
 from tndpq.auditing.slices.slicing import Slicing
 from tndpq.checker.graph_sources import respelt
 from tndpq.errors import TndpqError
-from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.graph import Graph
-from tndpq.kernel.judgments import Claim, FairnessClaim, Sequent
-from tndpq.kernel.values import MISSING
+from tndpq.kernel.judgments import Claim, FairnessClaim
 from tndpq.messages.reservations import reservation_caveats
 from tndpq.messages.table_notes import all_rows_notes, dependence_notes
 from tndpq.progress import working
 from tndpq.prose import joined
-from tndpq.prover.contrasts import telling_values
 from tndpq.tables import CountedTable
 from tndpq.tables.counts.matches import require_matches
 from tndpq.tables.opening import drawn_in_slices
@@ -157,7 +154,7 @@ def _counted(table: CountedTable, request: Request) -> tuple[CountedTable, Reque
 def _start(
     table: CountedTable, request: Request, questions: Sequence[FairnessClaim], graph: Graph | None
 ) -> Auditor:
-    """Return an auditor whose first step is the target's overall rate, so that any certificate has a step."""
+    """Return an auditor whose first step is the target's overall rate."""
     terms = Terms(
         held={*request.given, *request.adjust, *filter(None, [request.by])},
         compared=[request.target],
@@ -169,8 +166,7 @@ def _start(
     auditor = Auditor.of_table(
         table, protected, alpha, questions, graph=graph, ordered=ordered, audits=request.audits, terms=terms
     )
-    value = next(value for value in telling_values(auditor.data, request.target) if value != MISSING)
-    auditor.accept(Sequent(EVERYONE, Context.of([request.target], [value]), None), "ground")
+    auditor.count_overall_rate(request.target)
     return auditor
 
 

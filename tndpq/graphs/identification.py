@@ -5,7 +5,7 @@ complete. Each of their steps is spelt out here as rules that the kernel has, so
 formula and a proof.
 """
 
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import lru_cache
 from graphlib import TopologicalSorter
@@ -14,6 +14,7 @@ from typing import Literal, NamedTuple
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.graphs.projection import Hedge, Projection
+from tndpq.kernel.context import Names
 from tndpq.kernel.edges import reachable
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Sequent
@@ -37,6 +38,10 @@ class Shape(NamedTuple):
         seen = query.context.observed
         parts = query.event, query.context.imposed, seen.atomic, seen.less(seen.atomic)
         return Shape(*(frozenset(part.variables) for part in parts))
+
+    def in_order(self) -> Iterator[Names]:
+        """Yield the variables of each role, as the rules take them."""
+        return (tuple(sorted(names)) for names in self)
 
     def about(self, names: Set[str]) -> "Shape":
         return self._replace(right=frozenset(names))
@@ -125,8 +130,7 @@ class Identifier:
         return sorted(nodes, key=self._rank.__getitem__)
 
     def _admits(self, rule: Rule, name: str, shape: Shape) -> bool:
-        rest = (tuple(sorted(names)) for names in shape.without({name}))
-        return not obstacle_in(self._world, rule, (name,), *rest)
+        return not obstacle_in(self._world, rule, (name,), *shape.without({name}).in_order())
 
     def _with_conditions_set(self, shape: Shape) -> tuple[Shape, list[Move]]:
         """Set each observed variable for which that changes nothing."""

@@ -88,9 +88,14 @@ def adjustment_sets(
             return Separators(())
         controls = graph.nodes - forbidden
     # A path that leaves a cause by a cut edge carries the effect, or meets a collider that stays closed.
-    edges = (edge for edge in graph.edges if edge[0] not in causes or edge[1] in controls)
-    back_doors = Graph(edges, graph.confounded, graph.nodes, graph.latent)
-    return smallest_separators(back_doors, causes, effects, atomic, compound, allowed=controls, limit=limit)
+    cut = back_doors(graph, causes, controls)
+    return smallest_separators(cut, causes, effects, atomic, compound, allowed=controls, limit=limit)
+
+
+def back_doors(graph: Graph, causes: Set[str], spared: Set[str]) -> Graph:
+    """Return the graph without the edges that leave these nodes, but for those into the `spared`."""
+    edges = (edge for edge in graph.edges if edge[0] not in causes or edge[1] in spared)
+    return Graph(edges, graph.confounded, graph.nodes, graph.latent)
 
 
 def unblockable_path(

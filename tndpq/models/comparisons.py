@@ -10,7 +10,6 @@ import numpy as np
 
 from tndpq.auditing.request import Request
 from tndpq.auditing.results import Individuals, LabelRate
-from tndpq.auditing.subsets import subsets
 from tndpq.kernel.context import Names
 from tndpq.kernel.judgments import Fairness
 from tndpq.kernel.values import Value
@@ -22,6 +21,7 @@ from tndpq.models.preparation.cells import first_places, joint_codes
 from tndpq.models.preparation.classes import ClassUse, require_named_classes
 from tndpq.models.preparation.inputs import ColumnRoles
 from tndpq.models.preparation.prepared_inputs import PreparedInputs, prepare_inputs
+from tndpq.subsets import subsets
 from tndpq.table_spec import TableSpec
 from tndpq.text import key_order, unused, value_order
 

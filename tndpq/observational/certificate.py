@@ -68,9 +68,8 @@ def metrics_certificate(analysis: Analysis, path: Path, about: Sequence[str] = (
     rates = _queries(analysis.study).values()
     for group, rate in product((group for part in analysis.parts for group in part.groups), rates):
         _observe(auditor, group.who, rate)
-    if not auditor.steps:  # A certificate needs one.
-        value = next(filter(None, auditor.data.values(target := analysis.study.target)))
-        auditor.accept(Sequent(EVERYONE, Context.of([target], [value]), None), "ground")
+    if not auditor.steps:
+        auditor.count_overall_rate(analysis.study.target)
     undecided = [
         (cast(Claim, criterion.question), f"Neither shown nor ruled out: {criterion.name}")
         for criterion in analysis.judged

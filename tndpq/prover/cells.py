@@ -31,7 +31,7 @@ _CONTEXTS = 8
 
 def has_numbers(search: Search) -> bool:
     """Return whether deriving numbers could show what the classifier's own answers do not."""
-    if search.theory.model or not any(kind is Sequent for tier in search.tiers for kind, _ in tier.facts):
+    if search.theory.model or not any(search.shapes(Sequent)):
         return False
     return not search.data or search.supposing or not search.reads_classifier
 
@@ -163,7 +163,7 @@ def positive_from_numbers(search: Search, claim: Positive) -> Iterator[Proposal]
     """Yield the derivation from a chance above 0 for each combination, among everyone or in some context."""
     if not search.theory.ranges.keys() >= {*claim.names}:
         return
-    stated = (fact.share.context for tier in search.tiers for facts in tier.facts.values() for fact in facts)
+    stated = (fact.share.context for fact in search.facts())
     apart = (context for context in stated if not (context.imposed or context.only(claim.names)))
     contexts, premises = [*islice(dict.fromkeys((EVERYONE, *apart)), _CONTEXTS)], list[Theorem]()
     for key in product(*(search.theory.ranges[name] for name in claim.names)):

@@ -20,14 +20,13 @@ def direct(search: Search, claim: Change | Copy | Narrower) -> Iterator[Derivati
 
 def transfers(search: Search, claim: Fairness) -> Iterator[Derivation]:
     """From an earlier copy and an earlier `fair` of its original."""
-    tiers = search.tiers
-    for step in (step for tier in tiers for step in tier.others.get(Copy, ())) if claim.fair else ():
+    for step in search.earlier(Copy) if claim.fair else ():
         copy = step.judgment
         if not isinstance(copy, Copy) or copy.new != search.theory.about(claim) or copy.at_least:
             continue
         if copy.among != claim.among or set(copy.given) != {*claim.protected, *claim.given}:
             continue
-        for earlier in (theorem for tier in tiers for theorem in tier.theorems.values()):
+        for earlier in (theorem for tier in search.tiers for theorem in tier.theorems.values()):
             verdict = earlier.judgment
             if isinstance(verdict, Fairness) and search.theory.about(verdict) == copy.old:
                 alike = replace(verdict, on=claim.on, tolerance=claim.tolerance) == claim

@@ -159,10 +159,6 @@ class Decider(Attempts):
                 if len(self.source.values(self.theory.about(question))) <= FINE:
                     self._seek_gap(of_values := Decision(recast(question, Fairness)))
                     decision.theorem, decision.witness = of_values.theorem, of_values.witness
-            case Adjusted():
-                parts = (theorem for theorem in self.proved if _adjusts_part(theorem.judgment, question))
-                if part := next(parts, None):
-                    self.attempt(decision, False, "adjusted", [part])
             case Intervened():
                 denial = replace(question, fair=False)
                 decision.theorem = causal.by_exchange(self, self.seek_unfair, denial, decision)
@@ -282,19 +278,16 @@ class Decider(Attempts):
             claims.append(recast(asked, Fairness))
         for part, claim in product(parts, claims):
             if not decision.theorem and part.theorem and passes_on(part.theorem.judgment, claim):
-                self.propose(decision, claim, "subset", [part.theorem])
+                self.propose(decision, claim, inheriting_rule(claim), [part.theorem])
 
 
-def _adjusts_part(verdict: Judgment, claim: Adjusted) -> bool:
-    """Return whether the verdict is the claim's `unfair` for only some of its protected variables."""
-    if not (isinstance(verdict, Adjusted) and set(verdict.protected) < set(claim.protected)):
-        return False
-    return replace(verdict, fair=claim.fair, protected=claim.protected) == claim
+def inheriting_rule(claim: FairnessClaim) -> str:
+    return "adjusted" if isinstance(claim, Adjusted) else "subset"
 
 
 def passes_on(verdict: Judgment, claim: FairnessClaim) -> bool:
-    """Return whether `subset` leads from the verdict to the claim."""
-    if isinstance(verdict, AtCutoffs | ByRatio) and not verdict.fair:
+    """Return whether its `inheriting_rule` leads from the verdict to the claim."""
+    if isinstance(verdict, Adjusted | AtCutoffs | ByRatio) and not verdict.fair:
         return (
             set(verdict.protected) <= set(claim.protected)
             and replace(verdict, protected=claim.protected) == claim

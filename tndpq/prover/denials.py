@@ -1,6 +1,6 @@
 """Dependences by contraposition, and the independences that need `positive` or a two-valued variable."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from copy import copy
 from itertools import chain, combinations, islice, permutations
@@ -15,6 +15,7 @@ from tndpq.prover.cells import has_numbers, positive_from_numbers, relations_fro
 from tndpq.prover.facts import OutOfEffort
 from tndpq.prover.independences import Lemmas, accepted, earlier_independences
 from tndpq.prover.search import Derivation, Miss, NotFound, Proposal, Search
+from tndpq.subsets import subsets
 
 _CONDITIONAL = ("intersection", "two_valued")
 _ASKED = 5
@@ -23,16 +24,8 @@ _PER_RELATION = 3_000
 """The effort for each of those that has to be derived from numbers. Most are not needed."""
 
 
-def _subsets(names: Sequence[str]) -> Iterator[Names]:
-    return chain.from_iterable(combinations(names, size) for size in range(len(names) + 1))
-
-
 def _relation(derivation: Derivation) -> Relation:
     return cast(Relation, derivation.judgment)
-
-
-def _earlier(search: Search, kind: type) -> list[Theorem]:
-    return [step for tier in search.tiers for step in tier.others.get(kind, ())]
 
 
 def _as_dependence(search: Search, step: Theorem) -> Derivation:
@@ -63,8 +56,8 @@ class Relations:
     def __init__(self, search: Search) -> None:
         self._search = search
         self._independences = earlier_independences(search)
-        self._dependences = [_as_dependence(search, step) for step in _earlier(search, Dependence)]
-        self._positives: list[Derivation] = [*_earlier(search, Positive)]
+        self._dependences = [_as_dependence(search, step) for step in search.earlier(Dependence)]
+        self._positives: list[Derivation] = [*search.earlier(Positive)]
         self._all_binary = False
 
     @property
@@ -201,7 +194,7 @@ class Relations:
         about = [search.theory.about(claim)] if isinstance(claim, Fairness) else []
         names = sorted({*about, *claim.variables}.union(*(fact.judgment.variables for fact in self._facts)))
         for one, other in combinations(names, 2) if len(names) <= _ASKED else ():
-            for given in _subsets([name for name in names if name not in (one, other)]):
+            for given in subsets([name for name in names if name not in (one, other)]):
                 self._independences += self._shown(
                     Independence((one,), (other,), given), "separation", "exhaustion"
                 )
@@ -263,7 +256,7 @@ def relations(search: Search, claim: Independence | Dependence | Fairness) -> It
 
 def positives(search: Search, claim: Positive) -> Iterator[Proposal]:
     """Yield derivations from a larger `positive`, or from a chance for each combination."""
-    larger = (step for step in _earlier(search, Positive) if {*claim.names} <= {*step.judgment.variables})
+    larger = (step for step in search.earlier(Positive) if {*claim.names} <= {*step.judgment.variables})
     yield from (Proposal(claim, "subset", (step,)) for step in larger)
     if has_numbers(search):
         yield from positive_from_numbers(search, claim)

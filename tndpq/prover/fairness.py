@@ -13,7 +13,7 @@ from tndpq.kernel.proof import Proof
 from tndpq.kernel.rules.conditions import parts_of
 from tndpq.kernel.table.cutoffs import numeric
 from tndpq.prover.cells import has_numbers, verdicts_from_counts, verdicts_from_numbers
-from tndpq.prover.decider import Decider, Decision, passes_on
+from tndpq.prover.decider import Decider, Decision, inheriting_rule, passes_on
 from tndpq.prover.denials import relations
 from tndpq.prover.effects.doors import smallest_sets
 from tndpq.prover.facts import Tier, verdict_key
@@ -36,7 +36,7 @@ def verdicts(search: Search, claim: FairnessClaim, tier: Tier, from_classifier: 
             yield Proposal(claim, "witness", pair)
     for earlier in tier.others.get(verdict_key(claim), ()):
         if passes_on(earlier.judgment, claim):
-            yield Proposal(cast(Judgment, claim), "subset", (earlier,))
+            yield Proposal(cast(Judgment, claim), inheriting_rule(claim), (earlier,))
     if isinstance(claim, Fairness) and not search.theory.model:
         yield from fair_by_lemma(search, claim)
         if not search.supposing:

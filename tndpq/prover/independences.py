@@ -5,7 +5,7 @@ what is known under contraction pair by pair, and then puts the claim together f
 """
 
 from collections.abc import Iterator, Set
-from itertools import chain, combinations, product
+from itertools import product
 from typing import cast
 
 from tndpq.kernel.context import Context
@@ -13,6 +13,7 @@ from tndpq.kernel.judgments import Fairness, Independence, Sequent
 from tndpq.kernel.step import Theorem
 from tndpq.prover.search import Derivation, Miss, NotFound, Proposal, Search
 from tndpq.prover.totals import Solve
+from tndpq.subsets import subsets
 
 _Pair = tuple[str, str, frozenset[str]]
 
@@ -62,7 +63,7 @@ def _contracted(first: Derivation, second: Derivation) -> Proposal:
 def earlier_independences(search: Search) -> list[Derivation]:
     """Return the independences that a search may cite, with those that a `fair` with no tolerance gives."""
     known = list[Derivation]()
-    for theorem in (step for tier in search.tiers for step in tier.others.get(Independence, ())):
+    for theorem in search.earlier(Independence):
         if isinstance(verdict := theorem.judgment, Fairness):
             lemma = Independence((search.theory.about(verdict),), verdict.protected, verdict.given)
             known.append(Proposal(lemma, "definition", (theorem,)))
@@ -134,7 +135,7 @@ class Lemmas:
         (left, right, given), fresh = _sets(known.judgment), list[_Pair]()
         for one, other in product(sorted(left), sorted(right)):
             rest = sorted((left | right) - {one, other})
-            for more in chain.from_iterable(combinations(rest, size) for size in range(len(rest) + 1)):
+            for more in subsets(rest):
                 self._search.spend()
                 held = frozenset((*given, *more))
                 if (one, other, held) not in self._pairs:
@@ -200,9 +201,5 @@ def accepted(search: Search, derivation: Derivation) -> Theorem | None:
     """Have the kernel try a derivation, and return its theorem."""
     if isinstance(derivation, Theorem):
         return derivation
-    premises = list(filter(None, (accepted(search, premise) for premise in derivation.premises)))
-    return (
-        search.attempt(derivation.judgment, derivation.rule, *premises)
-        if len(premises) == len(derivation.premises)
-        else None
-    )
+    premises = (accepted(search, premise) for premise in derivation.premises)
+    return search.attempt(derivation.judgment, derivation.rule, *premises)

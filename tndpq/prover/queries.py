@@ -7,11 +7,11 @@ from itertools import chain, combinations, islice
 from tndpq.kernel import judgments as j
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.step import Theorem
+from tndpq.prover.effects.split_nodes import split_effects, splits_a_node
 from tndpq.prover.effects.steps import effects
 from tndpq.prover.facts import Share
 from tndpq.prover.search import Search, fits
 from tndpq.prover.shares import shares
-from tndpq.prover.split_nodes import split_effects, splits_a_node
 
 
 def answers(search: Search, claim: j.Query) -> Iterator[Theorem]:
@@ -29,7 +29,7 @@ def _needed(search: Search, query: Share) -> Iterator[Theorem]:
     derived = False
     causal: Iterator[Theorem] = iter(())
     if isinstance(query, j.Sequent):
-        causal = split_effects(search, query, effects) if splits_a_node(query) else effects(search, query)
+        causal = split_effects(search, query) if splits_a_node(query) else effects(search, query)
     for theorem in chain(shares(search, query), causal):
         derived = True
         yield theorem
@@ -69,8 +69,7 @@ def _last_steps(search: Search, claim: j.Query) -> Iterator[tuple[str, tuple[The
                     yield "trust" if trusted else "untrust", (model, count)
         case j.Interval(context, event):
             query = j.Interval(context, event, None, None)
-            earlier = (step for tier in search.tiers for step in tier.others.get(j.Interval, ()))
-            known = [step for step in earlier if j.agrees(query, step.judgment)]
+            known = [step for step in search.earlier(j.Interval) if j.agrees(query, step.judgment)]
             for count in counts(context):
                 yield "interval", (count,)
                 known += filter(None, [search.attempt(query, "interval", count)])

@@ -152,8 +152,10 @@ class Search:
                 self._tried[key] = refusal
         return self._tried[key]
 
-    def attempt(self, claim: Judgment, rule: str, *premises: Theorem) -> Theorem | None:
-        """Return the theorem of a trial step, or note its refusal among the misses."""
+    def attempt(self, claim: Judgment, rule: str, *found: Theorem | None) -> Theorem | None:
+        """Return the theorem of a trial step, or note its refusal. None is tried if a premise is lacking."""
+        if len(premises := tuple(filter(None, found))) < len(found):
+            return None
         outcome = self.outcome(claim, rule, *premises)
         if isinstance(outcome, Theorem):
             return outcome
@@ -171,6 +173,18 @@ class Search:
     def facts_about(self, kind: type, right: Names) -> Iterator[Fact]:
         for tier in self.tiers:
             yield from tier.facts.get((kind, right), ())
+
+    def facts(self) -> Iterator[Fact]:
+        return (fact for tier in self.tiers for alike in tier.facts.values() for fact in alike)
+
+    def shapes(self, kind: type) -> Iterator[tuple[Names, set[str]]]:
+        """Yield each right side that facts of this kind have, with all the variables that those mention."""
+        for tier in self.tiers:
+            yield from ((right, names) for (own, right), names in tier.mentioned.items() if own is kind)
+
+    def earlier(self, kind: type) -> list[Theorem]:
+        """Return the steps that state a judgment of this kind, other than a sequent or a count."""
+        return [step for tier in self.tiers for step in tier.others.get(kind, ())]
 
     def _cost(self, rule: str) -> int:
         if rule not in _TESTING:

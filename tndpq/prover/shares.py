@@ -185,8 +185,8 @@ def _by_other_contexts(search: Search, query: Share, quotients: int) -> Iterator
 def _first_factors(search: Search, query: Share) -> list[Context]:
     """Return the events to split off a product: each variable, and parts whose joint is known."""
     firsts = [Context.one(*pair) for pair in query.event]
-    for kind, right in (key for tier in search.tiers for key in tier.facts):
-        if kind is type(query) and len(right) > 1:
+    for right, _ in search.shapes(type(query)):
+        if len(right) > 1:
             part = query.event.only(right)
             firsts += [part, query.event.less(part)]
     return [first for first in dict.fromkeys(firsts) if first and first != query.event]
@@ -194,7 +194,7 @@ def _first_factors(search: Search, query: Share) -> list[Context]:
 
 def _has_facts(search: Search, query: Share) -> bool:
     """Return whether each variable of the event stands on the right of some fact."""
-    rights = [right for tier in search.tiers for kind, right in tier.facts if kind is type(query)]
+    rights = [right for right, _ in search.shapes(type(query))]
     return all(any(name in right for right in rights) for name, _ in query.event)
 
 
@@ -223,13 +223,8 @@ def _divided(search: Search, query: Share, quotients: int) -> Iterator[Theorem]:
     )
     rests = [joint.less(event) for joint in dict.fromkeys(joints) if set(joint) > set(event)]
     # Bayes's rule turns round only what is known in the light of the event.
-    turned = {
-        name
-        for tier in search.tiers
-        for (kind, right), mentioned in tier.mentioned.items()
-        if kind is type(query) and not mentioned.isdisjoint(dict(event))
-        for name in right
-    }
+    shapes = search.shapes(type(query))
+    turned = {name for right, mentioned in shapes if not mentioned.isdisjoint(dict(event)) for name in right}
     conditions = context.observed.only(turned)
     for rest in dict.fromkeys((*rests, *(Context.one(*pair) for pair in conditions), conditions)):
         search.spend()
@@ -244,13 +239,7 @@ def _divided(search: Search, query: Share, quotients: int) -> Iterator[Theorem]:
 
 def _pooled(search: Search, query: Frequency, quotients: int) -> Iterator[Theorem]:
     """Yield theorems by `update`, from counts whose contexts split one variable's values."""
-    counted = {
-        name
-        for tier in search.tiers
-        for (kind, _), names in tier.mentioned.items()
-        if kind is Frequency
-        for name in names
-    }
+    counted = {name for _, mentioned in search.shapes(Frequency) for name in mentioned}
     ranges, unnamed = search.theory.ranges, sorted(counted.difference(query.variables))
     # A variable that the query leaves out is pooled over all that it can be.
     wholes = [(name, Values.of(*ranges[name]) if name in ranges else ~Values.of()) for name in unnamed]

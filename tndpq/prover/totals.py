@@ -28,7 +28,7 @@ def cases_of(search: Search, names: Names) -> Iterator[Context]:
 
 def known_values(search: Search, name: str) -> list[Values]:
     """Return a variable's known values. Those in some context come first, since a case needs such a fact."""
-    shares = [fact.share for tier in search.tiers for facts in tier.facts.values() for fact in facts]
+    shares = [fact.share for fact in search.facts()]
     search.spend(len(shares) // 10)
     pairs = [pair for share in shares for pair in share.context.observed]
     pairs += [pair for share in shares for pair in share.event]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import chain, combinations, islice
+from itertools import islice
 
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.evidence import Scope
@@ -14,6 +14,7 @@ from tndpq.kernel.table.reasons import AgainstRows, AgainstTable
 from tndpq.kernel.values import Imposed
 from tndpq.prover.facts import Fact, Share, Tier
 from tndpq.prover.search import Miss, Search, fits
+from tndpq.subsets import subsets
 
 _COMPARED = 32
 """Of many facts that would serve, the nearest of so many is tried first."""
@@ -97,12 +98,11 @@ def table_starts(search: Search, query: Sequent) -> Iterator[Fact]:
         return
     outside = (pair for pair in query.context if pair not in core)
     spare = [pair for pair in outside if data.answers(Context([pair]), query.event)]
-    for size in range(len(spare) + 1):
-        for extra in combinations(spare, size):
-            search.spend(50)
-            context = core.join(Context(extra))
-            if context != query.context and (tally := data.tally(context, query.event)):
-                yield Fact(Sequent(context, query.event, tally.mean))
+    for extra in subsets(spare):
+        search.spend(50)
+        context = core.join(Context(extra))
+        if context != query.context and (tally := data.tally(context, query.event)):
+            yield Fact(Sequent(context, query.event, tally.mean))
     if not data.exact and isinstance(query.probability, Fraction):
         yield from _other_estimates(search, query, core)
 
@@ -119,8 +119,7 @@ def _other_estimates(search: Search, query: Sequent, core: Context) -> Iterator[
         if name in graph.nodes and name not in (*right, *dict(core), data.table.probability_variable)
         if data.table.has(name) and graph.separated({name}, set(right), atomic, dict(core).keys() - atomic)
     ]
-    shapes = chain.from_iterable(combinations(free, size + 1) for size in range(len(free)))
-    for shape in islice(shapes, _SHAPES):
+    for shape in islice(subsets(free, 1), _SHAPES):
         strata = data.strata(Scope((), right, shape, core))
         for key in strata.keys:
             search.spend()

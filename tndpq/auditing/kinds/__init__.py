@@ -14,9 +14,9 @@ from tndpq.auditing.kinds.ratio import RatioAssessment
 from tndpq.auditing.kinds.subgroups import SearchAssessment
 from tndpq.auditing.request import Request
 from tndpq.auditing.slices.slicing import Slicing
-from tndpq.auditing.subsets import subsets
 from tndpq.kernel import judgments as j
 from tndpq.prover.decision import Decision
+from tndpq.subsets import subsets
 
 KINDS: dict[type[j.FairnessClaim], type[Assessment]] = {
     j.Counterfactual: CounterfactualAssessment,
@@ -37,7 +37,7 @@ def kind_of(request: Request) -> type[Assessment]:
 def questions_of(request: Request) -> list[j.FairnessClaim]:
     """Return a question for each non-empty subset of the protected variables, the smallest first."""
     kind, givens = kind_of(request), subsets(request.given) if request.every_subset else [request.given]
-    asked = (kind.ask(request, part, given) for given in givens for part in subsets(request.protected)[1:])
+    asked = (kind.ask(request, part, given) for given in givens for part in subsets(request.protected, 1))
     return list(filter(None, asked))
 
 

@@ -60,9 +60,8 @@ class SearchAssessment(Assessment):
 
     def _subgroup(self, candidates: Candidates, theorem: Theorem) -> NamedSubgroup:
         claim = cast(Searched, theorem.judgment)
-        among = claim.among.join(candidates.context(claim.subgroup))
-        view, _ = self.data.views(self.theory.scope(claim)._replace(among=among))[0]
-        level = self.theory.level * candidates.share(len(claim.subgroup))
+        scope, level = candidates.narrowed(claim, self.theory)
+        view, _ = self.data.views(scope)[0]
         cells = telling_cells(self.data, view, None, level)
         return NamedSubgroup(
             where=printer.traits(claim.subgroup),
@@ -72,7 +71,7 @@ class SearchAssessment(Assessment):
             effect=effect(self.data, view, level, self.asked.protected),
             cell=self.cell_pair(cells[0], view=view) if cells else None,
             judgment=printer.judgment(claim),
-            among=among,
+            among=scope.among,
         )
 
     @cached_property

@@ -13,13 +13,9 @@ from typing import TypeVar
 from tndpq import limits
 from tndpq.auditing.auditor import Auditor
 from tndpq.auditing.labels import shared_values
-from tndpq.auditing.rates import (
-    clearest_pair,
-    ratio_limits,
-)
+from tndpq.auditing.rates import clearest_pair, ratio_of
 from tndpq.auditing.slices.order import in_sequence
 from tndpq.auditing.slices.results import SliceRates, SliceVerdict
-from tndpq.auditing.subsets import subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Scope
@@ -28,6 +24,7 @@ from tndpq.kernel.table.reservations import AbsentGroups
 from tndpq.kernel.values import Key, Value
 from tndpq.progress import working
 from tndpq.prover.decision import Decision, Q
+from tndpq.subsets import subsets
 from tndpq.tables import CountedTable
 from tndpq.text import counted, group_label, key_order, listing, plain, value_order
 
@@ -49,7 +46,7 @@ class Slicing:
             apiece = "" if most == limits.SLICES else f" with {counted(questions, 'question')} each"
             message = f"`{by}` has {len(values):,} values, more than the limit of {most:,} slices{apiece}"
             raise TndpqError("limit", message, "merge them with --let, or keep some with --where")
-        self._subsets = subsets(protected)[1:]
+        self._subsets = list(subsets(protected, 1))
         sequence = in_sequence(values)
         self._places = {value: place for place, value in enumerate(sequence or (), 1)}
         self.values = [*sequence, *(value for value in values if not value)] if sequence else values
@@ -122,11 +119,8 @@ class Slicing:
         if top := max(group.rate.value for group in known):
             rates = [own if own.who.missing else replace(own, ratio=own.rate.value / top) for own in rates]
         higher, lower = ends = clearest_pair([group for group in rates if not group.who.missing])
-        ratio, interval = float(lower.rate.value / higher.rate.value) if top else None, None
-        if top and higher.rate.sampled:
-            least, most = ratio_limits(lower.rate, higher.rate)
-            interval = least or 0.0, inf if most is None else most
-        return SliceRates(protected, of, rates, ratio, interval, ends)
+        ratio = ratio_of(lower.rate, higher.rate)
+        return SliceRates(protected, of, rates, ratio.value, ratio.interval, ends)
 
     def verdict(
         self,

@@ -12,7 +12,6 @@ import numpy as np
 from tndpq import limits
 from tndpq.auditing.auditor import Auditor
 from tndpq.auditing.request import Request
-from tndpq.auditing.subsets import subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import Names
 from tndpq.kernel.judgments import FairnessClaim, Judgment
@@ -44,6 +43,7 @@ from tndpq.prover.everywhere.deciding import ModelLead, query_at, question_for
 from tndpq.prover.everywhere.entries import entry_in
 from tndpq.prover.everywhere.results import GapBounds, WorstPair
 from tndpq.prover.everywhere.search import widest_gap
+from tndpq.subsets import subsets
 from tndpq.syntax.statements import Declaration, Handed, ModelLine, Protected, Target
 from tndpq.table_spec import TableSpec, source_columns
 from tndpq.text import capitalised, unused

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
 
 from tndpq.graphs.paths import open_path
+from tndpq.graphs.separators import back_doors
 from tndpq.json_fields import HIDDEN
 from tndpq.kernel.edges import reachable
 from tndpq.kernel.graph import Graph
@@ -43,11 +44,11 @@ def routes(graph: Graph, protected: str, target: str, selected: Set[str], copies
     earlier = reachable(graph.parents, [target, protected]).keys() - {*effects, target}
     nearest = _nearest(graph, [target, *mediators])
     recorded = [node for node in graph.nodes if node in earlier and node not in graph.latent]
-    back = _cut(graph, own, {*selected, *copies})
+    back = back_doors(graph, own, {*selected, *copies})
 
     def hidden_cause(confounders: list[str]) -> str | None:
         searches = [(back, protected, end, set(confounders)) for end in (target, *mediators)]
-        beside = _cut(graph, set(mediators), selected)
+        beside = back_doors(graph, set(mediators), selected)
         searches += [(beside, mediator, target, {*confounders, *own}) for mediator in mediators]
         for within, start, end, known in searches:
             if trail := open_path(within, start, end, known, selected):
@@ -81,9 +82,3 @@ def _nearest(graph: Graph, nodes: Iterable[str]) -> set[str]:
     parents = list(dict.fromkeys(parent for node in nodes for parent in graph.parents[node]))
     through = {node: graph.parents[node] if node in graph.latent else [] for node in graph.nodes}
     return set(reachable(through, parents))
-
-
-def _cut(graph: Graph, causes: Set[str], spared: Set[str]) -> Graph:
-    """Return the graph without the effects of these nodes, so that only their back doors remain."""
-    edges = [(cause, effect) for cause, effect in graph.edges if cause not in causes or effect in spared]
-    return Graph(edges, graph.confounded, graph.nodes, graph.latent)

@@ -10,7 +10,6 @@ from typing import Annotated
 from tndpq.auditing.flags import NAMES, RATIO, TOLERANCE, Flag
 from tndpq.auditing.order import ordered_among
 from tndpq.auditing.request import GroupRequest
-from tndpq.auditing.subsets import subsets
 from tndpq.auditing.two_values import require_one_other_value
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import EVERYONE, Context, Names
@@ -19,6 +18,7 @@ from tndpq.kernel.values import MISSING, Value, Values
 from tndpq.observational.compare.results import Measure
 from tndpq.observational.study import sides
 from tndpq.observational.study.request import ROLE, TARGET_VALUE, Role
+from tndpq.subsets import subsets
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable
 from tndpq.tables.counts.matches import require_matches
@@ -124,7 +124,7 @@ class CompareRequest(GroupRequest):
                 measure,
                 value,
             )
-            for part in subsets(self.protected)[1:]
+            for part in subsets(self.protected, 1)
             for measure, among, value in measures
         ]
 

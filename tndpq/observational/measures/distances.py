@@ -10,7 +10,6 @@ from math import fsum, log2
 from tndpq import limits
 from tndpq.auditing.labels import labelled
 from tndpq.auditing.rates import Named
-from tndpq.auditing.subsets import subsets
 from tndpq.errors import TndpqError
 from tndpq.json_fields import HIDDEN, INLINE
 from tndpq.kernel.evidence import Scope
@@ -22,6 +21,7 @@ from tndpq.observational.measures.rates import Group, known
 from tndpq.observational.study.opening import Study
 from tndpq.observational.study.sides import known_values
 from tndpq.serialisation import LazyList
+from tndpq.subsets import subsets
 from tndpq.text import key_order, name_listing, plain, suggest
 
 MOST_PAIRS = 20_000

@@ -8,7 +8,6 @@ from math import cbrt, comb, fsum, sqrt
 from statistics import fmean
 
 from tndpq import limits
-from tndpq.auditing.subsets import subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.table.source import Data
@@ -16,6 +15,7 @@ from tndpq.kernel.values import MISSING, Key
 from tndpq.observational.measures import distances
 from tndpq.observational.measures.distances import Counts
 from tndpq.observational.study.opening import Study
+from tndpq.subsets import subsets
 
 NO_VERDICT = (
     "This is BRIO's index, and no verdict: its threshold is no statistical test, so equal groups often"

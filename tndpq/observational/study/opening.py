@@ -14,7 +14,6 @@ from tndpq.auditing.membership.roles import (
 )
 from tndpq.auditing.options import TableOptions
 from tndpq.auditing.order import ordered_among
-from tndpq.auditing.subsets import subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.values import MISSING, Value
@@ -25,6 +24,7 @@ from tndpq.observational.study.request import MetricsRequest, Role, with_colon_n
 from tndpq.observational.study.scale import Scale, read_scale
 from tndpq.observational.study.sides import TRUE, Sides
 from tndpq.progress import working
+from tndpq.subsets import subsets
 from tndpq.syntax.statements import Waive
 from tndpq.table_spec import And, Bins, Comparison, Condition, Where
 from tndpq.tables import CountedTable, Counts, open_table
@@ -75,7 +75,7 @@ class Study:
 
     @property
     def subsets(self) -> list[tuple[str, ...]]:
-        return subsets(self.request.protected)[1:]
+        return list(subsets(self.request.protected, 1))
 
     def is_observed(self, protected: Sequence[str]) -> bool:
         """Return whether each row's group is known, and not only its probability."""

@@ -7,18 +7,23 @@ from tndpq import limits
 from tndpq.checker.blame import place_of
 from tndpq.checker.setting import Setting
 from tndpq.errors import Diagnostic
+from tndpq.graphs.identification import Shape
 from tndpq.kernel import judgments as j
 from tndpq.kernel import reasons as no
 from tndpq.kernel.consistency import AgainstStep
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.listed.reasons import NoRange
 from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.rules.interventions import Unsettable
+from tndpq.kernel.split import Natural
 from tndpq.messages.evidence import figure
-from tndpq.prover.effects.steps import why_underived
+from tndpq.prover.effects.doors import barrier, open_door
+from tndpq.prover.effects.identification import is_identifiable
+from tndpq.prover.effects.split_nodes import splits_a_node
+from tndpq.prover.effects.steps import unanswerable
 from tndpq.prover.facts import OutOfEffort, Share
 from tndpq.prover.search import Miss, NotFound, Search
 from tndpq.prover.shares import open_query, shares
-from tndpq.prover.split_nodes import splits_a_node, why_unsplit
 from tndpq.prover.weakening import obstacle
 from tndpq.syntax import printer
 from tndpq.syntax.statements import Line, StepLine
@@ -205,7 +210,25 @@ def _explanation(search: Search, claim: j.Judgment) -> list[Miss]:
 
 
 def _why_no_effect(search: Search, query: j.Sequent) -> Miss:
-    return why_unsplit(search, query) if splits_a_node(query) else why_underived(search, query)
+    """Return why a sequent with `do` was not derived: the graph, the classifier, or the search."""
+    theory, shape, split = search.theory, Shape.of(query), splits_a_node(query)
+    if refusal := unanswerable(search, query):
+        return Miss(refusal, query, "auto")
+    for miss in () if split else search.misses:
+        if isinstance(miss.refusal, Unsettable):
+            return miss
+    if search.lacking_parts:
+        return Miss(NotFound("rows" if search.data else "line", search.lacking_parts[0]), query, "auto")
+    if split:  # A path may lead from the observed copy to the event.
+        copies = tuple(name for name in query.context.variables if isinstance(name, Natural))
+        refusal = barrier(theory, "weakening", copies, shape) if copies else None
+        return Miss(refusal or NotFound("unproved"), query, "auto")
+    right, imposed, atomic, compound = shape.in_order()
+    fixed = None if compound else is_identifiable(theory, imposed, right, atomic)
+    path = open_door(theory, imposed, right, atomic, compound)
+    if fixed is None:
+        return Miss(NotFound("unproved", path=path), query, "auto")
+    return Miss(NotFound("overlooked" if fixed else "unfixed", path=path), query, "auto")
 
 
 def _says_little(search: Search, refusal: Refusal) -> bool:

@@ -1,15 +1,17 @@
 """Back doors: the sets that close them, and the path that stays open when none does."""
 
 from collections.abc import Iterator, Set
-from itertools import chain, combinations, islice
+from itertools import islice
 
-from tndpq.graphs.paths import Trail
+from tndpq.graphs.identification import Shape
 from tndpq.graphs.separators import adjustment_sets
 from tndpq.kernel.context import Names
 from tndpq.kernel.edges import reachable
-from tndpq.kernel.rules.interventions import obstacle
+from tndpq.kernel.rules.interventions import Move, OpenUnderDo, obstacle
 from tndpq.kernel.theory import Theory
 from tndpq.messages.paths import trail_under_do
+from tndpq.subsets import subsets
+from tndpq.syntax import printer
 
 _SMALLEST, _OTHERS = 6, 64
 
@@ -26,6 +28,11 @@ def controls(theory: Theory, causes: Names, right: Names) -> list[str]:
     effects = reachable(graph.children, reachable(theory.defined, causes))
     unmoved = (node for node in graph.nodes if node not in effects and node not in right)
     return [node for node in unmoved if measured(theory, node) and not theory.source.hides(node)]
+
+
+def barrier(theory: Theory, move: Move, names: Names, shape: Shape) -> OpenUnderDo | None:
+    """Return why the graph does not admit this move of some variables in a query, if it does not."""
+    return obstacle(theory, move, names, *shape.without(set(names)).in_order())
 
 
 def closes(theory: Theory, causes: Names, right: Names, atomic: Names, compound: Names = ()) -> bool:
@@ -52,17 +59,14 @@ def closing_sets(
     """Yield adjustment sets, the smallest first. A larger one may serve where rows or lines are lacking."""
     yield from (smallest := smallest_sets(theory, causes, right, set(atomic), set(compound)))
     pool = sorted({*controls(theory, causes, right)}.difference(atomic, compound)) if smallest else []
-    subsets = chain.from_iterable(combinations(pool, size + 1) for size in range(len(pool)))
-    for names in islice(subsets, _OTHERS):
+    for names in islice(subsets(pool, 1), _OTHERS):
         if names not in smallest and closes(theory, causes, right, atomic + names, compound):
             yield names
 
 
-def open_door(
-    theory: Theory, causes: Names, right: Names, atomic: Names = (), compound: Names = ()
-) -> Trail | None:
-    """Return a back door that stays open when every ancestor that could close one is given."""
+def open_door(theory: Theory, causes: Names, right: Names, atomic: Names = (), compound: Names = ()) -> str:
+    """Return a back door that stays open when every ancestor that could close one is given, if any does."""
     ancestors = reachable(theory.bound_graph.parents, (*causes, *right, *atomic, *compound, *theory.selected))
     given = [name for name in controls(theory, causes, right) if name in ancestors and name not in compound]
     path = obstacle(theory, "exchange", causes, right, (), (*atomic, *given), compound)
-    return trail_under_do(path) if path else None
+    return trail_under_do(path).text(printer.name) if path else ""

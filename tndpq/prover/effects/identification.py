@@ -114,7 +114,7 @@ class _Follower:
             reached = self.follow(premise, _context(premise.shape, values), event)
             for move, shape in zip(reversed(derivation.moves), reversed(shapes[:-1]), strict=True):
                 claim = Sequent(_context(shape, values), event, None)
-                reached = reached and self._search.attempt(claim, move.rule, reached)
+                reached = self._search.attempt(claim, move.rule, reached)
             yield reached
 
 

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 from tndpq.graphs.identification import Shape
 from tndpq.kernel.context import Names
 from tndpq.kernel.edges import reachable
-from tndpq.kernel.rules.interventions import Move, obstacle
-from tndpq.prover.effects.doors import closing_sets, measured
+from tndpq.kernel.rules.interventions import Move
+from tndpq.prover.effects.doors import barrier, closing_sets, measured
 from tndpq.prover.search import Search
 
 _NONE = frozenset[str]()
@@ -45,10 +45,9 @@ class Planner:
                 yield route
 
     def _admits(self, move: Move, name: str, shape: Shape) -> bool:
-        rest = shape.without({name})
-        if (key := (move, name, rest)) not in self._admitted:
+        if (key := (move, name, shape.without({name}))) not in self._admitted:
             self._search.spend(5 + len(self._graph.edges) // 5)
-            self._admitted[key] = not obstacle(self._theory, move, (name,), *map(_sorted, rest))
+            self._admitted[key] = not barrier(self._theory, move, (name,), shape)
         return self._admitted[key]
 
     def _candidates(self, shape: Shape, depth: int) -> Iterator[tuple[Route, list[Shape]]]:
@@ -89,7 +88,7 @@ class Planner:
 
     def _cases(self, shape: Shape) -> Iterator[Names]:
         """Yield sets to sum over: those that close the back doors, possible front doors, and each cause."""
-        right, imposed, atomic, compound = map(_sorted, shape)
+        right, imposed, atomic, compound = shape.in_order()
         yield from filter(None, closing_sets(self._theory, imposed, right, atomic, compound))
         graph, used = self._graph, _NONE.union(*shape)
         causes = reachable(self._theory.world(shape.imposed, ()).parents, (*right, *atomic, *compound))

@@ -1,4 +1,4 @@
-"""The steps to a sequent with `do`, or from one; and why there are none."""
+"""The steps to a sequent with `do`, or from one."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -7,18 +7,16 @@ from tndpq.graphs.identification import Shape
 from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import Sequent
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.rules.interventions import Unsettable
 from tndpq.kernel.rules.structural import require_nodes
+from tndpq.kernel.split import node_of
 from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.values import Imposed, Values
-from tndpq.prover.effects.doors import open_door
-from tndpq.prover.effects.identification import by_identification, from_listed_factors, is_identifiable
+from tndpq.prover.effects.identification import by_identification, from_listed_factors
 from tndpq.prover.effects.routes import Planner, Route
-from tndpq.prover.search import Miss, NotFound, Search
+from tndpq.prover.search import Search
 from tndpq.prover.shares import shares
 from tndpq.prover.totals import cases_of, summed
 from tndpq.prover.weakening import moved_to
-from tndpq.syntax import printer
 
 DEPTH = 4
 """How many rules other than single moves may stand on one branch. A front door takes three."""
@@ -28,15 +26,16 @@ _ESTIMATES = 8
 """In a sample each route gives its own estimate. So many are tried against the one that is claimed."""
 
 
-def _as(kind: type[Values], context: Context, name: str) -> Context:
+def turned(kind: type[Values], context: Context, name: str) -> Context:
     """Return the context with this variable observed, or set."""
     held = dict(context)[name]
     return context.without([name]).join(Context.one(name, kind(held.members, held.negated, held.named)))
 
 
-def _unanswerable(search: Search, query: Sequent) -> Refusal | None:
+def unanswerable(search: Search, query: Sequent) -> Refusal | None:
+    """Return the refusal, if a variable of the query is no node that can be asked about."""
     try:
-        require_nodes(Step("", query, ()), search.theory, query.variables)
+        require_nodes(Step("", query, ()), search.theory, tuple(map(node_of, query.variables)))
     except Refusal as refusal:
         return refusal
     return None
@@ -44,7 +43,7 @@ def _unanswerable(search: Search, query: Sequent) -> Refusal | None:
 
 def effects(search: Search, query: Sequent) -> Iterator[Theorem]:
     """Yield theorems about the query that need `exchange` or `action`, the simplest first."""
-    if _unanswerable(search, query):
+    if unanswerable(search, query):
         return
     solver = _Solver(search)
     yield from solver.from_earlier(query)
@@ -94,14 +93,12 @@ class _Solver:
             return self._solve(context, event, depth)
 
         def conclude(rule: str, *premises: Theorem | None, left: Context = context) -> Theorem | None:
-            proved = list(filter(None, premises))
-            claim = Sequent(left, event, None)
-            return search.attempt(claim, rule, *proved) if len(proved) == len(premises) else None
+            return search.attempt(Sequent(left, event, None), rule, *premises)
 
         if kind in ("action", "weakening"):
             return conclude(kind, solve(context.without(names)))
         if kind == "exchange":
-            return conclude(kind, solve(_as(Values, context, names[0])))
+            return conclude(kind, solve(turned(Values, context, names[0])))
         if kind == "total":
             return summed(search, Sequent(context, event, None), cases_of(search, names), solve)
         if kind == "quotient":
@@ -111,13 +108,13 @@ class _Solver:
             first = event.only(names)
             return conclude(kind, solve(context, first), solve(context.join(first), event.less(first)))
         if kind == "detour":
-            settings = (_as(Imposed, case, names[0]) for case in cases_of(search, names) if case.atomic)
+            settings = (turned(Imposed, case, names[0]) for case in cases_of(search, names) if case.atomic)
             return next(
                 filter(None, (conclude("action", solve(context.join(setting))) for setting in settings)), None
             )
         contexts = [context]
         for name in names[1:]:
-            contexts.append(_as(Imposed, contexts[-1], name))
+            contexts.append(turned(Imposed, contexts[-1], name))
         reached = conclude("action", solve(contexts[-1].without(names[:1])), left=contexts.pop())
         while contexts:
             reached = conclude("exchange", reached, left=contexts.pop())
@@ -133,23 +130,3 @@ class _Solver:
                 moved = moved_to(self._search, start, query.context)
                 del self._search.misses[misses:]  # The graph explains a failure better than these.
                 yield from filter(None, [moved])
-
-
-def why_underived(search: Search, query: Sequent) -> Miss:
-    """Return why a sequent with `do` was not derived: the graph, the classifier, or the search."""
-    if refusal := _unanswerable(search, query):
-        return Miss(refusal, query, "auto")
-    for miss in search.misses:
-        if isinstance(miss.refusal, Unsettable):
-            return miss
-    if search.lacking_parts:
-        lack = NotFound("rows" if search.data else "line", search.lacking_parts[0])
-        return Miss(lack, query, "auto")
-    theory = search.theory
-    right, imposed, atomic, compound = (tuple(sorted(names)) for names in Shape.of(query))
-    door = open_door(theory, imposed, right, atomic, compound)
-    path = door.text(printer.name) if door else ""
-    fixed = None if compound else is_identifiable(theory, imposed, right, atomic)
-    if fixed is None:
-        return Miss(NotFound("unproved", path=path), query, "auto")
-    return Miss(NotFound("overlooked" if fixed else "unfixed", path=path), query, "auto")

@@ -16,7 +16,6 @@ from tndpq.prover.decision import Attempts, Decision
 from tndpq.prover.effects.doors import closes, controls, open_door, smallest_sets
 from tndpq.prover.effects.identification import is_identifiable
 from tndpq.prover.search import NotFound
-from tndpq.syntax import printer
 
 Seek = Callable[[Decision], None]
 """The decider's search for one side of a plain question."""
@@ -83,6 +82,5 @@ def _adjustments(theory: Theory, question: CausalClaim) -> Iterator[Names]:
 
 def _unblocked(theory: Theory, question: CausalClaim) -> NotFound:
     causes, right = question.protected, (theory.about(question),)
-    door = open_door(theory, causes, right)
-    path = door.text(printer.name) if door else ""
+    path = open_door(theory, causes, right)
     return NotFound("unfixed" if is_identifiable(theory, causes, right) is False else "door", path=path)

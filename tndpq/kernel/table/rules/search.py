@@ -8,7 +8,7 @@ from typing import cast
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context, Names
-from tndpq.kernel.evidence import Evidence
+from tndpq.kernel.evidence import Evidence, Scope
 from tndpq.kernel.judgments import Searched, Trait
 from tndpq.kernel.refusal import require
 from tndpq.kernel.rules.conditions import compares, rows_of
@@ -68,6 +68,12 @@ class Candidates:
                 counts[depth] += counts[depth - 1] * len(traits)
         return counts
 
+    def narrowed(self, claim: Searched, theory: Theory) -> tuple[Scope, Fraction]:
+        """Return the rows of the claim's subgroup, and the level of its test."""
+        scope = theory.scope(claim)
+        among = scope.among.join(self.context(claim.subgroup))
+        return scope._replace(among=among), theory.level * self.share(len(claim.subgroup))
+
     def share(self, depth: int) -> Fraction:
         """Return one candidate's part of the level. All the parts add up to 1."""
         counts = self.counts
@@ -99,9 +105,8 @@ def search(step: Step, theory: Theory) -> Searched:
         (named,) = step.premises_of(Searched, 1)
         step.evidence = step.premises[0].evidence
         return replace(named, subgroup=())
-    candidates, scope = Candidates.of(data, claim.searching), theory.scope(claim)
-    scope = scope._replace(among=scope.among.join(candidates.context(claim.subgroup)))
-    level, count = theory.level * candidates.share(len(claim.subgroup)), sum(candidates.counts)
+    candidates = Candidates.of(data, claim.searching)
+    (scope, level), count = candidates.narrowed(claim, theory), sum(candidates.counts)
     views = data.views(scope)
     if data.sampled and not claim.tolerance:
         p_value = data.p_value_by_views(scope, level)

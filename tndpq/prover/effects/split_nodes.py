@@ -3,61 +3,44 @@
 Each route takes the observed copy out of the query, so that what is left is an ordinary effect.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 
+from tndpq.graphs.identification import Shape
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.edges import reachable
 from tndpq.kernel.judgments import Sequent
-from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.rules.interventions import Move, OpenUnderDo, obstacle
-from tndpq.kernel.rules.structural import require_nodes
+from tndpq.kernel.rules.interventions import Move
 from tndpq.kernel.split import Natural, is_split, with_copies
-from tndpq.kernel.step import Step, Theorem
+from tndpq.kernel.step import Theorem
 from tndpq.kernel.values import Imposed, Values
-from tndpq.prover.effects.doors import closing_sets, measured
-from tndpq.prover.search import Miss, NotFound, Search
+from tndpq.prover.effects.doors import barrier, closing_sets, measured
+from tndpq.prover.effects.steps import effects, turned, unanswerable
+from tndpq.prover.search import Search
 from tndpq.prover.shares import shares
 from tndpq.prover.totals import cases_of, summed
 from tndpq.prover.value_sets import complement
 
 _DEPTH = 2
 """How many sums may stand on one branch."""
-Effects = Callable[[Search, Sequent], Iterator[Theorem]]
 
 
 def splits_a_node(query: Sequent) -> bool:
     return is_split(query.context) or is_split(query.event)
 
 
-def _unanswerable(search: Search, query: Sequent) -> Refusal | None:
-    try:
-        require_nodes(Step("", query, ()), search.theory, tuple(map(str, query.variables)))
-    except Refusal as refusal:
-        return refusal
-    return None
-
-
-def _obstacle(
-    search: Search, move: Move, names: Names, context: Context, event: Context
-) -> OpenUnderDo | None:
-    rest = context.without(names)
-    atomic, seen = rest.observed.atomic, rest.observed
-    known = atomic.variables, seen.less(atomic).variables
-    return obstacle(search.theory, move, names, event.variables, rest.imposed.variables, *known)
-
-
-def split_effects(search: Search, query: Sequent, effects: Effects) -> Iterator[Theorem]:
-    """Yield a theorem about the query. `effects` answers those in which no node is split."""
-    if not _unanswerable(search, query):
-        solver = _Solver(search, effects)
+def split_effects(search: Search, query: Sequent) -> Iterator[Theorem]:
+    """Yield a theorem about a query that splits a node."""
+    if not unanswerable(search, query):
+        solver = _Solver(search)
         theorems = (solver.solve(query.context, query.event, depth) for depth in range(_DEPTH + 1))
-        yield from filter(None, [next(filter(None, theorems), None)])
+        yield from islice(filter(None, theorems), 1)
 
 
 class _Solver:
-    def __init__(self, search: Search, effects: Effects) -> None:
-        self._search, self._effects = search, effects
+    def __init__(self, search: Search) -> None:
+        self._search = search
         self._solved: dict[tuple[Sequent, int], Theorem | None] = {}
 
     def solve(self, context: Context, event: Context, depth: int) -> Theorem | None:
@@ -65,37 +48,35 @@ class _Solver:
         key = query, depth if splits_a_node(query) else 0
         if key not in self._solved:
             self._solved[key] = None  # No route may lead back to its own start.
-            routes = (
-                self._routes(query, depth) if splits_a_node(query) else self._effects(self._search, query)
-            )
+            routes = self._routes(query, depth) if splits_a_node(query) else effects(self._search, query)
             self._solved[key] = next(shares(self._search, query), None) or next(filter(None, routes), None)
             if not (self._solved[key] or query.imposed):
                 self._search.lacking_parts.append(query)
         return self._solved[key]
 
     def _step(self, context: Context, event: Context, rule: str, *premises: Theorem | None) -> Theorem | None:
-        proved = list(filter(None, premises))
-        claim = with_copies(Sequent(context, event, None))
-        return self._search.attempt(claim, rule, *proved) if len(proved) == len(premises) else None
+        return self._search.attempt(with_copies(Sequent(context, event, None)), rule, *premises)
 
     def _routes(self, query: Sequent, depth: int) -> Iterator[Theorem | None]:
         search, context, event = self._search, query.context, query.event
         solve, step = partial(self.solve, depth=depth), partial(self._step, context, event)
         search.spend(10 * len(context))
+
+        def admits(move: Move, name: str) -> bool:
+            return not barrier(search.theory, move, (name,), Shape.of(query))
+
         for name, values in context.imposed:
             if (Natural(name), Values(values.members)) in context:
                 yield step("exchange", solve(context.without([name]), event))
-            elif not _obstacle(search, "action", (name,), context, event):
+            elif admits("action", name):
                 yield step("action", solve(context.without([name]), event))
         for name in context.observed.variables:
-            if not _obstacle(search, "weakening", (name,), context, event):
+            if admits("weakening", name):
                 yield step("weakening", solve(context.without([name]), event))
-        for name, values in context.observed.atomic:  # Once a mediator is set, the first setting may be idle.
-            if name in self._mediators(query) and not _obstacle(search, "exchange", (name,), context, event):
-                yield step(
-                    "exchange",
-                    solve(context.without([name]).join(Context.one(name, Imposed(values.members))), event),
-                )
+        for name in context.observed.atomic.variables:
+            # Once a mediator is set, the first setting may be idle.
+            if name in self._mediators(query) and admits("exchange", name):
+                yield step("exchange", solve(turned(Imposed, context, name), event))
         for first in (Context([pair]) for pair in event if len(event) > 1):
             if weight := solve(context, first):
                 yield step("product", weight, solve(context.join(first), event.less(first)))
@@ -146,16 +127,3 @@ class _Solver:
             yield step(
                 query.context, event, "quotient", joint, joint and step(outer, lacking, "negation", share)
             )
-
-
-def why_unsplit(search: Search, query: Sequent) -> Miss:
-    """Return why no route was found: a lacking number, or the path from the observed copy to the event."""
-    if refusal := _unanswerable(search, query):
-        return Miss(refusal, query, "auto")
-    copies = tuple(name for name in query.context.variables if isinstance(name, Natural))
-    path = _obstacle(search, "weakening", copies, query.context, query.event) if copies else None
-    if path and not search.lacking_parts:
-        return Miss(path, query, "auto")
-    if search.lacking_parts:
-        return Miss(NotFound("rows" if search.data else "line", search.lacking_parts[0]), query, "auto")
-    return Miss(NotFound("unproved"), query, "auto")
