@@ -100,6 +100,7 @@ def test_every_rule_of_a_proof_file_sees_the_drawn_rows(tmp_path):
         ({"unit": "person", "exact": True}, "for a sample"),
         ({"looks": 0}, "from 1 to"),
         ({"looks": "weekly"}, "whole number"),
+        ({"looks": "1,5"}, "whole number"),
     ],
 )
 def test_bad_input(more, words):
