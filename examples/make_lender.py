@@ -23,10 +23,10 @@ def applicants(count: int, seed: int) -> pandas.DataFrame:
     """`debt` is the percentage of income that goes on other loans."""
     draw = np.random.default_rng(seed)
     female, north = draw.random((2, count)) < 0.5
-    engineer = draw.random(count) < np.where(female, 0.15, 0.65)
+    engineer = draw.random(count) < np.where(female, 0.2, 0.6)
     high = draw.random(count) < np.where(engineer, 0.75, 0.25)
     age, debt = draw.integers(21, 66, count), draw.integers(0, 61, count)
-    odds = 1.2 * engineer + 1.8 * high - 0.08 * debt + 0.02 * (age - 40) + 1
+    odds = 1.6 * engineer + 2 * high - 0.08 * debt + 0.02 * (age - 40) + 0.4
     columns = {
         "gender": np.where(female, "female", "male"),
         "age": age,

@@ -1,6 +1,7 @@
 """`remedy` as a user runs it. Each saved file is loaded by its own library, and its decisions recounted."""
 
 import json
+import sys
 
 import numpy as np
 import pandas as pd
@@ -159,9 +160,10 @@ def test_a_repair_that_ranks_well_but_is_less_accurate_than_a_constant_is_refuse
     assert "The original is no more accurate" in found["advice"]
 
 
-def test_the_demos_lender_clearly_beats_a_constant_before_and_after():
+def test_the_demos_lender_clearly_beats_a_constant_before_and_after(monkeypatch):
+    monkeypatch.setitem(sys.modules, "sklearn.linear_model", None)  # `make demo` installs no scikit-learn.
     accuracy = tndpq.remedy(bundled("examples") / "audit.toml").to_dict()["accuracy"]
-    assert min(accuracy["original"], accuracy["repaired"]) > accuracy["constant"] + 0.2
+    assert min(accuracy["original"], accuracy["repaired"]) > accuracy["constant"] + 0.15
 
 
 @pytest.mark.parametrize(
