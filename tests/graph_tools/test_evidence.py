@@ -57,6 +57,12 @@ def test_a_filter_on_a_collider_refutes_no_graph(examine):
     assert statuses(ran) == {"ab": "untested"}
 
 
+def test_a_filter_on_the_column_behind_a_collider_refutes_no_graph(examine):
+    rows = [(a, b, a + b, 500) for a, b in product((0, 1), repeat=2)]
+    flags = "--weight", "n", "--let", "c = score >= 2", "--where", "score >= 1", "--json"
+    assert statuses(examine("a -> c; b -> c", "a,b,score,n", rows, *flags)) == {"ab": "untested"}
+
+
 def test_a_weight_that_is_a_collider_refutes_no_graph(examine):
     rows = [(a, b, 500 * (a | b)) for a, b in product((0, 1), repeat=2)]
     ran = examine("a -> n; b -> n", "a,b,n", rows, "--weight", "n", "--json")

@@ -9,8 +9,8 @@ from typing import Literal
 
 from tndpq import stats
 from tndpq.auditing.options import TableOptions
-from tndpq.checker.declarations import selections
-from tndpq.checker.graph_sources import load_graph
+from tndpq.checker.declarations import spec_statements
+from tndpq.checker.graph_sources import bound_graph, load_graph
 from tndpq.checker.setting import Setting
 from tndpq.errors import TndpqError
 from tndpq.graph_tools.roles import proof_in
@@ -25,8 +25,7 @@ from tndpq.kernel.values import MISSING, Key
 from tndpq.messages.reservations import require_independent
 from tndpq.numerals import significant
 from tndpq.progress import working
-from tndpq.syntax.statements import DataLine
-from tndpq.table_spec import source_columns
+from tndpq.syntax.statements import DataLine, Line
 from tndpq.tables import CountedTable, open_table
 from tndpq.tables.counts.counting import RowAccount
 from tndpq.text import plain, suggest
@@ -147,15 +146,11 @@ def _require_columns(graph: Graph, table: CountedTable) -> None:
 
 
 def _with_selections(graph: Graph, table: CountedTable) -> tuple[Graph, frozenset[str]]:
-    """Return the graph with a known child for the weight and each part of `where`."""
-    edges = [
-        (node, selection)
-        for selection, names in selections(table.spec.wheres, table.spec.weight).items()
-        for name in names
-        for node in ([name] if name in graph.nodes else source_columns(table.spec, name))
-        if node in graph.nodes
-    ]
-    return graph.with_edges(edges), frozenset(child for _, child in edges)
+    """Return the graph that the rules would use and its selections, if the weight or a `where` joins it."""
+    if not (table.spec.wheres or table.spec.weight):
+        return graph, frozenset()
+    whole, selected = bound_graph(graph, [*map(Line, spec_statements("", table.spec))])
+    return whole if selected else graph, frozenset(selected)
 
 
 def _test(
