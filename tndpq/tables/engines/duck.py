@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -25,18 +26,37 @@ SEALED = dict.fromkeys(
 )
 
 
+@cache
+def _runners(process: int) -> ThreadPoolExecutor:
+    """Return threads that are kept, since a new one costs more than a small query. A fork needs its own."""
+    return ThreadPoolExecutor()
+
+
 def interruptibly(connection: Any, query: Callable[[], T]) -> T:
     """Run a query in another thread, since DuckDB does not heed Ctrl-C while it works."""
-    with ThreadPoolExecutor(1) as pool:
-        work = pool.submit(query)
-        try:
-            while not wait([work], 0.1).done:
-                pass
-            return work.result()
-        finally:
-            while not work.done():
-                connection.interrupt()
-                wait([work], 0.05)
+    work = _runners(os.getpid()).submit(query)
+    try:
+        while not wait([work], 0.1).done:
+            pass
+        return work.result()
+    finally:
+        while not work.done():
+            connection.interrupt()
+            wait([work], 0.05)
+
+
+def sealed_database(allowed: str, spill: Path) -> Any:
+    """Return a connection to a new database, which may read only what the setting `allowed` names."""
+    import duckdb
+
+    spilling = {"temp_directory": str(spill), "max_temp_directory_size": "0KiB"}
+    connection = duckdb.connect(config={**SEALED, **spilling})
+    connection.execute(
+        f"SET enable_progress_bar = false; SET {allowed}; "
+        "SET enable_external_access = false; SET enable_external_file_cache = false; "
+        "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'"  # Both would follow the machine.
+    )
+    return connection
 
 
 class Unreadable(Exception):
@@ -47,22 +67,14 @@ class Duck:
     """One file, seen as `relation`, with the columns c0, c1, … of `types`."""
 
     def __init__(self, stored: Stored, file: Path) -> None:
-        import duckdb
-
         paths = _parts(stored) if stored.parts else [_plainly_named(file, stored)]
         self._stored, self.file = stored, f"[{', '.join(literal(str(path)) for path in paths)}]"
         self.relation = ""
         self.types: list[str] = []
-        spilling = {"temp_directory": str(stored.folder / "spill"), "max_temp_directory_size": "0KiB"}
-        self._connection = duckdb.connect(config={**SEALED, **spilling})
+        self._connection = sealed_database(f"allowed_paths = {self.file}", stored.folder / "spill")
         threads = min(self.run("SELECT current_setting('threads')")[0][0], _MOST_THREADS)
         self._memory = _MIB_A_THREAD * threads
-        self.run(
-            f"SET threads = {threads}; SET memory_limit = '{self._memory}MiB'; "
-            f"SET enable_progress_bar = false; SET allowed_paths = {self.file}; "
-            "SET enable_external_access = false; SET enable_external_file_cache = false; "
-            "SET TimeZone = 'UTC'; SET Calendar = 'gregorian'"  # Both would follow the machine.
-        )
+        self.run(f"SET threads = {threads}; SET memory_limit = '{self._memory}MiB'")
 
     def run(self, sql: str) -> list[tuple[Any, ...]]:
         return self._fetch(sql, lambda result: list(result.fetchall()))
