@@ -3,12 +3,14 @@ import json
 import os
 import random
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from tests.effort import THOROUGH
 from tndpq.cli import run
 from tndpq.kernel.graph import Graph
 
@@ -28,6 +30,28 @@ ROOT = Path(__file__).parent.parent
 def pytest_collection_finish():
     """What was imported and collected lives to the end, so no search for cycles need look at it."""
     gc.freeze()
+
+
+OWN_DATABASES = tuple(
+    ROOT / "tests" / name for name in ("tables/read", "tables/engines", "cli", "test_docs.py")
+)
+"""Where each file is read by a database that is sealed to all others, as it is for a user."""
+
+
+@pytest.fixture(scope="session")
+def _shared_database(tmp_path_factory):
+    from tndpq.tables.engines.duck import sealed_database  # NumPy must load after the threads are set.
+
+    return cache(lambda: sealed_database("allowed_directories = ['/']", tmp_path_factory.mktemp("spill")))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _one_database(request, _shared_database):
+    """Starting DuckDB takes longer than counting a small table, so most tests connect to one that runs."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not THOROUGH and not any(map(request.path.is_relative_to, OWN_DATABASES)):
+            patch.setattr("tndpq.tables.engines.duck.sealed_database", lambda *_: _shared_database().cursor())
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,9 @@
 
 import os
 
+THOROUGH = "TNDPQ_SEEDS" in os.environ
+
 
 def effort(usual: int, thorough: int) -> int:
     """Return the number of cases, or the size of an input, for this run."""
-    return thorough if "TNDPQ_SEEDS" in os.environ else usual
+    return thorough if THOROUGH else usual
