@@ -1,5 +1,7 @@
 # Each target makes the virtual environment that it needs.
 PYTHON ?= python3
+# Where Python is told to write no bytecode, each process would compile all that it imports again.
+unexport PYTHONDONTWRITEBYTECODE
 LOWEST ?= tests/tables/read/test_formats.py tests/tables/test_dates.py tests/tables/engines/test_frames.py \
 	tests/released tests/syntax/test_slips.py tests/stats/test_counts.py \
 	tests/models/test_verdicts.py tests/observational/test_certificates.py tests/report/test_drawing.py \
@@ -16,7 +18,7 @@ demo: .venv-demo/ready
 	mkdir -p build
 	.venv-demo/bin/tndpq demo --report build/audit.html --bundle build/audit.zip
 
-# As an install does. Where Python is told to write no bytecode, each process would compile the package again.
+# As an install does, so that no timing includes it.
 compiled:
 	$(PYTHON) -m compileall -q tndpq
 
@@ -106,7 +108,6 @@ fuzz: .venv/ready
 		tests/models/translations/test_shipped.py
 	TNDPQ_SEEDS=1 .venv/bin/python -m pytest -q $$(grep -rl --include='test_*.py' tests.effort tests)
 
-.venv/ready: INSTALL = -c constraints.txt -e '.[dev]'
 .venv-demo/ready: INSTALL = -c constraints.txt -e '.[report]' pandas
 .venv-spark/ready: INSTALL = -c constraints.txt -e '.[spark]' pytest hypothesis
 .venv/ready .venv-demo/ready .venv-spark/ready: constraints.txt
@@ -121,6 +122,13 @@ fuzz: .venv/ready
 .venv-models/ready: INSTALL = -e '.[models]' xgboost-cpu lightgbm dtai-veritas pyarrow
 .venv-peers/ready: INSTALL = -r benchmarks/peers.txt
 .venv-peers/ready: benchmarks/peers.txt
+
+# pip takes minutes over these, mostly to compile files that no test imports.
+.venv/ready: pyproject.toml
+	$(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --quiet uv
+	.venv/bin/uv pip install --quiet --python .venv -c constraints.txt -e '.[dev]'
+	touch $@
 
 %/ready: pyproject.toml
 	$(PYTHON) -m venv $*
