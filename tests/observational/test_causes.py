@@ -193,3 +193,12 @@ def test_the_headline_says_what_was_taken_on_trust(tmp_path):
 def test_the_target_is_no_confounder_of_itself(tmp_path):
     result = split("graph z -> a, z <-> t", tmp_path).to_dict()
     assert result["identified"] and result["routes"][0]["confounders"] == ["z"]
+
+
+def test_no_looks_are_claimed_for_intervals_that_allow_for_none(tmp_path):
+    (tmp_path / "t.csv").write_text("a,t,n\nf,1,30\nf,0,70\nm,1,60\nm,0,40\n")
+    (tmp_path / "g.dot").write_text("digraph { a -> t }")
+    keys = 'data = "t.csv"\nweight = "n"\ngraph = "g.dot"\ntarget = "t"\nprotected = "a"\nlooks = 52'
+    (tmp_path / "a.toml").write_text(keys)
+    result = tndpq.causes(config=tmp_path / "a.toml")
+    assert "looks" not in result.to_dict()["basis"] and "plays no part" in result.notes[0]

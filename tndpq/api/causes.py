@@ -51,7 +51,7 @@ CAUSES = Command(
     CausesRequest,
     TableOptions,
     Outputs,
-    without=["membership", "certificate", "bundle", "bundle_table"],
+    without=["membership", "looks", "certificate", "bundle", "bundle_table"],
 )
 
 

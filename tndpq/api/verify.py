@@ -23,8 +23,8 @@ from tndpq.auditing.verify import Audit, audit_table
 from tndpq.checker.graph_sources import graph_files
 from tndpq.errors import TndpqError
 from tndpq.json_fields import IF_SET
+from tndpq.kernel.gate import Verdict
 from tndpq.models.asking.query_limit import limited_queries
-from tndpq.prover.decider import Verdict
 from tndpq.report.document import Detail, Document
 from tndpq.report.verify.document import verify_document
 from tndpq.report.verify.twins import model_sentences

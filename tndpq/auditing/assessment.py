@@ -25,11 +25,7 @@ from tndpq.auditing.labels import labelled
 from tndpq.auditing.membership.results import MembershipRanges
 from tndpq.auditing.order import require_no_lost_order, widest_cutoff
 from tndpq.auditing.phrases import cell_words, cutoff_words, with_flags
-from tndpq.auditing.rates import (
-    GroupRate,
-    Named,
-    Rate,
-)
+from tndpq.auditing.rates import GroupRate, Named, Rate
 from tndpq.auditing.request import Request
 from tndpq.auditing.results import (
     AverageGap,

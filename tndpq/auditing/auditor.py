@@ -33,8 +33,8 @@ from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.prover.contrasts import telling_values
-from tndpq.prover.decider import Decider, Decision, Lead, claims_in
-from tndpq.prover.decision import Q
+from tndpq.prover.decider import Decider, Lead, claims_in
+from tndpq.prover.decision import Decision, Q
 from tndpq.syntax.statements import (
     Alpha,
     Declaration,

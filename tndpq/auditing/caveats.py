@@ -20,7 +20,7 @@ from tndpq.messages.blind_spots import sharing_a_column
 from tndpq.messages.caveats import scrutiny_text
 from tndpq.messages.table_blind_spots import groups_left_out
 from tndpq.prose import Caveat
-from tndpq.prover.decider import Decision
+from tndpq.prover.decision import Decision
 from tndpq.table_spec import Bins, Comparison, atoms, source_columns
 from tndpq.tables import CountedTable
 from tndpq.text import listing

@@ -9,7 +9,7 @@ from tndpq.auditing.results import CellPair, Finding
 from tndpq.kernel.judgments import Change, Claim, FairnessClaim
 from tndpq.messages.reservations import reports
 from tndpq.prose import joined
-from tndpq.prover.decider import Decision
+from tndpq.prover.decision import Decision
 from tndpq.syntax import printer
 
 

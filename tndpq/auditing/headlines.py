@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from tndpq.auditing.labels import subset_listing
 from tndpq.auditing.request import Request
 from tndpq.auditing.results import Finding
+from tndpq.kernel.gate import Verdict
 from tndpq.numerals import percentage_points
 from tndpq.prose import prose
-from tndpq.prover.decider import Verdict
 from tndpq.text import listing
 
 

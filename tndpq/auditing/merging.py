@@ -42,7 +42,8 @@ from tndpq.kernel.values import Key, Value
 from tndpq.messages.reservations import Explanation, explained
 from tndpq.prose import Prose, prose
 from tndpq.prover.contrasts import Contrast, ranked, rough_limits
-from tndpq.prover.decider import Decider, Decision, passes_on
+from tndpq.prover.decider import Decider, passes_on
+from tndpq.prover.decision import Decision
 from tndpq.syntax import printer
 from tndpq.table_spec import Period, atoms, needs_dates, orders, share_a_column, source_columns
 from tndpq.tables import CountedTable

@@ -3,9 +3,7 @@
 import shlex
 from collections.abc import Iterable
 
-from tndpq.auditing.rates import (
-    GroupRate,
-)
+from tndpq.auditing.rates import GroupRate
 from tndpq.auditing.results import CellPair
 from tndpq.numerals import amount, in_points, percents_apart, proportions_apart
 from tndpq.prose import Prose, filled

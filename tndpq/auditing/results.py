@@ -9,21 +9,16 @@ from tndpq.auditing.adjusted.results import AfterControls
 from tndpq.auditing.basis import Basis
 from tndpq.auditing.labels import Labels
 from tndpq.auditing.membership.results import MembershipRanges
-from tndpq.auditing.rates import (
-    GroupRate,
-    Named,
-    Rate,
-    group_rate_keys,
-)
+from tndpq.auditing.rates import GroupRate, Named, Rate, group_rate_keys
 from tndpq.auditing.slices.results import SliceVerdict
 from tndpq.json_fields import HIDDEN, IF_SET, INLINE
 from tndpq.kernel.context import Context
+from tndpq.kernel.gate import Verdict
 from tndpq.kernel.judgments import Change, FairnessClaim
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import Value
 from tndpq.messages.reservations import ReservationReport
 from tndpq.numerals import significant
-from tndpq.prover.decider import Verdict
 
 _SIDE, _TWIN = group_rate_keys("group k n rate"), group_rate_keys("group k n rate answer real")
 

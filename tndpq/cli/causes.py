@@ -7,7 +7,7 @@ from tndpq.cli.audits import Sectioned, config_option, parameters
 from tndpq.cli.output import json_option, show_audit
 
 
-@click.command("causes", cls=Sectioned, params=parameters(CAUSES, without=["looks"]))
+@click.command("causes", cls=Sectioned, params=parameters(CAUSES))
 @click.argument("data", required=False)
 @config_option
 @json_option

@@ -44,12 +44,10 @@ from tndpq.prover.contrasts import (
     rough_limits,
     telling_values,
 )
-from tndpq.prover.decision import Attempts, Decision, Verdict
+from tndpq.prover.decision import Attempts, Decision
 from tndpq.prover.everywhere import deciding
 from tndpq.prover.search import NotFound
 from tndpq.prover.strategies import causal
-
-__all__ = ["Decider", "Decision", "Lead", "Verdict", "Witnesses", "claims_in", "passes_on"]
 
 Witnesses = tuple[Sequent, Sequent]
 Lead = Witnesses | deciding.ModelLead | None

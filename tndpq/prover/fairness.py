@@ -13,7 +13,8 @@ from tndpq.kernel.proof import Proof
 from tndpq.kernel.rules.conditions import parts_of
 from tndpq.kernel.table.cutoffs import numeric
 from tndpq.prover.cells import has_numbers, verdicts_from_counts, verdicts_from_numbers
-from tndpq.prover.decider import Decider, Decision, inheriting_rule, passes_on
+from tndpq.prover.decider import Decider, inheriting_rule, passes_on
+from tndpq.prover.decision import Decision
 from tndpq.prover.denials import relations
 from tndpq.prover.effects.doors import smallest_sets
 from tndpq.prover.facts import Tier, verdict_key

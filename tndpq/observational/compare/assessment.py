@@ -26,7 +26,8 @@ from tndpq.observational.compare.request import ShiftQuestion
 from tndpq.observational.compare.results import MEASURES, GapShift, GroupShift, ShiftFinding
 from tndpq.prose import Caveat, joined, prose
 from tndpq.prover.classifier_comparison import rule_for
-from tndpq.prover.decider import Decider, Decision
+from tndpq.prover.decider import Decider
+from tndpq.prover.decision import Decision
 from tndpq.stats.mediation import Span
 from tndpq.text import group_label, plain, value_order
 

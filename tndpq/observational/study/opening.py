@@ -26,7 +26,7 @@ from tndpq.observational.study.sides import TRUE, Sides
 from tndpq.progress import working
 from tndpq.subsets import subsets
 from tndpq.syntax.statements import Waive
-from tndpq.table_spec import And, Bins, Comparison, Condition, Where
+from tndpq.table_spec import Bins, Comparison, Where, conjuncts
 from tndpq.tables import CountedTable, Counts, open_table
 from tndpq.tables.counts.matches import require_matches
 from tndpq.tables.counts.scanning import Scanner
@@ -186,9 +186,7 @@ def _study(extension: Extension, request: MetricsRequest, options: TableOptions)
 
 def _unplaced(table: CountedTable, target: Role, options: TableOptions) -> tuple[str, ...]:
     """Return the target's further columns that have empty cells, unless the user's filters drop those."""
-    filters: list[Condition] = []
-    for where in options.spec(None).wheres:
-        filters += where.condition.parts if isinstance(where.condition, And) else [where.condition]
+    filters = conjuncts(options.spec(None).wheres)
     unfiltered = (name for name in target.variables[1:] if Comparison(name, "!=", MISSING) not in filters)
     return tuple(name for name in unfiltered if MISSING in table.found(name))
 
