@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from tndpq.api.audit import AUDIT, audit
-from tndpq.api.config import OUTPUTS
+from tndpq.api.commands import OUTPUTS
 from tndpq.cli.audits import Sectioned, parameters
 from tndpq.cli.output import json_option, show_audit
 
