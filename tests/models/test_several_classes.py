@@ -162,6 +162,27 @@ def test_inputs_at_which_the_library_overflows_are_left_out():
     assert audit(model, tolerance=0.1).verdict == "unfair"
 
 
+class TestAnUnreadVariable:
+    rows, protected = ROWS.assign(race=0), ("sex", "race")
+    model = tree.DecisionTreeClassifier(max_depth=3).fit(rows, GRADE)
+
+    def test_the_input_that_picks_a_class_is_not_listed(self):
+        with pytest.raises(tndpq.TndpqError) as refusal:
+            audit(self.model, protected=("sex", "age"))
+        result = audit(self.model).to_dict()
+        assert refusal.value.diagnostic.notes == ("its inputs are sex, x, z, race",)
+        assert result["given"] == result["findings"][0]["given"] == ["x", "z", "race"]
+
+    def test_trees_are_fair_in_it(self):
+        result = audit(self.model, protected=self.protected, tolerance=0.1)
+        assert [finding.verdict for finding in result.findings] == ["unfair", "fair", "unfair"]
+
+    def test_a_linear_model_needs_a_table_and_no_other_rows(self):
+        model = linear_model.LogisticRegression().fit(self.rows, GRADE)
+        finding = audit(model, protected=self.protected).findings[1]
+        assert (finding.verdict, finding.advice) == ("undecided", ["Give a table, whose rows can decide it."])
+
+
 class TestAColumnNamedClass:
     """The plain model has an input of that name, which picks a class's score."""
 

@@ -78,7 +78,7 @@ def audit_twins(evidence: Evidence, exact: bool) -> Audit:
 def _inputs(evidence: Evidence) -> Collection[str]:
     if evidence.queried:
         return evidence.queried.twins.roles.inputs
-    return evidence.searched.plain.named if evidence.searched else ()
+    return evidence.searched.inputs if evidence.searched else ()
 
 
 def _review(

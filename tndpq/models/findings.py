@@ -44,7 +44,7 @@ def twin_finding(evidence: Evidence, guards: Guards, part: Names, earlier: Seque
     if not regions and searched and searched.translation.gives_answers:
         regions = regions_around(searched, part, queried.twins.rows if queried else None)
     individuals = of_people.individuals if of_people else None
-    others = [name for name in searched.plain.named if name not in part] if searched else []
+    others = [name for name in searched.inputs if name not in part] if searched else []
     several = comparison is not None and any(len(comparison.twins.columns[name]) > 1 for name in part)
     return make_finding(
         auditor,
@@ -145,7 +145,7 @@ def _of_nobody(pair: TwinPair) -> TwinPair:
 
 def _found_pair(searched: GlobalVerification, part: Names, pair: WorstPair, proved: bool) -> TwinPair:
     """Return two twins that the search found, as the results give them."""
-    model, translation = searched.plain, searched.translation
+    model = searched.plain
 
     def labels(point: Point, names: Sequence[str]) -> dict[str, str]:
         return {name: str(value_of(point[name])).strip() for name in names if name in point}
@@ -155,8 +155,7 @@ def _found_pair(searched: GlobalVerification, part: Names, pair: WorstPair, prov
         return TwinSide.of(labels(point, part), 0, float(output if model.classes else higher), answer, False)
 
     higher, lower = side(pair.higher, pair.outputs[0], True), side(pair.lower, pair.outputs[1], False)
-    inputs = [name for name in model.named if name in translation.names or translation.gives_answers]
-    stratum = labels(pair.higher, [name for name in inputs if name not in part])
+    stratum = labels(pair.higher, [name for name in searched.inputs if name not in part])
     value = model.classes[1] if model.classes else higher.answer
     return TwinPair(stratum, value, higher, lower, _gap(higher, lower), proved, None)
 

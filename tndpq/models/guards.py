@@ -115,7 +115,8 @@ class Guards:
             return
         yield from self._of_values(part)
         if self._evidence.generated:
-            yield reservation(ONLY_SCORES)
+            differ = self._queried.comparisons[part].worst or (search and search.witness)
+            yield reservation(ONLY_SCORES if differ else "no-table")
         elif request.everywhere or (search and not request.tolerance):
             why = (
                 "the scores behind its answers may differ between twins" if search else "the model is opaque"

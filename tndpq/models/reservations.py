@@ -18,6 +18,10 @@ _WORDS = {
         "The scores behind the model's answers differ between twins.",
         "Give a table, to see how far its answers do.",
     ),
+    "no-table": (
+        "No generated input shows a gap, but nothing is proved about the others.",
+        "Give a table, whose rows can decide it.",
+    ),
     "gives-group-away": (
         "Twins share what gives their group away: {signs}.",
         "Protect {names} too, or audit a function that works that out for each twin. To hold it fixed all "

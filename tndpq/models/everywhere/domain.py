@@ -23,6 +23,7 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.model.plain import CategoryInput, Entry, NumberTerm, PlainModel
 from tndpq.kernel.values import MISSING, Value
 from tndpq.models.everywhere.branches import Branches
+from tndpq.models.translations import Translation
 from tndpq.prose import prose, quoted
 from tndpq.prover.everywhere.entries import OTHER, value_of
 from tndpq.syntax import printer
@@ -57,14 +58,13 @@ def domain_lines(
     request: Request,
     seen: Mapping[str, Sequence[Entry]],
     coded: Collection[str],
-    partial: Collection[str],
+    translation: Translation,
     ranged: Collection[str] = (),
 ) -> tuple[list[Range | Where], list[str]]:
     """Return the lines that narrow the inputs, and in words what they leave out.
 
     `seen` has a table's cells, if there is one. The model has dummies for the `coded` variables, which may
-    stand for groups that the table lacks. Of a `partial` input it lists only the codes that a split names.
-    The caller itself says which values the `ranged` variables take.
+    stand for groups that the table lacks. The caller says which values the `ranged` variables take.
     """
     asked, added, left_out = list(_asked_lines(plain, spec, request.protected)), [], []
     for name in request.protected:
@@ -76,11 +76,11 @@ def domain_lines(
             members = [Branches(member, name) for member in plain.members]
             for _ in range(2 if plain.folds else 1):  # What a later fold adds is no longer left out.
                 rounds = [
-                    _add_unlisted(own, entries, request.tolerance, name in partial, bounded)
+                    _add_unlisted(own, entries, request.tolerance, name in translation.partial, bounded)
                     for own in members
                 ]
             omitted = sorted({word for words in rounds for word in words})
-        added += _lines(plain, name, entries, bool(seen), bounded or not request.tolerance)
+        added += _lines(plain, translation, name, entries, bool(seen), bounded or not request.tolerance)
         if omitted:
             left_out.append(
                 f"{printer.name(name)} {'neither' if omitted[1:] else 'not'} {' nor '.join(omitted)}"
@@ -132,7 +132,8 @@ def _add_unlisted(
     """Add to the `entries` an unlisted and a missing value, if twins should take them. Return those left out.
 
     They take one if the model has a rule for it, beyond what its library does with anything new. One that
-    the model could not tell from the others does not count as left out.
+    the model could not tell from the others does not count as left out. Of a `partial` input it lists only
+    the codes that a split names.
     """
     left_out = []
     axis, term = branches.axis, branches.term
@@ -181,7 +182,12 @@ def _has_rule_for_missing(branches: Branches, taken: int, tolerance: Fraction) -
 
 
 def _lines(
-    plain: PlainModel, name: str, entries: Sequence[Entry], has_table: bool, unbounded: bool
+    plain: PlainModel,
+    translation: Translation,
+    name: str,
+    entries: Sequence[Entry],
+    has_table: bool,
+    unbounded: bool,
 ) -> list[Range | Where]:
     """Return the lines that give twins the values that the model lists, and those of the `entries`.
 
@@ -212,7 +218,6 @@ def _lines(
     if not has_table:
         lack = f"has no input `{name}`" if known is None else f"does not say which values `{name}` takes"
         advice = f"give them with --values '{printer.name(name)} = A, B', or give a table"
-        raise TndpqError(
-            "usage", f"the model {lack}", advice, notes=(f"its inputs are {', '.join(plain.named)}",)
-        )
+        inputs = f"its inputs are {', '.join(translation.inputs_of(plain))}"
+        raise TndpqError("usage", f"the model {lack}", advice, notes=(inputs,))
     return [Range(name, tuple(dict.fromkeys(map(value_of, (*listed, *entries)))))]

@@ -1,6 +1,6 @@
 """Rows to ask a classifier about when there is no table, and its scores are not its answers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -9,7 +9,8 @@ import numpy as np
 import pandas
 
 from tndpq.auditing.request import Request
-from tndpq.kernel.model.plain import NumberTerm
+from tndpq.kernel.model.plain import NumberTerm, Point
+from tndpq.kernel.model.space import pieces_in
 from tndpq.models.comparisons import QueriedModel, query_twins
 from tndpq.models.everywhere import without_table
 from tndpq.models.everywhere.global_verification import GlobalVerification, search_translation
@@ -17,6 +18,7 @@ from tndpq.models.loading.model import Model
 from tndpq.models.translations import Translation
 from tndpq.models.translations.coding import encoded_rows, headings
 from tndpq.models.translations.scoring import Scorer
+from tndpq.prover.everywhere.entries import entry_in
 from tndpq.table_spec import TableSpec
 
 _CENTRED = 300
@@ -83,6 +85,7 @@ def _widest_twins(proof: GlobalVerification) -> Any:
     points, translation = [point for pair in pairs for point in pair.points], proof.translation
     if not points:
         return ()
+    points += list(_other_groups(proof, points))
     frame = translation.frame([*map(proof.recoding.original, points)]).set_axis(translation.names, axis=1)
     # A protected variable may be no input, but only coded by some.
     for name in set(proof.auditor.protected).difference(translation.names):
@@ -90,3 +93,18 @@ def _widest_twins(proof: GlobalVerification) -> Any:
         entries = (point.get(name, other) for point in points)
         frame[name] = [float(entry) if isinstance(entry, Fraction) else entry for entry in entries]
     return frame
+
+
+def _other_groups(proof: GlobalVerification, points: Sequence[Point]) -> Iterator[Point]:
+    """Yield the first point in a second group of each protected input that the search did not vary."""
+    for axis in (axis for axis in proof.source.space.axes if axis.name in proof.auditor.protected):
+        if len({point[axis.name] for point in points}) < 2:
+            own = points[0][axis.name]
+            near = [own + 1, own - 1] if isinstance(own, Fraction) else [Fraction(0)]
+            entries = (entry_in(axis, piece, number) for piece in pieces_in(axis.domain) for number in near)
+            others = [
+                entry
+                for entry in entries
+                if entry not in (own, "", None) and axis.holding([entry]) & axis.domain
+            ]
+            yield from ({**points[0], axis.name: entry} for entry in others[:1])

@@ -101,6 +101,10 @@ class GlobalVerification:
         return self.recoding.plain
 
     @property
+    def inputs(self) -> list[str]:
+        return self.translation.inputs_of(self.plain)
+
+    @property
     def source(self) -> ModelSource:
         return cast(ModelSource, self.auditor.theory.source)
 
@@ -263,7 +267,7 @@ def _declare(
         if name in (*plain.named, *request.protected)
     }
     narrowed = network_domain_lines if plain.network else domain_lines
-    domain, narrowing = narrowed(plain, spec, request, entries, coded, translation.partial)
+    domain, narrowing = narrowed(plain, spec, request, entries, coded, translation)
     declarations = [*domain, Target(request.target), Protected(request.protected)]
     auditor = Auditor([ModelLine(model.name), *declarations], model=plain)
     proof = GlobalVerification(translation, recoding, lines, entries, declarations, narrowing, auditor)

@@ -16,6 +16,7 @@ from tndpq.checker.model_sources import narrowings_of
 from tndpq.kernel.model.plain import CategoryTerm, Entry, LinearTerm, NumberTerm, PlainModel
 from tndpq.kernel.values import MISSING
 from tndpq.models.everywhere.domain import domain_lines, set_words
+from tndpq.models.translations import Translation
 from tndpq.prose import Prose, option, prose
 from tndpq.prover.everywhere.entries import value_of
 from tndpq.prover.everywhere.results import GapBounds
@@ -38,7 +39,7 @@ def network_domain_lines(
     request: Request,
     seen: Mapping[str, Sequence[Entry]],
     coded: Collection[str],
-    partial: Collection[str],
+    translation: Translation,
 ) -> tuple[list[Range | Where], list[str]]:
     """Return `domain_lines`, with the table's range for each end that the user has left open."""
     terms = defaultdict[str, list[LinearTerm]](list)
@@ -53,7 +54,7 @@ def network_domain_lines(
     # A protected number of which the table has one value is left open, so that twins can differ in it.
     cells = {name: own for name, own in cells.items() if len(own) > (name in request.protected)}
     told_apart = replace(plain, network=None, terms=tuple(map(_combined, terms.values())))
-    lines, narrowing = domain_lines(told_apart, spec, request, seen, coded, partial, cells)
+    lines, narrowing = domain_lines(told_apart, spec, request, seen, coded, translation, cells)
     if plain.read.isdisjoint(request.protected):
         return lines, narrowing
     asked = [own for line in lines if isinstance(line, Where) for own in narrowings_of(line.condition)]

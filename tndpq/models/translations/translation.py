@@ -84,6 +84,11 @@ class Translation:
     def names(self) -> list[str]:
         return [coding.name for coding in self.codings]
 
+    def inputs_of(self, plain: PlainModel) -> list[str]:
+        """Return the inputs of `plain`, or of a recoding of it, but for the one that only picks a class."""
+        selector = self.plain.named.keys() - set(self.names)
+        return [name for name in plain.named if name not in selector]
+
     @property
     def partial(self) -> frozenset[str]:
         """The inputs whose listed values are only those that some split names."""
