@@ -4,7 +4,7 @@ import os
 import stat
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 
@@ -25,7 +25,7 @@ def file_state(path: Path) -> tuple[int, ...] | None:
 
 
 def refuse_overwrite(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
-    """No output may be an input, under any name, or another output, or join the parts of a folder."""
+    """Refuse an output that cannot be written, or that is an input, another output or a part of a folder."""
     if not (outputs := list(outputs)):
         return
     taken = [part for path in inputs for part in _with_parts(path)]
@@ -40,32 +40,44 @@ def refuse_overwrite(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
                 message = f"writing `{output}` would add a part to the table in `{folder}`"
                 raise TndpqError("file", message, "write it outside that folder")
         taken.append(output)
+        with _draft(output):
+            pass
+
+
+@contextmanager
+def _draft(path: Path) -> Iterator[tuple[Path, Path]]:
+    """Yield an empty file beside the real place of this path, and that place. The file is then removed."""
+    final = Path(os.path.realpath(path))
+    TEMPORARY.add(draft := final.parent / f".tndpq-{os.urandom(8).hex()}.part")
+    try:
+        if final.exists() and not final.is_file():
+            raise TndpqError("file", f"cannot write `{path}`: it is not a regular file")
+        if not final.parent.exists():
+            raise TndpqError("file", f"cannot write `{path}`: there is no folder `{path.parent}`")
+        draft.touch(exist_ok=False)
+        yield draft, final
+    except (OSError, ValueError) as problem:
+        raise TndpqError("file", f"cannot write `{path}`: {reason_of(problem)}") from None
+    finally:
+        discard(draft)
 
 
 def write_whole(contents: Mapping[Path, str | bytes], inputs: Iterable[Path] = ()) -> None:
     """Write all of these files beside their places, and only then move them in."""
     refuse_overwrite(contents, inputs)
-    drafts: dict[Path, Path] = {}
-    try:
+    with ExitStack() as stack:
+        moves = []
         for path, content in contents.items():
-            final = Path(os.path.realpath(path))
-            if final.exists() and not final.is_file():
-                raise TndpqError("file", f"cannot write `{path}`: it is not a regular file")
-            drafts[final] = final.with_name(f".tndpq-{os.urandom(8).hex()}.part")
-            TEMPORARY.add(drafts[final])
-            with drafts[final].open("xb") as file:
+            draft, final = stack.enter_context(_draft(path))
+            with draft.open("wb") as file:
                 if final.exists():
-                    os.chmod(drafts[final], stat.S_IMODE(final.stat().st_mode))
+                    os.chmod(draft, stat.S_IMODE(final.stat().st_mode))
                 file.write(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
                 file.flush()
                 os.fsync(file.fileno())
-        for path, draft in drafts.items():
-            draft.replace(path)
-    except (OSError, ValueError) as problem:
-        raise TndpqError("file", f"cannot write `{path}`: {reason_of(problem)}") from None
-    finally:
-        for draft in drafts.values():
-            discard(draft)
+            moves.append((draft, final))
+        for draft, final in moves:
+            draft.replace(final)
 
 
 def _with_parts(path: Path) -> list[Path]:

@@ -16,6 +16,8 @@ from tndpq.text import nearest
 
 TEMPORARY: set[Path] = set()
 """Copies and drafts that must not outlive the process, however it is asked to end."""
+CHILDREN: set[int] = set()
+"""The ids of processes that must not outlive it either."""
 STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0")
 
 

@@ -35,8 +35,8 @@ FRAGMENT_NODES, FRAGMENT_EDGES = 40, 120
 CLOSURE = 20_000
 """Judgments in the closure of a graph."""
 COLUMNS = 20_000
-ROW_BYTES = 2 * 2**20
-"""One row of a text table."""
+LINE_BYTES, ROW_BYTES = 32 * 2**20, 2 * 2**20
+"""One line of a text table, and what is read of a row. Beyond that, its longest cells cannot be used."""
 UNPACKED_BYTES = 2**30
 UNPACKED_RATIO = 100
 """A gzipped table may unpack to the larger of so many bytes and so many times its size."""

@@ -201,3 +201,9 @@ def test_a_file_behind_a_link_keeps_its_open_question(check, tmp_path):
     (tmp_path / "lib" / "t.csv").write_text(TABLE)
     ran = check('import "link/../main.tndpq"\n', "--expect", "fair", lib__main=FAIR + "# Undecided: fair g\n")
     assert ran.status == 3 and "imported from line 5 of link/../main.tndpq" in ran.out
+
+
+def test_the_same_values_in_another_order_are_one_declaration(tmp_path, cli):
+    (tmp_path / "a.tndpq").write_text("values t = y, n\nground |~ t: y @ 0.6\n")
+    (tmp_path / "b.tndpq").write_text('import "a.tndpq"\nvalues t = n, y\n1. |~ t: y @ 0.6 by ground\n')
+    assert cli("check", str(tmp_path / "b.tndpq")).status == 0

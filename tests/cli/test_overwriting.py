@@ -63,6 +63,21 @@ def test_an_input_is_never_written_to(command, cli, tmp_path, monkeypatch):
     assert contents(tmp_path) == before
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        *(f"{VERIFY} absent.csv {flag}" for flag in ("--certificate", "--report", "--bundle")),
+        "init absent.csv -o",
+        "export absent.tndpq -o",
+        "prove absent.tndpq -o",
+        "graph draw absent.dot -o",
+    ],
+)
+@pytest.mark.parametrize("output", ["nowhere/out.zip", "t.csv/out.zip"])
+def test_an_output_is_tried_before_any_input_is_read(command, output, cli):
+    assert f"cannot write `{output}`" in cli(*command.split(), output).err
+
+
 def test_a_file_beside_a_certificate_is_neither_the_report_nor_the_model(cli):
     shutil.copy(bundled("examples") / "loans.model.json", "m.model.json")
     ask = ("verify", "--model", "m.model.json", "--target", "approved", "--protected", "gender")

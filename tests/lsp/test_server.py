@@ -2,6 +2,9 @@
 
 import asyncio
 import itertools
+import json
+import re
+import subprocess
 import sys
 
 import pytest
@@ -255,3 +258,22 @@ async def test_a_long_check_blocks_nothing_and_gives_way(editor):
     assert (await editor.definition("9999")).range.start.line == 10_003
     assert editor.uri not in editor.client.diagnostics
     assert await editor.type(PROOF) == []
+
+
+async def test_requests_out_of_turn_are_refused():
+    def served(*methods):
+        bodies = (
+            json.dumps(
+                {"jsonrpc": "2.0", "method": method, "params": params}
+                | ({} if method == "exit" else {"id": n})
+            )
+            for n, (method, params) in enumerate(methods)
+        )
+        sent = "".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies)
+        ran = subprocess.run([sys.executable, "-m", "tndpq", "lsp"], input=sent.encode(), capture_output=True)
+        return re.findall(rb'"code": (-[0-9]+)', ran.stdout), ran.returncode
+
+    ask = ("textDocument/documentSymbol", {"textDocument": {"uri": "file:///a.tndpq"}})
+    start, end = ("initialize", {"capabilities": {}}), ("exit", None)
+    assert served(ask, start, ("shutdown", None), ask, end) == ([b"-32002", b"-32600"], 0)
+    assert served(start, end) == ([], 1)

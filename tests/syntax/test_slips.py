@@ -57,6 +57,8 @@ def test_saved_forms_check(how, tmp_path, cli):
         ("1. a: 1 t: y @ 0.6 by ground", 9, "`|~`"),
         ("1. fair a givn b by separation", 11, "`given`"),
         ("1. |~ a: 1 => b: 1 => c: 1 @ 1 by sorry", 20, "does not nest"),
+        ("1. counterfactually fair a given b by auto", 28, "takes no `given`"),
+        ("1. fair a given b on r by auto", 19, "the order is"),
         ("protectd Gen", 1, "`protected`"),
         ("a: 1 |~ t: y @ 0.6 by ground", 1, "starts with its name"),
         ("by ground", 1, "indent"),

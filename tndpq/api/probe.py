@@ -79,9 +79,6 @@ def probe(
     if options.dry_run:
         return ProbeResult(dry_run(twins, service.variables))
     refuse_overwrite(filter(None, [settings.log]), filter(None, [twins.people.table.path]))
-    for path in outputs.paths:
-        if not path.parent.is_dir():  # Found out now, it costs no calls.
-            raise TndpqError("file", f"cannot write `{path}`: there is no folder `{path.parent}`")
     with open_journal(settings.log, twins.header, twins.plan) as journal:
         if function is not None and not journal.answered:  # Such as one that had a bug at first.
             journal.clear()

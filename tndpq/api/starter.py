@@ -10,7 +10,7 @@ from typing import Any, cast
 from tndpq.api.commands import Call, Command
 from tndpq.auditing.options import TableOptions
 from tndpq.errors import TndpqError
-from tndpq.file_changes import write_whole
+from tndpq.file_changes import refuse_overwrite, write_whole
 from tndpq.files import STANDARD_INPUT
 from tndpq.kernel.values import Value
 from tndpq.passwords import without_passwords
@@ -18,6 +18,7 @@ from tndpq.syntax import printer
 from tndpq.table_spec import READ_OPTIONS
 from tndpq.tables import open_table
 from tndpq.tables.counts.scanning import Scanner
+from tndpq.tables.read.bad_cells import MARK
 from tndpq.text import listing, name_words, printable, shortened, value_order
 
 _READING = (*READ_OPTIONS, "query")
@@ -88,11 +89,15 @@ def write_starter(data: str, out: Path, model: str | None, **reading: Any) -> St
         raise TndpqError("file", f"`{out}` exists already", "edit that, or name another file with --out")
     if data in STANDARD_INPUT:
         raise TndpqError("usage", "an audit's file cannot name standard input", "save the table first")
+    refuse_overwrite([out], [])
     call = Call(INIT, reading)
     source = cast(Scanner, open_table(data, call.read(TableOptions).spec(None)).scanner).source
     texts = source.sampled_rows(_SAMPLED).texts
     columns = [
-        _Column(name, sorted(filter(None, set(map(Value, set(cells)))), key=value_order))
+        _Column(
+            name,
+            sorted(filter(None, {Value(cell) for cell in set(cells) if MARK not in cell}), key=value_order),
+        )
         for name, cells in zip(source.header, texts, strict=True)
         if name
     ]

@@ -11,9 +11,9 @@ from typing import Self, cast
 from tndpq.auditing.labels import shared_values
 from tndpq.auditing.merging import MergedControls
 from tndpq.auditing.rates import GroupRate, IntervalEstimator, Named
-from tndpq.checker.declarations import spec_statements
 from tndpq.checker.graph_sources import graph_statements
 from tndpq.checker.setting import Setting
+from tndpq.checker.spec_lines import spec_statements
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import EVERYONE, Context

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from tndpq.auditing.auditor import Auditor, question_declarations
 from tndpq.auditing.individuals import holding, in_counts
-from tndpq.checker.declarations import spec_statements
 from tndpq.checker.origins import COUNTED_AFTER
+from tndpq.checker.spec_lines import spec_statements
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Claim, FairnessClaim, counted_variables
 from tndpq.kernel.names import Internal

@@ -185,6 +185,8 @@ def _merged(lines: list[Line], folder: Path, imported: dict[str, str], tests: in
         if not isinstance(statement, s.StepLine):
             if isinstance(statement, s.NAMES_A_FILE) and "\0" not in statement.path:
                 statement = replace(statement, path=os.path.realpath(folder / statement.path))
+            if isinstance(statement, s.Range):
+                statement = replace(statement, values=tuple(sorted(set(statement.values))))
             home = line.source.file if line.source and line.source.file in imported else ""
             if homes.setdefault(statement, home) != home:
                 continue

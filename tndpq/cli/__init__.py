@@ -12,7 +12,7 @@ import click
 
 from tndpq.cli.output import show, show_json
 from tndpq.errors import Diagnostic, TndpqError
-from tndpq.files import TEMPORARY, discard
+from tndpq.files import CHILDREN, TEMPORARY, discard
 from tndpq.report.text.terminal import diagnostic
 from tndpq.text import suggest
 
@@ -76,6 +76,9 @@ def run(arguments: list[str]) -> int:
 
 
 def _end(number: int, _: object) -> None:
+    for child in list(CHILDREN):
+        with suppress(OSError):
+            os.kill(child, signal.SIGTERM)
     for path in list(TEMPORARY):
         discard(path)
     signal.signal(number, signal.SIG_DFL)

@@ -7,7 +7,7 @@ from tndpq.checker.results import CheckedFile, CheckedStep
 from tndpq.cli.options import data_option
 from tndpq.cli.output import show, show_notes
 from tndpq.errors import TndpqError
-from tndpq.file_changes import write_whole
+from tndpq.file_changes import refuse_overwrite, write_whole
 from tndpq.report.latex.document import latex_lines
 from tndpq.report.latex.fragment import fragment_lines
 from tndpq.report.text.file_summary import file_remarks
@@ -44,6 +44,7 @@ def command(
     """
     if fragment and form == "tree":
         raise TndpqError("usage", "a fragment is LaTeX, not a tree", "leave out `--format tree`")
+    refuse_overwrite(filter(None, [output]), [file])
     result = check_file(file, data)
     show_notes(result.notes)
     if result.errors:

@@ -9,7 +9,7 @@ from tndpq.auditing.options import TableOptions
 from tndpq.checker.graph_sources import load_graph
 from tndpq.cli.audits import Sectioned, parameters
 from tndpq.cli.output import json_option, show_answer, show_notes
-from tndpq.file_changes import write_whole
+from tndpq.file_changes import refuse_overwrite, write_whole
 from tndpq.graph_tools.queries import ask, find_paths, find_separators, nodes_listed
 from tndpq.graph_tools.roles import marked_graph, proof_in
 from tndpq.report.text.graph import (
@@ -144,6 +144,7 @@ def draw(
     """
     from tndpq.report import drawing
 
+    refuse_overwrite([output], [file])
     marked = marked_graph(file, protected, target, given)
     picture = drawing.draw(marked.graph, marked.protected, marked.target, marked.given, marked.open_path)
     write_whole({output: picture}, marked.files)

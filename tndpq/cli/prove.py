@@ -5,7 +5,7 @@ import click
 
 from tndpq.cli.options import data_option
 from tndpq.cli.output import show, show_notes
-from tndpq.file_changes import write_whole
+from tndpq.file_changes import refuse_overwrite, write_whole
 from tndpq.files import decode
 from tndpq.prover.auto.spelling import spell_out
 from tndpq.report.text.terminal import diagnostic
@@ -20,6 +20,7 @@ def command(file: Path, output: Path | None, data: Path | None) -> int:
 
     All else stays as it is, and so does an `auto` that fails. Exits as `check` does.
     """
+    refuse_overwrite(filter(None, [output]), [])
     spelled = spell_out(file, data, output)
     show_notes(spelled.result.notes)
     show((line for error in spelled.result.errors for line in (*diagnostic(error), "")), err=True)

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tndpq.api.proofs import summon
-from tndpq.checker.declarations import spec_statements
 from tndpq.checker.files import Checker
+from tndpq.checker.spec_lines import spec_statements
 from tndpq.file_changes import file_state
 from tndpq.kernel.graph import Graph
 from tndpq.syntax import printer

@@ -9,9 +9,9 @@ from typing import Literal
 
 from tndpq import stats
 from tndpq.auditing.options import TableOptions
-from tndpq.checker.declarations import spec_statements
 from tndpq.checker.graph_sources import bound_graph, load_graph
 from tndpq.checker.setting import Setting
+from tndpq.checker.spec_lines import spec_statements
 from tndpq.errors import TndpqError
 from tndpq.graph_tools.roles import proof_in
 from tndpq.graphs.independences import Testable, implied_independences

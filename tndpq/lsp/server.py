@@ -8,6 +8,7 @@ from contextlib import suppress
 from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from lsprotocol import types as t
 from pygls.exceptions import JsonRpcException
@@ -44,11 +45,27 @@ _SYMBOLS = {
 }
 
 
-class _OwnTexts(LanguageServerProtocol):
-    """pygls would apply a change by lines that the protocol does not know, and alter its range."""
+class _Protocol(LanguageServerProtocol):
+    """The protocol where pygls departs from it."""
+
+    started = False
+
+    def handle_message(self, message: Any) -> None:
+        """Refuse a request before `initialize` or after `shutdown`, and drop a notification."""
+        method = getattr(message, "method", None)
+        self.started |= method == t.INITIALIZE
+        if method == t.EXIT:
+            server.status = 0 if self._shutdown else 1
+        if method in (None, t.EXIT) or (self.started and not self._shutdown):
+            super().handle_message(message)
+        elif hasattr(message, "id"):
+            code = t.ErrorCodes.InvalidRequest if self.started else t.ErrorCodes.ServerNotInitialized
+            state = "has been shut down" if self.started else "is not initialized"
+            self._send_response(message.id, error=t.ResponseError(code, f"the server {state}"))
 
     @lsp_method(t.TEXT_DOCUMENT_DID_CHANGE)
     def lsp_text_document__did_change(self, params: t.DidChangeTextDocumentParams) -> None:
+        """pygls would apply a change by lines that the protocol does not know, and alter its range."""
         uri = params.text_document.uri
         document = server.buffers[uri].document
         for change in params.content_changes:
@@ -58,7 +75,8 @@ class _OwnTexts(LanguageServerProtocol):
 
 class ProofServer(LanguageServer):
     def __init__(self) -> None:
-        super().__init__("tndpq", version("tndpq"), protocol_cls=_OwnTexts)
+        super().__init__("tndpq", version("tndpq"), protocol_cls=_Protocol)
+        self.status = 0
         self.buffers: dict[str, Buffer] = {}
         self._watching: asyncio.Task[None] | None = None
 
@@ -117,12 +135,14 @@ class ProofServer(LanguageServer):
 server = ProofServer()
 
 
-def serve() -> None:
+def serve() -> int:
+    """Serve until the client leaves, and return the exit code."""
     try:
         server.start_io(stdout=os.fdopen(os.dup(sys.stdout.fileno()), "wb"))  # pygls closes what it is given.
     finally:
         for buffer in server.buffers.values():
             buffer.close()
+    return server.status
 
 
 @server.feature(t.TEXT_DOCUMENT_DID_OPEN)

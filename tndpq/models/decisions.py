@@ -31,8 +31,9 @@ from tndpq.table_spec import TableSpec, columns_read, following
 from tndpq.tables import open_table
 from tndpq.tables.counts.arrays import Array
 from tndpq.tables.counts.scanning import Scanner
+from tndpq.tables.engines.all_columns import any_arrays
 from tndpq.tables.engines.frames.grouping import open_frame
-from tndpq.tables.engines.raw import Key, RawColumn, RawTable, TooManyRows, too_many_rows
+from tndpq.tables.engines.raw import RawColumn, RawTable, TooManyRows, too_many_rows
 from tndpq.tables.notes import Remark
 
 
@@ -177,6 +178,7 @@ def with_columns(
     # A column's decimal mark is guessed from the sample at its own place.
     table.sample = [source.sample[place] for place in kept if place < len(source.sample)]
     table.separator, table.notes, table.query = source.separator, [*source.notes], source.query
+    table.uncalculated = {kept.index(at): cell for at, cell in source.uncalculated.items() if at in kept}
     return table
 
 
@@ -195,9 +197,8 @@ def _own_columns(scanner: Scanner, places: Sequence[int], prepared: PreparedInpu
             raws = {columns_of(name)[0]: raw for name, raw in rows.texts.items()}
     if unread := [at for at in places if at not in amounts and at not in raws] or ([] if raws else [0]):
         try:
-            raws |= zip(
-                unread, scanner.source.arrays([*map(Key, unread)], limits.ROWS_IN_MEMORY), strict=True
-            )
+            unread += [*raws][:1]  # One that can be read tells how many rows there are.
+            raws |= zip(unread, any_arrays(scanner.source, unread, limits.ROWS_IN_MEMORY), strict=True)
         except TooManyRows:
             raise too_many_rows(scanner.source) from None
     every = range(len(next(iter(raws.values())).codes))

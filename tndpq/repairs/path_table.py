@@ -26,7 +26,8 @@ def path_table(
     """
     scanner, spec = proving.scanner, proving.study.table.spec
     taken = set(map(folded, proving.study.table.variables))
-    everywhere = np.arange(len(scanner.source.texts([0])[0]))
+    used = scanner.names.needed(list(proving.values))[0][0]
+    everywhere = np.arange(len(scanner.source.texts(scanner.names.columns(used)[:1])[0]))
     places = proving.in_source[proving.rows]
 
     def free(name: str) -> str:

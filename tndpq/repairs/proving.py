@@ -9,7 +9,7 @@ from itertools import permutations
 import numpy as np
 
 from tndpq.auditing.auditor import Auditor, question_declarations
-from tndpq.checker.declarations import spec_statements
+from tndpq.checker.spec_lines import spec_statements
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.evidence import Sweep
 from tndpq.kernel.gate import blocking, gate

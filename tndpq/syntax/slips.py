@@ -175,6 +175,10 @@ def _advice(
         return f'if `{last}` is a name or a value here, quote it: "{last}"'
     if current == "," and re.fullmatch(r"[0-9],[0-9]", text[start - 1 : start + 2]):
         return "write a decimal point, as in 0.6"
+    if "counterfactually" in before and current == "given":
+        return "`counterfactually` is of each person, and takes no `given`; `fair do` takes one"
+    if current in ("given", "among", "on", "within", "beyond") and "BY" in expected:
+        return f"`{current}` does not go here; the order is `on`, `given`, `among`, and then a tolerance"
     if "BY" in expected and is_word(current) and not text[start - 1 : start].strip():
         return did_you_mean(current, links) or f"write `by` before the rule: `by {current}`"
     if "by" in before[-4:] and "COMMA" in expected:

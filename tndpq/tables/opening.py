@@ -18,6 +18,7 @@ from tndpq.tables.engines.raw import RawTable
 from tndpq.tables.notes import Remark, SkippedTitles
 from tndpq.tables.option_resolution import decimal_marks, open_file
 from tndpq.tables.options import Options, both_forms, parse_options, require_applicable
+from tndpq.tables.read.bad_cells import NAME_ENCODING
 from tndpq.tables.read.cells import DecimalMarks, all_numbers, readings
 from tndpq.tables.read.stored import Stored
 
@@ -70,6 +71,8 @@ def _hints(opened: RawTable) -> Iterator[str]:
     """Yield the options to try if a column is not found."""
     if opened.separator and (len(opened.header) == 1 or re.search("[,;\t|]", "".join(opened.header))):
         yield f"if the columns are split wrongly, give {both_forms('separator', ';')}"
+    if "\ufffd" in "".join(opened.header):
+        yield f"some names are not text in the encoding tried: {NAME_ENCODING}"
     doubtful = len(opened.header) == 1 or not all(opened.header[1:]) or any(map(readings, opened.header))
     below = (cells[0] for cells in opened.sample if not all_numbers(cells[:1]) and all_numbers(cells[1:]))
     titled = any(isinstance(note, SkippedTitles) for note in opened.notes)

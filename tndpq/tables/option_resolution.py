@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain
 
 from tndpq.errors import TndpqError
 from tndpq.progress import working
@@ -26,7 +26,7 @@ def open_file(stored: Stored, options: Options, given: Mapping[str, str], pinned
     with stored.guarded():
         stored.unpack()
         opened = _open(stored, _with_guesses(stored, options, given, pins), pins, pinned)
-    opened.pins, opened.in_utc = pins, options.in_utc
+    opened.pins, opened.in_utc = pins | opened.pins, options.in_utc
     if opened.pins.get("encoding") == "cp1252":
         advice = Prose(f"; for another encoding, give {both_forms('encoding', 'windows-1250')}", "")
         opened.notes.append(Remark(prose("the text is read as Windows-1252", advice)))
@@ -79,7 +79,7 @@ def _open(stored: Stored, options: Options, pins: dict[str, str], pinned: bool) 
     if options.format in TYPED:
         from tndpq.tables.engines.typed import open_typed
 
-        return open_typed(stored, options.format)
+        return open_typed(stored, options.format, options.encoding)
     if options.format == "csv":
         first = first_records(file_records(stored, options, options.header), options)
         header, notes = _header(first, options, stored.label, pins, pinned)
@@ -97,27 +97,14 @@ def _open(stored: Stored, options: Options, pins: dict[str, str], pinned: bool) 
 
 
 def _open_sheet(stored: Stored, options: Options, pins: dict[str, str], pinned: bool) -> RawTable:
-    from tndpq.tables.read.merged import filled_down
+    from tndpq.tables.engines.sheets import sheet_table
     from tndpq.tables.read.workbook import open_sheet
 
     sheet = open_sheet(stored, options.sheet, "tndpq.tables.guess.sheet:guess_sheet")
-    pins["sheet"], records = sheet.name, sheet.records
-    first = first_records(records, options)
+    pins["sheet"], first = sheet.name, first_records(sheet.records, options)
     header, notes = _header(first, options, stored.label, pins, pinned)
-    merges = [merge for merge in sheet.merges if merge.line > max(header.line, options.headings)]
-    tall = [merge for merge in merges if merge.last > merge.line] if options.fill_merged else []
-    if tall:
-        pins["merged"], records = "filled", filled_down(chain(first, records), tall)
-        first = list(islice(records, len(first)))
-        notes.append(Remark("a merged cell is read in each of its rows, and in its first column only"))
-    elif merges:
-        notes.append(Remark("the sheet has merged cells; all but the first of each group are read as empty"))
-    converted = TextFile(stored, options, first, header, chain(first, records))
-    converted.notes[:0] = [*sheet.notes, *notes]
-    converted.uncalculated = {
-        formula.column: formula.cell for formula in sheet.uncalculated if formula.line > header.line
-    }
-    return converted
+    sheet.notes.extend(notes)
+    return sheet_table(stored, options, sheet, first, header)
 
 
 def _header(

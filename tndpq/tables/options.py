@@ -40,8 +40,8 @@ _FORMS = {
 _APPLY_TO = {
     "csv": ("format", "encoding", "separator", "decimal", "header", "escape", "totals"),
     **dict.fromkeys(WORKBOOKS, ("format", "decimal", "header", "sheet", "totals", "merged")),
-    **dict.fromkeys(("jsonl", "json"), ("format", "encoding", "decimal")),
-    **dict.fromkeys(("parquet", *TYPED), ("format", "decimal")),
+    **dict.fromkeys(("jsonl", "json", "stata", "spss", "sas", "xport"), ("format", "encoding", "decimal")),
+    **dict.fromkeys(("parquet", "feather"), ("format", "decimal")),
     **dict.fromkeys((*DATABASES, "postgresql"), ("format", "decimal", "query")),
     "frame": ("decimal",),
 }

@@ -11,6 +11,7 @@ from typing import Any
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.models.loading.trees import DamagedModel, require
+from tndpq.processes import run_process
 
 _MAGIC = b"CBM1"
 _CLASSIFYING = ("Logloss", "CrossEntropy", "Focal", "MultiClass", "MultiClassOneVsAll")
@@ -101,7 +102,7 @@ def _try_apart(path: Path, copy: Path, form: str, export: Path) -> None:
     # With -P the script's folder is not searched, where this file would stand in for the library.
     command = [sys.executable, "-P", str(_TRIAL), str(copy), form, str(export)]
     try:
-        ran = subprocess.run(command, capture_output=True, timeout=limits.CATBOOST_SECONDS, cwd=copy.parent)
+        ran = run_process(command, seconds=limits.CATBOOST_SECONDS, folder=copy.parent)
     except subprocess.TimeoutExpired:
         message = f"CatBoost takes more than the limit of {limits.CATBOOST_SECONDS} seconds to load `{path}`"
         raise TndpqError(

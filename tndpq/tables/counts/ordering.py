@@ -22,9 +22,8 @@ class Ordering:
         self._source, self._spec, self._marks = source, spec, marks
         source.numbered.update(int(column) - 1 for column in spec.options.get("order", "").split())
         statements = chain[Let | Where](spec.lets, spec.wheres)
-        self._compared = {
-            atom.column for statement in statements for atom in atoms(statement) if by_number(atom)
-        }
+        self._tests = [atom for statement in statements for atom in atoms(statement) if by_number(atom)]
+        self._compared = {atom.column for atom in self._tests}
         self._results = {spec.target, *spec.scores}
 
     def applies(self, name: str, column: int) -> bool:
@@ -35,7 +34,7 @@ class Ordering:
     def numbered(self, name: str, column: int, reading: Reading, missing: Set[Value]) -> Reading:
         """Return the reading with numbers for its values, if they have an order. `NA` is then missing."""
         values, settled = set(filter(None, reading.values.values())), column in self._source.numbered
-        if not (settled or self._needs_order(name, column, len(values))):
+        if not (settled or self._needs_order(name, column, values)):
             return reading
         if all(value.number is not None for value in values):
             return reading
@@ -44,9 +43,13 @@ class Ordering:
         numbering = Numbering(self._source, self._spec, self._marks, self._compared)
         return numbering.numbered(name, column, reading, missing)
 
-    def _needs_order(self, name: str, column: int, values: int) -> bool:
-        if name in self._spec.scores or (name == self._spec.target and values > 2):
+    def _needs_order(self, name: str, column: int, values: Set[Value]) -> bool:
+        if name in self._spec.scores or (name == self._spec.target and len(values) > 2):
             return True
-        if self._source.codes(column) is not None:  # A code such as 99 for "refused" is no amount.
-            return False
-        return name in self._compared or (name in self._spec.controls and values > _MOST_CATEGORIES)
+        if (codes := self._source.codes(column)) is not None:  # A code such as 99 for "refused" is no amount.
+            from tndpq.tables.read.labels import stands_for_code
+
+            tests = [atom for atom in self._tests if atom.column == name]
+            labels = (value for value in values if value.number is None)
+            return bool(tests) and all(stands_for_code(label, codes.get(label), tests) for label in labels)
+        return name in self._compared or (name in self._spec.controls and len(values) > _MOST_CATEGORIES)

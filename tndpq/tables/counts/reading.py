@@ -15,6 +15,7 @@ from tndpq.tables.engines.raw import AS_NUMBER, Key, RawColumn, RawTable
 from tndpq.tables.notes import Note
 from tndpq.tables.options import date_style
 from tndpq.tables.read import cells
+from tndpq.tables.read.bad_cells import require_readable
 
 if TYPE_CHECKING:
     from tndpq.tables.engines.clocks import Clock
@@ -102,6 +103,7 @@ class ColumnReader:
 
     def _reading(self, name: str, place: int, texts: Collection[str], missing: Set[Value]) -> cells.Reading:
         source, spec = self._source, self._spec
+        require_readable(name, texts)
         if cell := source.uncalculated.get(place):
             raise TndpqError(
                 "data",

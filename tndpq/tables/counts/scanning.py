@@ -1,6 +1,7 @@
 """One pass over a source: have it fetch the columns behind some names, then give the cells meaning."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import chain
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tndpq import limits
+from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Value
 from tndpq.table_spec import Let, TableSpec, Where, atoms, columns_read, named
@@ -276,7 +278,8 @@ class Scanner:
             self._empty_rows = self.source.empty_rows()
         if in_place and 0 < self._empty_rows < blank.sum():
             for place in range(len(self.source.header)):
-                blank &= self.source.arrays([self.rounded_key(place)], limits.ARRAY_ROWS)[0].blank()
+                with suppress(TndpqError):  # A column that is not in use need not be readable.
+                    blank &= self.source.arrays([self.rounded_key(place)], limits.ARRAY_ROWS)[0].blank()
         amounts = amounts.copy()
         amounts[blank] = np.clip(amounts[blank].cumsum() - self._empty_rows, 0, amounts[blank])
         return amounts, self._empty_rows

@@ -20,6 +20,7 @@ from tndpq.tables.counts.counts import Weights, simplified
 from tndpq.tables.counts.names import folded
 from tndpq.tables.counts.scanning import Scan, Scanner
 from tndpq.tables.engines import floats
+from tndpq.tables.engines.all_columns import by_column
 from tndpq.tables.engines.raw import AS_NUMBER, RawColumn, TooManyRows, too_many_to_hold
 
 _AT_ONCE = 16
@@ -99,14 +100,20 @@ class UnitScanner(Scanner):
         return drawn
 
     def _ranks(self) -> Iterator[tuple[str, Array]]:
-        """Yield every column's name, and each row's place among its values."""
+        """Yield every readable column's name, and each row's place among its values."""
         header = self.source.header
         weight = [] if self.spec.weight is None else self.names.columns(self.spec.weight)
-        keys = [self.rounded_key(place) for place in range(len(header)) if place not in weight]
-        for start in range(0, len(keys), _AT_ONCE):
-            some = keys[start : start + _AT_ONCE]
-            for key, column in zip(some, self.source.arrays(some, limits.ARRAY_ROWS), strict=True):
-                yield folded(header[key.column]), _rank(column)
+        places = [place for place in range(len(header)) if place not in weight]
+
+        def fetch(some: Sequence[int]) -> list[RawColumn]:
+            return self.source.arrays([*map(self.rounded_key, some)], limits.ARRAY_ROWS)
+
+        for start in range(0, len(places), _AT_ONCE):
+            for place, column in by_column(fetch, places[start : start + _AT_ONCE]).items():
+                if isinstance(column, RawColumn):
+                    yield folded(header[place]), _rank(column)
+                elif column.code != "data" or place in self.names.columns(str(self.spec.unit)):
+                    raise column  # Else the draw would depend on the machine.
 
 
 def _one_of_each(owners: Sequence[Column], order: Array, weights: Array) -> tuple[Array, Array]:

@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from pathlib import Path
@@ -142,13 +142,14 @@ class Duck:
         filled, different = self.run(f"SELECT count({cell}), count(DISTINCT {cell}) FROM {self.relation}")[0]
         return filled, different
 
-    def sampled_rows(self, most: int) -> SampledRows:
-        first = f"SELECT *, row_number() OVER () AS place FROM {self.relation} LIMIT {100 * most}"
-        cells = ", ".join(as_text(f"c{n}", kind) for n, kind in enumerate(self.types))
+    def sampled_rows(self, most: int, columns: Sequence[int]) -> SampledRows:
+        names = ", ".join(f"c{n}" for n in columns)
+        first = f"SELECT {names}, row_number() OVER () AS place FROM {self.relation} LIMIT {100 * most}"
+        cells = ", ".join(as_text(f"c{n}", self.types[n]) for n in columns)
         # The lowest hashes are chosen. Those far too high for that are dropped before their rows are copied.
         likely = f"FROM ({first}) WHERE hash(place) < {2.0**64 * (1.1 * most + 100)} / place"
         chosen = f"SELECT {cells}, place FROM ({likely} ORDER BY hash(place) LIMIT {most})"
-        *texts, places = self._columns(chosen, len(self.types) + 1)
+        *texts, places = self._columns(chosen, len(columns) + 1)
         return SampledRows(texts, max(places, default=0))
 
     def first_variety(self, column: int, rows: int) -> int:

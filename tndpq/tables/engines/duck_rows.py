@@ -39,9 +39,10 @@ def _listing(duck: Duck, keys: Mapping[int, Key]) -> str:
             parsed.append(f"{number} AS number{n}")
             text = _needs_text(key, f"number{n}")
             columns.append(f"CASE WHEN {text} THEN 'nan'::DOUBLE ELSE number{n} END AS x{n}")
-        columns.append(
-            f"CASE WHEN {text} THEN c{key.column} END AS t{n}" if number else f"c{key.column} AS t{n}"
-        )
+        cell = f"c{key.column}"
+        if duck.types[key.column].endswith("]") or duck.types[key.column].startswith(("STRUCT", "MAP")):
+            cell = f"CAST({cell} AS VARCHAR)"  # An empty list has the hash of a null.
+        columns.append(f"CASE WHEN {text} THEN {cell} END AS t{n}" if number else f"{cell} AS t{n}")
     return f"(SELECT {', '.join(columns)} FROM (SELECT {', '.join(parsed)} FROM {duck.relation}))"
 
 

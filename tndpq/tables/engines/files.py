@@ -24,14 +24,16 @@ from tndpq.tables.read.stored import Stored
 T = TypeVar("T")
 
 
-def text_duck(stored: Stored, file: Path, width: int, separator: str, skip: int) -> Duck:
-    """Return DuckDB over delimited text, after so many lines."""
+def text_duck(stored: Stored, file: Path, width: int, separator: str | None = None) -> Duck:
+    """Return DuckDB over a copy that we wrote, or over text with a header and this `separator`."""
+    # DuckDB would take a line end in the first row's cells for that of the file.
+    dialect = f"skip = 1, delim = {literal(separator)}" if separator else r"delim = ',', new_line = '\n'"
     duck = Duck(stored, file)
     duck.types = ["VARCHAR"] * width
     columns = ", ".join(f"'c{n}': 'VARCHAR'" for n in range(width))
     duck.relation = (
         f"read_csv({duck.file}, columns = {{{columns}}}, auto_detect = false, header = false, "
-        f"skip = {skip}, delim = {literal(separator)}, quote = '\"', escape = '\"', comment = '', "
+        f"{dialect}, quote = '\"', escape = '\"', comment = '', "
         # With no null among the cells, DuckDB refuses extra empty fields, and does not drop them.
         "nullstr = repeat(chr(1), 77), "
         "strict_mode = true, compression = 'none', hive_partitioning = false, "
@@ -76,7 +78,7 @@ class FileTable(RawTable):
         return self._ask(lambda duck: duck.variety(column))
 
     def sampled_rows(self, most: int) -> SampledRows:
-        return self._ask(lambda duck: duck.sampled_rows(most))
+        return self._ask(lambda duck: duck.sampled_rows(most, range(len(duck.types))))
 
     def first_variety(self, column: int, rows: int) -> int:
         if self.is_short and self.sample:
@@ -117,7 +119,8 @@ class TextFile(FileTable):
     ) -> None:
         super().__init__(stored)
         self._options, self._header, self.separator = options, header, options.separator or ""
-        self.header = [unescape(name) if options.escape else name.strip() for name in header.cells]
+        names = (re.sub("[\ud800-\udfff]", "\ufffd", name.strip()) for name in header.cells)
+        self.header = list(map(unescape, names) if options.escape else names)
         self.sample = layout.sample_columns(first, header, options.headings)
         self.is_short = len(first) < layout.SAMPLE_ROWS
         self.notes += layout.title_notes(first, header, options.headings)
@@ -147,11 +150,9 @@ class TextFile(FileTable):
 
     def _connect(self) -> Duck:
         if self._direct:
-            file, separator, skip = self._stored.content, self.separator, 1
-        else:
-            records = file_records(self._stored, self._options, self._header.line)
-            file, separator, skip = self._copy or self._clean_copy(records), ",", 0
-        return text_duck(self._stored, file, len(self.header), separator, skip)
+            return text_duck(self._stored, self._stored.content, len(self.header), self.separator)
+        copy = self._copy or self._clean_copy(file_records(self._stored, self._options, self._header.line))
+        return text_duck(self._stored, copy, len(self.header))
 
     def _answer(self, question: Callable[[Duck], T]) -> T:
         if self._direct:

@@ -9,12 +9,14 @@ from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
+from urllib.parse import unquote
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
+from tndpq.tables.engines.all_columns import sampled_by_column
 from tndpq.tables.engines.duck import Duck
 from tndpq.tables.engines.files import FileTable
-from tndpq.tables.engines.raw import Grouped, Key, Query, RawColumn, RawTable
+from tndpq.tables.engines.raw import Grouped, Key, Query, RawColumn, RawTable, SampledRows
 from tndpq.tables.read import layout
 from tndpq.tables.read.arrow import disguised, ordered, zoned
 from tndpq.tables.read.packed import partition_keys
@@ -49,7 +51,11 @@ class ParquetFile(FileTable):
         duck.types = [kind for _, kind, *_ in described]
         layout.require_width(len(duck.types), self._stored.label)
         duck.relation = f"{scan} AS t({', '.join(f'c{n}' for n in range(len(duck.types)))})"
-        self.header = [name for name, *_ in described] if self._stored.parts else self._names(duck)
+        if self._stored.parts:  # DuckDB decodes a partition's value, but not its key.
+            keys = partition_keys(self._stored.parts[0])
+            self.header = [unquote(name) if name in keys else name for name, *_ in described]
+        else:
+            self.header = self._names(duck)
         return duck
 
     @staticmethod
@@ -157,6 +163,18 @@ class ParquetFile(FileTable):
     def arrays(self, keys: Sequence[Key], most: int) -> list[RawColumn]:
         misread = self._needs_arrow([key.column for key in keys])
         return self._arrow.arrays(keys, most) if misread else super().arrays(keys, most)
+
+    def empty_rows(self) -> int:
+        try:
+            return super().empty_rows()
+        except TndpqError:
+            self._stored.require_unchanged()
+            return 0
+
+    def sampled_rows(self, most: int) -> SampledRows:
+        return sampled_by_column(
+            lambda some: self._ask(lambda duck: duck.sampled_rows(most, some)), len(self.header)
+        )
 
     def native(self, column: int) -> Any:
         if self._needs_arrow([column]):

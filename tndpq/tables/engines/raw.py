@@ -222,7 +222,7 @@ class RawTable(ABC):
 
     @abstractmethod
     def empty_rows(self) -> int:
-        """Return how many rows are blank in every column."""
+        """Return how many rows are blank in every column. None is, beside one that cannot be read."""
 
     def texts(self, columns: Sequence[int]) -> list[list[str]]:
         """Return these columns as lists, for a model."""

@@ -18,19 +18,13 @@ from tndpq.progress import working
 from tndpq.tables.engines.frames.grouping import Frame
 from tndpq.tables.engines.frames.kinds import ArrowColumns, arrow_categories, columns_of
 from tndpq.tables.notes import Remark
+from tndpq.tables.read.bad_cells import bad_cell
 from tndpq.tables.read.labels import labelled, places_of
 from tndpq.tables.read.layout import require_width
-from tndpq.tables.read.stored import Stored
-from tndpq.tables.read.transport import require_one_whole_member
+from tndpq.tables.read.statistical import read_statistical
+from tndpq.tables.read.stored import Stored, first_line
 
 _NAMES = {"feather": "Feather", "stata": "Stata", "spss": "SPSS", "sas": "SAS", "xport": "SAS transport"}
-_READERS = {"stata": "read_dta", "spss": "read_sav", "sas": "read_sas7bdat", "xport": "read_xport"}
-# pyreadstat knows only some display formats, and leaves the others as counts from the program's own epoch.
-_DAYS = re.compile(
-    r"%-?t?d.*|(MOYR|QYR|WKYR|MONYY|WORDDAT[EX]|WEEKDAT[EX]|YYMON|NLDATE|(YYMM|MMYY|YYQ)[CDNPRS]?"
-    r"|(DDMMYY|MMDDYY|YYMMDD)[BCDNPS]?)[0-9.]*"
-)
-_TIMES = re.compile(r"%-?t[cC].*|(DT(MONYY|WKDATX|YEAR|YYQC)|MDYAMPM|NLDATM|[BE]8601D[NTXZ])[0-9.]*")
 
 
 class TypedFile(Frame):
@@ -64,25 +58,13 @@ def _reading(stored: Stored, what: str, *libraries: str) -> Iterator[None]:
         raise stored.damaged(problem) from None
 
 
-def open_typed(stored: Stored, kind: str) -> TypedFile:
+def open_typed(stored: Stored, kind: str, encoding: str | None) -> TypedFile:
     what = f"{_NAMES[kind]} data"
     if kind == "feather":
         with _reading(stored, what, "pyarrow"):
             return TypedFile(stored, _feather(stored))
     with _reading(stored, what, "pyreadstat", "pandas"):
-        import pyreadstat
-
-        read, path = getattr(pyreadstat, _READERS[kind]), str(stored.content)
-        facts = read(path, metadataonly=True)[1]
-        if kind == "xport":
-            require_one_whole_member(stored, sum(facts.variable_storage_width.values()))
-        formats = {name: shown for name, shown in facts.original_variable_types.items() if shown}
-        frame, facts = read(
-            path,
-            row_limit=limits.TYPED_CELLS // max(1, facts.number_columns) + 1,
-            extra_date_formats=list(filter(_DAYS.fullmatch, formats.values())),
-            extra_datetime_formats=list(filter(_TIMES.fullmatch, formats.values())),
-        )
+        frame, facts, names = read_statistical(stored, kind, encoding)
         _require_small(stored, frame.size)
         hidden, codes = {}, {}
         for place, name in enumerate(frame.columns):
@@ -101,11 +83,11 @@ def open_typed(stored: Stored, kind: str) -> TypedFile:
                 numbers = {Value(word): Value(text_of(code)).number for code, word in words.items()}
                 codes[place] = {word: number for word, number in numbers.items() if number is not None}
                 frame[name] = [words.get(cell, cell) for cell in cells.to_numpy()]
-            elif period := re.match("%-?t([mq])", formats.get(name, "")):
+            elif period := re.match("%-?t([mq])", facts.original_variable_types[name] or ""):
                 frame[name] = cells.map(
                     {n: _stata_period(period[1], int(n)) for n in cells.dropna().unique()}
                 )
-        opened = TypedFile(stored, frame)
+        opened = TypedFile(stored, frame.set_axis(names, axis=1))
         if hidden:
             opened.notes.append(Remark("value labels are read in place of their codes"))
         opened.labels, opened.label_codes = hidden, codes
@@ -163,7 +145,12 @@ def _feather(stored: Stored) -> Any:
     _teach_arrow()
     table = import_module("pyarrow.feather").read_table(str(stored.content))
     _require_small(stored, table.num_rows * table.num_columns)
-    table.validate(full=True)
+    for place, cells in enumerate(table.columns):
+        try:
+            cells.validate(full=True)
+        except ValueError as problem:
+            bad = bad_cell("data", f"{stored.label} is damaged: {first_line(problem)}")
+            table = table.set_column(place, table.column_names[place], [[bad] * len(table)])
     return table
 
 

@@ -1,16 +1,18 @@
 """The encoding of a text table."""
 
 import codecs
+import json
 from collections.abc import Iterator
 
-from tndpq.tables.read.delimited import lines
 from tndpq.tables.read.stored import CHUNK, Stored
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
 def guess_encoding(stored: Stored) -> str:
-    """Return the codec of the first chunk that is not ASCII. Reading names any line that it does not fit."""
+    """Return the codec of the first chunk that is not ASCII. A cell that it does not fit cannot be used."""
+    if (marked := json.detect_encoding(stored.start(4))) in ("utf-16", "utf-32"):  # By a byte-order mark.
+        return marked
     sample = next((chunk for chunk in _chunks(stored) if b"\0" in chunk or not chunk.isascii()), None)
     if sample is None:
         return "utf-8"
@@ -22,8 +24,6 @@ def guess_encoding(stored: Stored) -> str:
     encoding = codecs.lookup(detected["encoding"] or "utf-8").name.removesuffix("-sig")
     # Windows-1252 accepts nearly any byte, so in a joined file one name would silently become two values.
     if encoding == "cp1252" and any(not chunk.decode(errors="ignore").isascii() for chunk in _chunks(stored)):
-        for _ in lines(stored, "utf-8"):  # It refuses the first line that is not.
-            pass
         return "utf-8"
     return encoding
 

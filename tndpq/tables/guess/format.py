@@ -24,6 +24,8 @@ _READ = {
 _OTHER_FORMATS = {
     b"%PDF-": "a PDF document",
     b"\xff\xff\xff\xff..\0\0": "an Arrow stream",
+    b"\0{12}\xc2\xea\x81\x63": "a SAS catalog, which holds formats and no rows",
+    b".{0,200}SPSS PORT FILE|.{456,470}SPSSPORT": "an SPSS portable file",
     b"ORC[\0-\x1f]": "an ORC file",
     b"Obj\x01": "an Avro file",
     b"\x89HDF": "an HDF5 file",

@@ -9,7 +9,7 @@ from tndpq.errors import TndpqError
 from tndpq.tables.guess.header import guess_header, usual_width
 from tndpq.tables.options import both_forms
 from tndpq.tables.read.cells import readings
-from tndpq.tables.read.delimited import lines, records
+from tndpq.tables.read.delimited import lines, records, with_row_names
 from tndpq.tables.read.layout import SAMPLE_ROWS, Record, filled
 from tndpq.tables.read.stored import Stored
 
@@ -23,6 +23,8 @@ def guess_separator(stored: Stored, encoding: str, header: int | None) -> str:
     text = start.getvalue()
     if hint := re.match(r'"?sep=([,;\t|:])', text, re.IGNORECASE):
         return hint[1]
+    if re.match(r'"[^"\r\n]*"( "[^"\r\n]*")+[\r\n]', text):  # As R's write.table has it by default.
+        return " "
     scores = {mark: score for mark in ",;\t|" if mark in text and (score := _score(text, mark))}
     best = [mark for mark, score in scores.items() if score == max(scores.values())]
     if len(best) > 1:
@@ -39,7 +41,7 @@ def _score(text: str, separator: str) -> tuple[float, ...] | None:
     """Return how like a table the text is at this separator, most important sign first, or None."""
     rows: list[Record] = []
     try:
-        rows.extend(records(io.StringIO(text, newline=""), separator, ""))
+        rows.extend(records(with_row_names(io.StringIO(text, newline=""), separator), separator, ""))
         clean = True
     except TndpqError:
         clean = False  # Or the sample ends within a field: then that is so for the right separator alone.

@@ -1,6 +1,7 @@
 """A strict CSV copy of a file that DuckDB cannot be given as it is."""
 
 import csv
+import re
 from collections.abc import Iterable, Sequence
 from itertools import repeat
 from operator import eq
@@ -11,9 +12,15 @@ from tndpq.errors import TndpqError
 from tndpq.tables.notes import CountedTotals, Note, Remark, SkippedTotals
 from tndpq.tables.options import Options
 from tndpq.tables.read import totals, totals_sums
+from tndpq.tables.read.bad_cells import bad_cell
 from tndpq.tables.read.cells import BLANK
 from tndpq.tables.read.layout import Record, fields_of, filled, folded_name, most_of
 from tndpq.text import counted
+
+_NO_TEXT = {"csv": re.compile("[\0\ud800-\udfff]")} | dict.fromkeys(
+    ("json", "jsonl"), re.compile("[\udc80-\udcff]")
+)
+"""What stands for bytes of no character. JSON may spell a NUL."""
 
 
 def write_clean(
@@ -61,7 +68,7 @@ def write_clean(
                     writer.writerow(last.cells)
                 if blanks:
                     writer.writerows(repeat([""] * width, blanks))
-                last, blanks = record, 0
+                last, blanks = readable(record, label, options), 0
         file.flush()
         word = totals.label(last.cells) if tidying else None
         adds_up = bool(word) and _adds_up(last, copy)
@@ -78,6 +85,27 @@ def write_clean(
     if extra:
         notes.append(Remark(f"empty fields beyond the last column are dropped from {counted(extra, 'row')}"))
     return [*notes, Remark(f"{counted(repeats, 'repeat')} of the header skipped")] if repeats else notes
+
+
+def readable(record: Record, label: str, options: Options) -> Record:
+    """Return the record with a `bad_cell` for each that is not text, or that makes it too long to read."""
+    line, cells = record
+    whole = "".join(cells)
+    no_text = ("\0" in whole or not whole.isascii()) and _NO_TEXT.get(str(options.format))
+    if no_text and (found := no_text.search(whole)):
+        fault = "holds a NUL byte, as no text does" if found[0] == "\0" else f"is not {options.encoding} text"
+        bad = bad_cell("encoding", f"line {line} of {label} {fault}")
+        record = Record(line, cells := [bad if no_text.search(cell) else cell for cell in cells])
+    if len(whole) > limits.ROW_BYTES // 8:
+        sizes = [len(cell.encode(errors="backslashreplace")) + cell.count('"') + 3 for cell in cells]
+        bad = bad_cell(
+            "limit", f"line {line} of {label} is longer than the limit of {limits.ROW_BYTES >> 20} MiB"
+        )
+        record, excess = Record(line, cells := list(cells)), sum(sizes) - limits.ROW_BYTES
+        for place in sorted(range(len(cells)), key=sizes.__getitem__, reverse=True):
+            if excess >= 0:
+                cells[place], excess = bad, excess - sizes[place] + len(bad.encode()) + 3
+    return record
 
 
 def is_repeat(cells: Sequence[str], header: Sequence[str]) -> bool:
@@ -100,6 +128,8 @@ def _ragged(record: Record, header: Record, label: str) -> TndpqError:
     first = f"the header on line {header.line}" if header.line else "the first row"
     long = len(record.cells) > len(header.cells)
     fix = "put quotes around a value that holds the separator" if long else "complete or remove that row"
+    if record.line == header.line + 1 and len(record.cells) == len(header.cells) + 1:
+        fix += "; if each row starts with a row name, as R writes, give that column a heading"
     return TndpqError(
         "ragged-row",
         f"line {record.line} of {label} has {counted(len(record.cells), 'field')}, "

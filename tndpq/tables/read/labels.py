@@ -1,5 +1,6 @@
 """The value labels of Stata, SPSS and SAS, which are read in place of their codes."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
@@ -8,9 +9,12 @@ from itertools import chain
 from tndpq.cell_text import text_of
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
-from tndpq.table_spec import Let, TableSpec, Where, atoms, named, orders
+from tndpq.table_spec import Atom, Let, TableSpec, Where, atoms, named, orders
 from tndpq.tables.read.cells import tidy
 from tndpq.text import name_listing
+
+_AT_LEAST = r"{0}[a-z ]*(?:\+|plus|(?:or|and|&) (?:older|over|more|above|higher|up))[a-z ]*|(?:>=|≥) ?{0}"
+_AT_MOST = r"{0}[a-z ]*(?:or|and|&) (?:younger|under|less|fewer|below|lower)[a-z ]*|(?:<=|≤) ?{0}"
 
 
 def labelled(
@@ -28,6 +32,22 @@ def labelled(
                 hidden.setdefault(replaced.spelling, []).append(read[code])
     shown = {Value(read.get(code, value.spelling)) for code, value in spelt.items()}
     return read, {text: sorted(instead) for text, instead in hidden.items() if Value(text) not in shown}
+
+
+def stands_for_code(label: Value, code: Decimal | None, tests: Sequence[Atom]) -> bool:
+    """Return whether it is a label such as `89 or older`, which each test treats as it does that code."""
+    if code is None:
+        return False
+    number = re.escape(tidy(Value(str(code))).spelling)
+    top, bottom = (re.fullmatch(words.format(number), label) for words in (_AT_LEAST, _AT_MOST))
+    # A cut parts the numbers just under it, or just over it for `>` and `<=`.
+    cuts = [
+        (cut.number, 1 if getattr(test, "operator", "") in (">", "<=") else -1)
+        for test in tests
+        for cut in named(test)
+        if cut.number is not None
+    ]
+    return bool((top and max(cuts) < (code, 0)) or (bottom and min(cuts) > (code, 0)))
 
 
 def places_of(categories: Iterable[object]) -> dict[Value, Decimal] | None:

@@ -8,11 +8,13 @@ from typing import Any
 from tndpq import limits
 from tndpq.cell_text import number_text, text_of
 from tndpq.errors import TndpqError
+from tndpq.tables.read.bad_cells import bad_cell
 from tndpq.tables.read.delimited import lines
 from tndpq.tables.read.layout import Record, require_width
 from tndpq.tables.read.stored import Stored
 
 _Numbered = Iterable[tuple[int, dict[str, object]]]
+_TWO_VALUES = bad_cell("data", "an object gives that key two values")
 
 
 def json_records(stored: Stored, encoding: str, whole: bool) -> Iterator[Record]:
@@ -42,11 +44,13 @@ def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
     if len(row) < len(pairs):
         for key, cell in pairs:
             if row[key] != cell:
-                raise ValueError(f"the key `{key}` has two values")
+                row[key] = _TWO_VALUES
     return row
 
 
-_decode = json.JSONDecoder(parse_float=number_text, parse_int=str, object_pairs_hook=_object).decode
+_decode = json.JSONDecoder(
+    parse_float=number_text, parse_int=str, object_pairs_hook=_object, strict=False
+).decode
 
 
 def _table(stored: Stored, encoding: str) -> list[dict[str, object]]:
@@ -69,6 +73,8 @@ def _rows(table: Any) -> list[Any]:
     match table:
         case list():
             return table
+        case dict() if _TWO_VALUES in table.values():
+            raise ValueError("one of its keys has two values")
         case {"schema": {"fields": list()}, "data": list() as rows}:
             return rows
         case {"columns": list() as names, "data": list() as rows} if all(type(row) is list for row in rows):

@@ -1,24 +1,55 @@
-"""A table inside something else: a gzip file, a zip archive, or a folder of Parquet parts."""
+"""A table inside something else: a gzip file, a zip archive, a pipe, or a folder of Parquet parts."""
 
 import os
 import re
+import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.files import in_a_table, read_bytes
+from tndpq.progress import working
 from tndpq.text import name_listing
 
 _OF_A_WORKBOOK = ("[Content_Types].xml", "content.xml", "xl/workbook.xml")
 
 
+def unpack(file: Path, start: bytes, label: str, copy: Path, most: int) -> Path:
+    """Return the `copy`, with the table of a gzip file or a zip archive in it. A workbook stays as it is."""
+    with _unpacked(file, start, label) as packed:
+        if packed is None:
+            return file
+        if not _copied(packed, copy, most):
+            message = f"{label} unpacks to more than the limit of {most >> 20:,} MiB"
+            raise TndpqError("limit", message, "if you trust it, unpack it first")
+    return copy
+
+
+@working("reading standard input")
+def spool(copy: Path) -> None:
+    """Write standard input to this file."""
+    if sys.stdin is None or sys.stdin.isatty():
+        raise TndpqError("file", "there is no table on standard input", "pipe one in, or name a file")
+    if not _copied(getattr(sys.stdin, "buffer", sys.stdin), copy, limits.PIPED_BYTES):
+        message = f"standard input is longer than the limit of {limits.PIPED_BYTES >> 30} GiB"
+        raise TndpqError("limit", message, "save it to a file, and name that")
+
+
+def _copied(source: Any, copy: Path, most: int) -> bool:
+    """Copy a stream, and return whether it ended within so many bytes."""
+    with copy.open("wb") as out:
+        while out.tell() <= most and (chunk := source.read(2**20)):
+            out.write(chunk.encode(errors="surrogatepass") if isinstance(chunk, str) else chunk)
+        return out.tell() <= most
+
+
 @contextmanager
-def unpacked(file: Path, start: bytes, label: str) -> Iterator[IO[bytes] | BufferedIOBase | None]:
+def _unpacked(file: Path, start: bytes, label: str) -> Iterator[IO[bytes] | BufferedIOBase | None]:
     """Open the table in a gzip file or a zip archive, or give None if the archive is a workbook."""
     if start.startswith(b"\x1f\x8b"):
         import gzip

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-import sys
+import re
 import tempfile
 import threading
 import weakref
@@ -20,7 +20,7 @@ CHUNK = 2**20
 _HASH_AGAIN_BYTES = 16 * 2**20
 
 
-def first_line(problem: Exception) -> str:
+def first_line(problem: BaseException) -> str:
     """Return the start of a library's message."""
     return str(problem).strip().partition("\n")[0][:200] or type(problem).__name__
 
@@ -47,9 +47,13 @@ class Stored:
         self.label = f"`{name}`" if path else name
         with self.guarded():
             self.parts = _parts(path) if path and os.path.isdir(path) else []
-            if path and not self.parts:
+            if path is None:
+                from tndpq.tables.read.packed import spool
+
+                spool(path := self.folder / "input")
+            elif not self.parts:
                 require_file(path)
-            self._file = self.content = path.absolute() if path else self._spool()
+            self._file = self.content = path.absolute()
             self._stamp = self._stat()
             self._digest: str | None = None
             self._hashing = threading.Thread(target=self._hash, daemon=True)
@@ -77,7 +81,8 @@ class Stored:
             yield
         except OSError as problem:
             reason = reason_of(problem)
-            advice = "free some space in the temporary folder, or set TMPDIR" if "space" in reason else ""
+            is_full = re.search("space|quota", reason)
+            advice = "free some space in the temporary folder, or set TMPDIR" if is_full else ""
             raise TndpqError("file", f"cannot read {self.label}: {reason}", advice) from None
 
     def damaged(self, problem: Exception) -> TndpqError:
@@ -97,19 +102,11 @@ class Stored:
     def unpack(self) -> None:
         if self.parts or not (start := self.start(4)).startswith((b"\x1f\x8b", b"PK\x03\x04")):
             return
-        from tndpq.tables.read.packed import unpacked
+        from tndpq.tables.read.packed import unpack
 
         most = max(limits.UNPACKED_BYTES, limits.UNPACKED_RATIO * self._stamp[0])
-        with unpacked(self._file, start, self.label) as packed:
-            if packed is None:
-                return
-            self.content = self.folder / "unpacked"
-            with working(f"unpacking {self.name}"), self.content.open("wb") as out:
-                while chunk := packed.read(CHUNK):
-                    if out.tell() + len(chunk) > most:
-                        message = f"{self.label} unpacks to more than the limit of {most >> 20:,} MiB"
-                        raise TndpqError("limit", message, "if you trust it, unpack it first")
-                    out.write(chunk)
+        with working(f"unpacking {self.name}"):
+            self.content = unpack(self._file, start, self.label, self.folder / "unpacked", most)
 
     def require_unchanged(self) -> None:
         """Refuse a file that changed while it was read.
@@ -144,15 +141,3 @@ class Stored:
             return _digest(self._file)
         listed = "".join(f"{_digest(self._file / part)}  {part}\n" for part in self.parts)
         return hashlib.sha256(os.fsencode(listed)).hexdigest()
-
-    def _spool(self) -> Path:
-        if sys.stdin is None or sys.stdin.isatty():
-            raise TndpqError("file", "there is no table on standard input", "pipe one in, or name a file")
-        copy = self.folder / "input"
-        with working("reading standard input"), copy.open("wb") as out:
-            while chunk := getattr(sys.stdin, "buffer", sys.stdin).read(CHUNK):
-                out.write(chunk.encode(errors="surrogatepass") if isinstance(chunk, str) else chunk)
-                if out.tell() > limits.PIPED_BYTES:
-                    message = f"standard input is longer than the limit of {limits.PIPED_BYTES >> 30} GiB"
-                    raise TndpqError("limit", message, "save it to a file, and name that")
-        return copy

@@ -5,8 +5,8 @@ process of its own, with a cap on memory.
 """
 
 import json
+import os
 import re
-import subprocess
 import sys
 import zipfile
 from collections.abc import Iterator
@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 from tndpq import limits
 from tndpq.cell_text import text_of
 from tndpq.errors import TndpqError
+from tndpq.processes import run_process
 from tndpq.prose import Prose, in_lay_words, prose, quoted
 from tndpq.tables.notes import Note, Remark
 from tndpq.tables.read.formulas import Formula, found_in, uncalculated
@@ -50,9 +51,11 @@ def open_sheet(stored: Stored, sheet: str | None, chooser: str) -> Sheet:
     copy = stored.folder / "sheet"
     task = [list(map(str, sys.path)), str(stored.content), stored.label, sheet, chooser, str(copy)]
     command = [sys.executable, "-I", "-c", _READER]
-    ran = subprocess.run(command, input=json.dumps(task).encode(), capture_output=True)
+    ran = run_process(command, json.dumps(task).encode())
     if ran.returncode and (ran.returncode < 0 or re.search(b"(?i)memory|cell limit", ran.stderr)):
         raise _too_large(f"reading {stored.label} takes more memory", f"{limits.WORKBOOK_MEMORY >> 30} GiB")
+    if ran.returncode and (failure := re.search(rb"^\w+Error: \[Errno ([0-9]+)", ran.stderr, re.MULTILINE)):
+        raise OSError(int(failure[1]), os.strerror(int(failure[1])))  # Such as a full temporary folder.
     if ran.returncode:
         reason = ran.stderr.decode(errors="replace").strip().rpartition("\n")[2].partition(": ")[2]
         message = f"cannot read {stored.label} as an Excel or OpenDocument workbook: {reason}"

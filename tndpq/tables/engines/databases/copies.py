@@ -3,11 +3,12 @@
 import csv
 import tempfile
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any, cast
 
+from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.files import TEMPORARY, discard, reason_of
 from tndpq.progress import working
@@ -15,6 +16,9 @@ from tndpq.tables.engines.databases.database import Database
 from tndpq.tables.engines.duck import Duck
 from tndpq.tables.engines.files import FileTable, text_duck
 from tndpq.tables.engines.raw import TooManyRows
+from tndpq.tables.options import Options
+from tndpq.tables.read.clean_copy import readable
+from tndpq.tables.read.layout import Record
 from tndpq.tables.read.stored import Stored
 
 
@@ -39,7 +43,7 @@ class RowCopy(FileTable):
         return copy
 
     def _connect(self) -> Duck:
-        duck = text_duck(self._stored, self._stored.content, len(self._columns), ",", 0)
+        duck = text_duck(self._stored, self._stored.content, len(self._columns))
         cells = ", ".join(f"c{place} AS c{column}" for place, column in enumerate(self._columns))
         duck.relation, duck.types = f"(SELECT {cells} FROM {duck.relation})", ["VARCHAR"] * self._width
         return duck
@@ -55,10 +59,17 @@ def _write(database: Database, columns: Sequence[int], most: int, path: Path) ->
         ):
             writer = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
             for rows in batches:
-                task.done += len(rows)
+                start, task.done = int(task.done) + 1, task.done + len(rows)
                 if task.done > most:
                     raise TooManyRows
-                writer.writerows(zip(*map(database.spelt, columns, zip(*rows, strict=True)), strict=True))
+                texts = list(map(database.spelt, columns, zip(*rows, strict=True)))
+                spelt: Iterable[Any] = zip(*texts, strict=True)
+                if sum(max(map(len, cells)) for cells in texts) > limits.ROW_BYTES // 8:
+                    spelt = (
+                        readable(Record(*row), database.name, Options()).cells
+                        for row in enumerate(spelt, start)
+                    )
+                writer.writerows(spelt)
     except OSError as problem:
         message = f"cannot copy the rows of {database.name}: {reason_of(problem)}"
         raise TndpqError("file", message, "free some space in the temporary folder, or set TMPDIR") from None

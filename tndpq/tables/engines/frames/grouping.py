@@ -2,11 +2,11 @@
 
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC
 from decimal import Decimal
 from functools import reduce
-from typing import Any
+from typing import Any, cast
 
 import narwhals as nw
 import numpy as np
@@ -16,6 +16,7 @@ from tndpq.cell_text import text_of
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
 from tndpq.progress import working
+from tndpq.tables.engines.all_columns import by_column, sampled_by_column
 from tndpq.tables.engines.floats import as_doubles
 from tndpq.tables.engines.frames.kinds import Columns, columns_of
 from tndpq.tables.engines.raw import (
@@ -47,9 +48,9 @@ def _engine(name: str) -> Iterator[None]:
     try:
         with working(f"counting {name}"):
             yield
-    except (TndpqError, TooManyCells):
+    except (TndpqError, TooManyCells, KeyboardInterrupt, SystemExit):
         raise
-    except Exception as problem:
+    except BaseException as problem:  # A panic of Polars is no `Exception`.
         advice = "the columns in use must hold text, numbers, booleans or dates"
         raise TndpqError("data", f"cannot count {name}: {first_line(problem)}", advice) from problem
 
@@ -62,6 +63,7 @@ class Frame(RawTable):
         self._columns, self.header = columns, columns.header
         self._seen: dict[Key, tuple[list[str], list[int], list[Any]]] = {}
         self._held: tuple[Any, Any] | None = None
+        self._unreadable: dict[int, TndpqError] = {}
 
     def codes(self, column: int) -> Mapping[Value, Decimal] | None:
         with _engine(self.name):
@@ -141,17 +143,29 @@ class Frame(RawTable):
         return slot.is_in(list({slots[n] for n in places})) & ((slot != AS_IT_IS) | test)
 
     def empty_rows(self) -> int:
-        with _engine(self.name):
+        with suppress(TndpqError), _engine(self.name):
             return self._columns.empty_rows(_blank)
+        return 0
 
     def arrays(self, keys: Sequence[Key], most: int) -> list[RawColumn]:
+        for column in self._unreadable.keys() & {key.column for key in keys}:
+            raise self._unreadable[column]
         with _engine(self.name):
             types, rows = self._held or self._rows(list(dict.fromkeys(key.column for key in keys)), most)
             return [self._by_row(key, rows[f"c{key.column}"], types[f"c{key.column}"]) for key in keys]
 
     def hold_rows(self) -> None:
-        with _engine(self.name):
-            self._held = self._held or self._rows(range(len(self.header)), limits.ARRAY_ROWS)
+        if not self._columns.is_lazy or self._held:
+            return
+
+        def fetch(columns: Sequence[int]) -> list[tuple[Any, Any]]:
+            with _engine(self.name):
+                return [self._rows(columns, limits.ARRAY_ROWS)] * len(columns)
+
+        fetched = by_column(fetch, range(len(self.header)))
+        self._unreadable = {column: own for column, own in fetched.items() if isinstance(own, TndpqError)}
+        readable = [column for column in fetched if column not in self._unreadable]
+        self._held = fetch(readable or [0])[0] if self._unreadable else cast(tuple[Any, Any], fetched[0])
 
     def _rows(self, columns: Sequence[int], most: int) -> tuple[Any, Any]:
         frame = self._columns.select(columns)
@@ -190,11 +204,14 @@ class Frame(RawTable):
             return int(filled), int(different)
 
     def sampled_rows(self, most: int) -> SampledRows:
-        with _engine(self.name):
-            columns, among = self._columns.sampled(most)
-        return SampledRows(
-            [["" if cell is None else str(cell) for cell in cells] for cells in columns], among
-        )
+        def sample(some: Sequence[int]) -> SampledRows:
+            with _engine(self.name):
+                columns, among = self._columns.sampled(most, some)
+                return SampledRows(
+                    [["" if cell is None else str(cell) for cell in own] for own in columns], among
+                )
+
+        return sampled_by_column(sample, len(self.header))
 
     def first_variety(self, column: int, rows: int) -> int:
         with _engine(self.name):

@@ -72,6 +72,8 @@ class Columns:
     def __init__(self, name: str, header: Iterable[object], frame: Any) -> None:
         self.name, self._frame = name, frame
         self.header = [str(heading).strip() for heading in header]
+        self.is_lazy = hasattr(type(frame), "collect")
+        """Whether its rows may come in another order each time."""
         self.labels: dict[int, list[str]] = {}
         """The texts of each column that `select` gives as codes."""
         if not self.header:
@@ -111,15 +113,14 @@ class Columns:
         """Return the engine's own frame, with this column in ISO 8601."""
         raise NotImplementedError
 
-    def sampled(self, most: int) -> tuple[list[list[Any]], int]:
+    def sampled(self, most: int, columns: Sequence[int]) -> tuple[list[list[Any]], int]:
         """Return some rows' cells by column, with None for a null, and of how many rows they are."""
-        frame = nw.from_native(self._frame)
+        frame = nw.from_native(self._frame).select(names := [f"c{n}" for n in columns])
         usual = [name for name, kind in frame.collect_schema().items() if _may_be_id(kind)]
         if isinstance(frame := frame.select(usual), nw.LazyFrame):
             # Spark would have to send them all.
             frame = frame.head((10 if frame.implementation.is_spark_like() else 100) * most).collect()
         rows = frame[_some_of(len(frame), most)]
-        names = _ids(self.header)
         return [rows[name].to_list() if name in usual else [None] * len(rows) for name in names], len(frame)
 
     def empty_rows(self, blank: Blank) -> int:
@@ -212,17 +213,14 @@ class ArrowColumns(Columns):
     def series(self, column: int) -> Any:
         return self._column(column).to_pandas()
 
-    def sampled(self, most: int) -> tuple[list[list[Any]], int]:
+    def sampled(self, most: int, columns: Sequence[int]) -> tuple[list[list[Any]], int]:
         import pyarrow as pa
 
-        columns = list(map(self._column, range(len(self.header))))
-        places = pa.array(_some_of(rows := len(columns[0]), most), pa.int64())
+        whole = list(map(self._column, columns))
+        places = pa.array(_some_of(rows := len(whole[0]), most), pa.int64())
         # Arrow cannot take from views.
-        plain = (
-            column.cast(pa.large_string()) if str(column.type) == "string_view" else column
-            for column in columns
-        )
-        return [column.take(places).to_pylist() for column in plain], rows
+        plain = (own.cast(pa.large_string()) if str(own.type) == "string_view" else own for own in whole)
+        return [own.take(places).to_pylist() for own in plain], rows
 
     def select(self, columns: Sequence[int]) -> Any:
         import pyarrow as pa
@@ -282,12 +280,10 @@ class PandasColumns(Columns):
         }
         return nw.from_native(pandas.DataFrame(cells, copy=False))
 
-    def sampled(self, most: int) -> tuple[list[list[Any]], int]:
-        places = np.array(_some_of(len(self._frame), most), np.intp)
-        columns = (self.series(column).iloc[places] for column in range(len(self.header)))
-        return [cells.astype(object).where(cells.notna(), None).tolist() for cells in columns], len(
-            self._frame
-        )
+    def sampled(self, most: int, columns: Sequence[int]) -> tuple[list[list[Any]], int]:
+        places = np.array(_some_of(rows := len(self._frame), most), np.intp)
+        taken = (self.series(column).iloc[places] for column in columns)
+        return [cells.astype(object).where(cells.notna(), None).tolist() for cells in taken], rows
 
     def _short(self, column: int, clock: Clock) -> Any:
         import pandas
