@@ -8,7 +8,6 @@ import re
 import textwrap
 import unicodedata
 from collections.abc import Iterator
-from typing import Any
 from xml.etree import ElementTree as xml
 
 from matplotlib.axes import Axes
@@ -45,13 +44,19 @@ _LONGEST_READ = 400
 
 
 class Canvas:
-    """A figure whose places are in points from the top left corner."""
+    """A figure whose places are in points from the top left corner.
+
+    Matplotlib draws the axes. What already has its place goes straight into the markup, since a page may have
+    a thousand such things and Matplotlib takes a millisecond or two for each.
+    """
 
     def __init__(self, height: float, width: float = WIDTH) -> None:
         self.height, self.width = height, width
         self.figure = Figure(figsize=(width / 72, height / 72), dpi=72)
         self._texts: list[str] = []
         self._ids: dict[str, int] = {}
+        self._below: list[xml.Element] = []
+        self._above: list[xml.Element] = []
 
     def axes(self, left: float, top: float, width: float, height: float) -> Axes:
         bottom = self.height - top - height
@@ -62,12 +67,28 @@ class Canvas:
         self._texts.append(printable(text))
         return f"@{len(self._texts) - 1}@"
 
-    def write(self, x: float, y: float, lines: list[str], align: str = "left", **style: Any) -> None:
+    def write(
+        self,
+        x: float,
+        y: float,
+        lines: list[str],
+        anchor: str = "start",
+        colour: str = INK,
+        size: int = FONT_SIZE,
+        bold: bool = False,
+    ) -> None:
         """Write lines of text, centred on the height `y`."""
+        style = {"font-size": f"{size}px", "text-anchor": anchor, "fill": colour}
+        style |= {"font-weight": "700"} if bold else {}
         for index, line in enumerate(lines):
             baseline = y + (index - (len(lines) - 1) / 2) * LINE + FONT_SIZE / 3
-            place = x / self.width, 1 - baseline / self.height
-            self.figure.text(*place, self.stand_in(line), ha=align, **style)
+            self._above.append(text := xml.Element("text", style, x=f"{x:g}", y=f"{baseline:g}"))
+            text.text = printable(line)
+
+    def shade(self, left: float, top: float, width: float, height: float, colour: str) -> None:
+        """Fill a rectangle behind the axes."""
+        box = {"x": left, "y": top, "width": width, "height": height}
+        self._below.append(xml.Element("rect", {name: f"{at:g}" for name, at in box.items()}, fill=colour))
 
     def svg(self, description: str, number: int) -> str:
         """Return the markup. Ids are shared by a whole page, so each picture's have its `number`."""
@@ -77,7 +98,7 @@ class Canvas:
         picture = xml.Element("svg", {"class": "chart", "role": "img", "viewBox": drawn.attrib["viewBox"]})
         picture.set("stroke-linejoin", "round")
         xml.SubElement(picture, "title").text = printable(description[:_LONGEST_READ])
-        picture.extend(self._tidied(drawn.findall("{*}g"), number))
+        picture.extend([*self._below, *self._tidied(drawn.findall("{*}g"), number), *self._above])
         return xml.tostring(picture, encoding="unicode")
 
     def _tidied(self, elements: list[xml.Element], number: int) -> Iterator[xml.Element]:

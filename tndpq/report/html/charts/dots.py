@@ -42,19 +42,16 @@ def dot_chart(chart: DotChart, whole: float) -> Canvas:
     height, width = edges[-1], across - _FIGURE_ROOM - _GAP
 
     sheet = Canvas(top + height + _AXIS_ROOM, whole)
-    stripes = sheet.axes(0, top, whole, height)
-    stripes.set_axis_off()
-    stripes.set(xlim=(0, whole), ylim=(height, 0))
     for above, below in list(pairwise(edges))[::2]:
-        stripes.axhspan(above, below, color=canvas.WASH, linewidth=0)
+        sheet.shade(0, top + above, whole, below - above, canvas.WASH)
     for y, label in zip(middles, labels, strict=True):
         sheet.write(4, top + y, label)
     for index, heading in enumerate(headings):
         start = left + across * index
         placed = [(y, estimates[index]) for y, (_, estimates) in zip(middles, rows, strict=True)]
         if index:  # A gutter, so that a figure is not read with the next panel.
-            stripes.axvspan(start - _GAP + 3, start - 3, color="white", linewidth=0)
-        sheet.write(start, top - headroom - 6 - LINE * len(heading) / 2, heading, weight="bold")
+            sheet.shade(start - _GAP + 3, top, _GAP - 6, height, "#ffffff")
+        sheet.write(start, top - headroom - 6 - LINE * len(heading) / 2, heading, bold=True)
         axes = sheet.axes(start, top, width, height)
         axes.set(ylim=(height, 0), yticks=[])
         axes.spines["left"].set_visible(False)
@@ -63,7 +60,7 @@ def dot_chart(chart: DotChart, whole: float) -> Canvas:
         draw(axes, placed, every, roomy)
         for y, estimate in placed:
             figure, ink = _WORDS[chart.scale](estimate.value), canvas.QUIET if estimate.value is None else INK
-            sheet.write(start + across - _GAP, top + y, [figure], "right", color=ink, size=10)
+            sheet.write(start + across - _GAP, top + y, [figure], "end", ink, size=10)
     return sheet
 
 
