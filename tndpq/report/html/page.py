@@ -2,11 +2,13 @@
 
 import base64
 import hashlib
+from functools import cache
 from importlib.resources import files
 from itertools import count
 from math import ceil
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, StrictUndefined, Template, pass_context
+from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
 from tndpq.prose import in_lay_words
@@ -25,8 +27,22 @@ _SIGNS = {"rough": "≈", "good": "✓", "bad": "✕", "open": "?"}
 
 
 def render(document: Document, cover: Cover) -> str:
-    folder, numbers = files(__package__), count(1)
-    style = (folder / "page.css").read_text(encoding="utf-8")
+    style = (files(__package__) / "page.css").read_text(encoding="utf-8")
+    return _template().render(
+        chart_numbers=count(1),
+        guide=document.guide(),
+        sections=[section for section in document.sections if any(section.blocks)],
+        cover=cover,
+        style=Markup(style),
+        style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+        tones=_TONES,
+        signs=_SIGNS,
+        narrow=canvas.NARROW,
+    )
+
+
+@cache
+def _template() -> Template:
     environment = Environment(
         autoescape=True,
         undefined=StrictUndefined,
@@ -41,19 +57,15 @@ def render(document: Document, cover: Cover) -> str:
         "kind": lambda node: type(node).__name__,
         "lines": _lines,
         "for_paper": _for_paper,
-        "svg": lambda chart, title, width=canvas.WIDTH: Markup(svg(chart, title, width, next(numbers))),
+        "svg": _picture,
     }
     environment.tests["telling"] = _is_telling
-    return environment.from_string((folder / "page.html").read_text(encoding="utf-8")).render(
-        guide=document.guide(),
-        sections=[section for section in document.sections if any(section.blocks)],
-        cover=cover,
-        style=Markup(style),
-        style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
-        tones=_TONES,
-        signs=_SIGNS,
-        narrow=canvas.NARROW,
-    )
+    return environment.from_string((files(__package__) / "page.html").read_text(encoding="utf-8"))
+
+
+@pass_context
+def _picture(page: Context, chart: Chart, title: str, width: float = canvas.WIDTH) -> Markup:
+    return Markup(svg(chart, title, width, next(page["chart_numbers"])))
 
 
 def _shown(value: object, most: int = _LONGEST_SENTENCE) -> str:
