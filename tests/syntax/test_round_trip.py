@@ -3,7 +3,7 @@
 import unicodedata
 from fractions import Fraction
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tndpq import table_spec as r
@@ -102,6 +102,7 @@ def read(text):
 
 @settings(max_examples=500)
 @given(statements)
+@example(r.Let("band", r.Bins("of", (Value("1"),))))
 def test_a_statement_prints_as_one_line_that_parses_back(statement):
     text = printer.statement(statement)
     assert text.isprintable()

@@ -257,7 +257,8 @@ def condition(tested: spec.Definition) -> str:
         case spec.Membership(column, atoms):
             return f"{name(column)} in ({_atoms(atoms)})"
         case spec.Bins(column, cuts):
-            return f"bins {name(column)} at {_atoms(cuts)}"
+            # A bare `of` would begin a period, as in `year of day`.
+            return f"bins {quoted(column) if column == 'of' else name(column)} at {_atoms(cuts)}"
         case spec.Period(column, unit):
             return f"{unit} of {name(column)}"
         case spec.Not(part):
