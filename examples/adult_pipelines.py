@@ -54,7 +54,7 @@ def main(path: Path, folder: Path = Path()) -> int:
         result = tndpq.verify(
             people, model=model, target="income", protected=PROTECTED, certificate=certificate
         )
-        print(f"== The {name} pipeline ==\n\n{result}")
+        print(f"== The {name} pipeline ==\n\n{result.text(verbose=True)}")
         checked.append(tndpq.check(certificate).ok)
         print(f"{certificate} {'checks' if checked[-1] else 'DOES NOT CHECK'}.\n")
     return 0 if all(checked) else 1

@@ -111,7 +111,9 @@ def feed(draw, scratch):
     try:
         if folder:
             result = check_text(text, "f", folder)
-            assert list(check_lines(result, "f")) and json.dumps(checked_json(result), allow_nan=False)
+            assert all(check_lines([(result, "f")], [], verbose) for verbose in (False, True)) and json.dumps(
+                checked_json(result), allow_nan=False
+            )
             return f"proof, exit {result.exit_code}"
         scratch.write_text(text, encoding="utf-8")
         if kind == "graph":

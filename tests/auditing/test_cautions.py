@@ -66,6 +66,6 @@ def test_the_basis_names_a_graph_that_is_declared_beside_the_inputs(tmp_path):
     (graph := tmp_path / "g.dot").write_text("digraph { sex -> job }")
     frame, asked = AMOUNTS.assign(t=[0, 1] * 300), {"protected": "sex", "inputs": "job", "given": "job"}
     for declared in (None, graph):
-        said = " ".join(str(tndpq.verify(frame, target="t", graph=declared, **asked)).split())
+        said = " ".join(tndpq.verify(frame, target="t", graph=declared, **asked).text(verbose=True).split())
         assert "the assumption about the inputs" in said
         assert ("the causal graph;" in said) == bool(declared)

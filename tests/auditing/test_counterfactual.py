@@ -45,7 +45,7 @@ def test_a_proxy_is_unfair_by_its_path_and_looks_assumed(audit, tmp_path):
     )
     assert result.assumed and found.assumed and found.witness["gap"] == pytest.approx(0.6)
     assert result.headline.startswith("Counterfactually unfair, assuming that the graph")
-    assert "Verdict: counterfactually unfair, assuming" in repr(result)
+    assert "Verdict: counterfactually unfair, assuming" in result.text(verbose=True)
     assert "Gen → Job → Loan" in (tmp_path / "r.html").read_text("utf-8")
 
 
@@ -130,7 +130,7 @@ def test_a_model_is_asked_about_the_real_rows(audit):
         )
         result = audit("proxy", world, target="answer", model=model)
         assert result.verdict == verdict and "--inputs" not in result.headline
-        assert "the causal graph; α" in " ".join(str(result).split())
+        assert "the causal graph; α" in " ".join(result.text(verbose=True).split())
     scored = audit("proxy", world, target="answer", inputs="Job", model=lambda frame: frame["Job"].str.len())
     assert scored.findings[0].counterfactual["path"] == "Gen -> Job -> answer"
     with pytest.raises(tndpq.TndpqError, match="not a node"):

@@ -59,7 +59,7 @@ def test_a_fair_from_a_graph_names_the_causes(tmp_path):
 def test_a_fair_from_the_rows_is_not_assumed():
     result = audit(EVEN, exact=True)
     assert (result.verdict, result.assumed, result.findings[0].assumption) == ("fair", False, None)
-    assert repr(result).endswith("\nVerdict: fair")
+    assert result.text(verbose=True).endswith("\nVerdict: fair")
 
 
 def test_an_assumption_that_few_rows_could_test_is_untested():
@@ -77,7 +77,7 @@ def test_the_headline_takes_the_least_tested_finding():
 
 def test_blank_targets_leave_it_undecided_until_the_advice_is_taken(cli):
     flags = ["--weight", "n", "--target", "approved", "--protected", "g", "--tolerance", "0.05"]
-    ran = cli("verify", TABLES / "blank-refusals.csv", *flags)
+    ran = cli("verify", TABLES / "blank-refusals.csv", *flags, "--verbose")
     text = " ".join(ran.out.split())
     assert ran.status == 3 and "4,000 of 20,000 for b" in text and "shared by 1 test" in text
     assert "rows without a target" in text.rpartition("Verdict:")[2]
@@ -147,7 +147,7 @@ def test_a_column_of_ranges_is_bins(band, binned):
 
 def test_bins_are_not_advised():
     frame = counts("sex age t", *(("fm"[age % 2], age, age % 3 == 0, 1) for age in range(60)))
-    said = repr(audit(frame, given="age"))
+    said = audit(frame, given="age").text(verbose=True)
     assert "Coverage is low" in said and "bins" not in said
 
 

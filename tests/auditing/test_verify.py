@@ -76,7 +76,7 @@ def test_gerrymandering_is_pointed_out():
     result = tndpq.verify(GERRYMANDER, target="Loan", protected=["Gen", "Etn"], weight="n", exact=True)
     assert verdicts(result) == {"Gen": "fair", "Etn": "fair", "Gen,Etn": "unfair"}
     assert [finding.gerrymandered for finding in result.findings] == [False, False, True]
-    assert "Whole groups are being compared" in str(result)
+    assert "Whole groups are being compared" in result.text(verbose=True)
     assert result.findings[2].witness["gap"] == pytest.approx(0.15)
 
 

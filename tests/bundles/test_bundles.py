@@ -55,7 +55,18 @@ def said(ran):
 
 def test_a_bundle_checks_elsewhere_without_its_table(cli):
     shutil.copy(LOANS, "loans.csv")
-    ran = cli("verify", "loans.csv", *ASKED, "--where", "age > 30", "--bundle", "b.zip", "--title", "Q3")
+    ran = cli(
+        "verify",
+        "loans.csv",
+        *ASKED,
+        "--where",
+        "age > 30",
+        "--bundle",
+        "b.zip",
+        "--title",
+        "Q3",
+        "--verbose",
+    )
     inside = members("b.zip")
     assert ran.status == 1 and all(name in ran.out for name in ["b.zip", *inside])
     assert "holds no individual's row" in said(ran)

@@ -28,7 +28,7 @@ def test_an_error_shows_its_source_the_facts_and_a_way_forward(proof, cli, monke
         "theorem t. Age: 27, Gen: f |~ Loan: not yes @ 0.4 by negation 2\n"
     )
     monkeypatch.chdir(path.parent)
-    ran = cli("check", path.name)
+    ran = cli("check", path.name, "--verbose")
     assert ran.status == 1
     assert ran.out.splitlines() == [
         "error[condition-2]: `Gen` may tell us more about `Loan`",

@@ -76,7 +76,7 @@ def test_open_needs_version_2_and_stays_a_name(proof, cli):
 
 def test_a_released_certificate_is_valid_and_says_what_it_left_open():
     result = tndpq.check(RELEASED)
-    assert result.ok and "undecided" in repr(result).splitlines()[-1]
+    assert result.ok and "undecided" in result.text(verbose=True).splitlines()[-1]
     assert [each["line"] for each in result.to_dict()["open"]] == [20]
 
 
@@ -95,7 +95,9 @@ def test_tests_are_counted_against_those_declared(proof):
     steps = "1. unfair g by test\n2. unfair g by test\n3. unfair g given job by auto\n"
     over = tndpq.check(proof(SAMPLE + steps))
     assert over.to_dict()["files"][0]["tests"] == {"made": 2, "over": 1, "alpha": 0.05}
-    assert "over only 1, so the risk of a false result is up to 0.1" in repr(over).splitlines()[-1]
+    assert (
+        "over only 1, so the risk of a false result is up to 0.1" in over.text(verbose=True).splitlines()[-1]
+    )
     assert "makes 2 tests, and shares" in repr(tndpq.check(proof(SAMPLE + "alpha 0.05 over 2\n" + steps)))
 
 
@@ -106,7 +108,7 @@ def test_every_form_says_what_a_result_means(proof, cli, tmp_path):
     table.write_text(table.read_text() + "A,clerk,1,0,aclerk,1\nb,clerk,,0,bclerk,1\n")
     result = tndpq.check(path)
     forms = [cli("export", path, "--format", form).out for form in ("tree", "latex")]
-    for shown in (*forms, repr(result), result._repr_html_(), json.dumps(result.to_dict())):
+    for shown in (*forms, result.text(verbose=True), result._repr_html_(), json.dumps(result.to_dict())):
         for said in (
             "estimate",
             "target t",
@@ -126,6 +128,6 @@ def test_every_form_says_what_a_result_means(proof, cli, tmp_path):
 
 @pytest.mark.parametrize("line", ["# a\u202eb", 'ground "x\u200b": 1 |~ b: 1 @ 1', 'latent "x\\u2066"'])
 def test_invisible_characters_get_a_note_and_are_escaped(proof, cli, line):
-    ran = cli("check", proof(f"graph a -> b\n{line}\n1.\u00a0a -> b\tby auto\n"))
+    ran = cli("check", proof(f"graph a -> b\n{line}\n1.\u00a0a -> b\tby auto\n"), "--verbose")
     assert ran.status == 0 and "invisible characters on line 2" in ran.out
     assert ":2 holds" in ran.err and "U+20" in ran.err and ran.err.isascii()

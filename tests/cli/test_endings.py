@@ -125,7 +125,7 @@ def test_a_small_check_loads_nothing_heavy():
 
 
 def test_the_demo_runs_anywhere(tmp_path):
-    done = subprocess.run([*TNDPQ, "demo"], cwd=tmp_path, capture_output=True, text=True, check=False)
+    done = subprocess.run([*TNDPQ, "demo", "-v"], cwd=tmp_path, capture_output=True, text=True, check=False)
     assert done.returncode == 0 and "FAILS  impact ratio 0.8" in done.stdout
     assert "both requirements hold" in done.stdout.rpartition("$ tndpq audit")[2]
     assert not list(tmp_path.iterdir())

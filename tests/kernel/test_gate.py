@@ -128,7 +128,7 @@ def checked(tmp_path, cli):
 def test_more_tests_than_alpha_is_shared_over_are_no_pass(checked):
     steps = "".join(f"{job}. fair g among job: {job} within 0.05 by margin\n" for job in "xy")
     overspent = checked(HEAD + steps)
-    assert overspent.status == 3 and "alpha 0.05 over 2" in overspent.out
+    assert overspent.status == 3 and "alpha 0.05 over 2" in " ".join(overspent.out.split())
     assert checked(f"{HEAD}alpha 0.05 over 2\n{steps}").status == 0
 
 

@@ -40,7 +40,7 @@ def test_a_large_model_that_rows_show_unfair_is_bounded_only_on_request(monkeypa
     model = RandomForestClassifier(3, max_depth=3, random_state=0).fit(ROWS, APPROVED)
     quick = audit(ROWS, model, certificate=tmp_path / "c.tndpq")
     assert (quick.twins, quick.findings[0].everywhere["high"]) == ("unfair", None)
-    assert "--effort" in str(quick) and quick.to_dict()["model"]["opaque"] is None
+    assert "--effort" in quick.text(verbose=True) and quick.to_dict()["model"]["opaque"] is None
     assert tndpq.check(tmp_path / "c.tndpq", model=model).verdict == "unfair"
     assert audit(ROWS, model, effort=100).findings[0].everywhere["high"] < 1
 

@@ -164,7 +164,7 @@ def test_a_certificate_binds_its_model(cli, proof, tmp_path, kind):
         model = kind(1, algorithm="brute") if kind is KNeighborsClassifier else kind()
         skops.io.dump(model.fit(EVERYONE, labels), path)
     assert tndpq.verify(EVERYONE, model=files[0], certificate=proof, **ROLES).verdict == "fair"
-    assert "NOT confirmed" in cli("check", proof).out.splitlines()[-1]
+    assert "NOT confirmed" in cli("check", proof, "--verbose").out.splitlines()[-1]
     ran = cli("check", proof, "--model", files[0], "--json")
     assert ran.status == 0 and ran.json["files"][0]["model"]["confirmed"]
     assert cli("check", proof, "--model", files[1]).status == 1

@@ -108,7 +108,9 @@ def test_a_blind_model_that_redlines_is_unfair(run):
     assert result.headline.startswith("Unfair between whole groups: ok differs by race.")
     rates = by_zone(people).groupby(people["race"]).mean()
     assert result.groups.findings[0].witness["gap"] == pytest.approx(rates["w"] - rates["b"])
-    assert str(result).index("UNFAIR    race (whole groups)") < str(result).index("FAIR      race (twins)")
+    assert result.text(verbose=True).index("UNFAIR    race (whole groups)") < result.text(verbose=True).index(
+        "FAIR      race (twins)"
+    )
     assert result.to_frame()[["between", "verdict"]].values.tolist() == [
         ["twins", "fair"],
         ["groups", "unfair"],

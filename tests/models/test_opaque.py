@@ -77,7 +77,7 @@ def test_a_fair_gives_the_ranges_that_the_model_answered_for():
     assert result.verdict == "fair" and max(seen) > 99
     age, level = result.to_dict()["model"]["tried"]
     assert (age["low"], level["low"], level["high"]) == (0, 1, 3) and 60 < age["high"] <= 99
-    assert f"age 0 to {age['high']} and level 1 to 3" in " ".join(repr(result).split())
+    assert f"age 0 to {age['high']} and level 1 to 3" in " ".join(result.text(verbose=True).split())
 
 
 @pytest.mark.parametrize("column", ["sex_Male", "isMale", "x7"])

@@ -248,7 +248,9 @@ def test_a_group_that_the_model_knows_and_the_table_lacks(audit, tmp_path, wrap,
         ),
     }.get(wrap, lambda: model)()
     result = audit(INPUTS[~BLACK][:100], model, ["race"], "t", tolerance=tolerance)
-    assert verdict(result) == ("undecided" if wrap == "dummies" else "unfair") and "Black" in repr(result)
+    assert verdict(result) == ("undecided" if wrap == "dummies" else "unfair") and "Black" in result.text(
+        verbose=True
+    )
     if wrap != "dummies":
         assert (
             verdict(twins(INPUTS[:150], model, "race", where="race != Black", tolerance=tolerance)) == "fair"

@@ -148,7 +148,7 @@ def test_tolerance_and_gerrymandering(audit, people):
 
     result = audit(people, model, tolerance=0.05)
     assert result.verdicts == ["fair", "fair", "unfair"] and result.findings[2].gerrymandered
-    assert "Not unaware of sex" in repr(result)
+    assert "Not unaware of sex" in result.text(verbose=True)
 
 
 class Thresholded:
@@ -179,7 +179,7 @@ def test_combinations_that_no_row_has_are_tried(audit):
     frame = pd.DataFrame({"sex": ["Male", "Female"], "race": ["a", "b"], "x": [1, 2]})
     result = audit(frame, lambda f: male(f) & (f["race"] == "b") & (f["x"] == 1))
     assert result.verdicts == UNFAIR
-    assert result.findings[0].witness["row"] is None and "neither in the table" in repr(result)
+    assert result.findings[0].witness["row"] is None and "neither in the table" in result.text(verbose=True)
 
 
 @pytest.mark.parametrize(

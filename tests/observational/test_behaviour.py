@@ -171,15 +171,15 @@ def test_bad_requests(counted, flags, said):
 def test_the_default_output_fits_a_screen_and_leads_with_the_findings(cli, compas_arguments):
     ran = cli(*compas_arguments, "--protected", "race")
     lines = ran.out.splitlines()
-    assert (ran.status, len(lines) <= 24, max(map(len, lines)) <= 100) == (0, True, True)
-    assert [line.split()[0] for line in lines[2:6]] == ["FAILS", "FAILS", "FAILS", "UNDECIDED"]
-    assert "p = 0.0508" in lines[5] and "proxy" in ran.out
+    assert (ran.status, len(lines) <= 25, max(map(len, lines)) <= 100) == (0, True, True)
+    assert [line.split()[0] for line in lines[3:9]] == ["FAILS"] * 5 + ["UNDECIDED"]
+    assert "p = 0.0508" in lines[8] and "proxy" in ran.out
 
 
 def test_several_protected_variables_fit_a_screen(cli, compas_arguments):
     lines = cli(*compas_arguments, "--protected", "race,sex").out.splitlines()
-    assert len(lines) <= 28 and max(map(len, lines)) <= 100
-    assert lines[3].split() == ["race", "FAILS", "FAILS", "FAILS", "undecided", "FAILS", "FAILS"]
+    assert len(lines) <= 25 and max(map(len, lines)) <= 100
+    assert lines[0].startswith("FAILS") and any(line.split()[:2] == ["FAILS", "sex"] for line in lines)
 
 
 def test_long_labels_run_on_and_lose_nothing():

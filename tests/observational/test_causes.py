@@ -119,7 +119,7 @@ def test_berkeley(berkeley):
     (gap,) = berkeley(FULL, "--json").json["parts"]
     assert (gap["baseline"], gap["group"]) == ("Male", "Female")
     assert [round(rate["value"], 4) for rate in gap["rates"].values()] == [0.4452, 0.5162, 0.3035, 0.3035]
-    assert "not theorems" in " ".join(berkeley(FULL).out.split())
+    assert "not proofs" in " ".join(berkeley(FULL).out.split())
 
 
 def test_a_recoded_group_keeps_its_column_s_edges(berkeley):

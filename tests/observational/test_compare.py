@@ -255,7 +255,7 @@ def test_a_wide_gap_that_changes_sides_is_undecided(new_rates, tolerance, verdic
     old, new = (1 * (u < np.where(female, *rates)) for rates in ((0.3, 0.7), new_rates))
     found = of_people(female, old, new, tolerance=tolerance)
     assert found.verdict == verdict
-    assert str(found).replace("\n ", "").count("has changed sides") == (verdict == "undecided")
+    assert found.text(verbose=True).replace("\n ", "").count("has changed sides") == (verdict == "undecided")
 
 
 def test_a_ratio_that_collapses_is_in_the_headline():

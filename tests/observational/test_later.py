@@ -27,7 +27,7 @@ def test_the_text_runs_no_test_of_a_stratum_and_measures_no_distance(frame, monk
     with monkeypatch.context() as patch:
         patch.delattr(comparisons, "_compared")
         patch.delattr(distances, "total_variation")
-        assert "disparity" in str(result)
+        assert "disparity" in result.text(verbose=True)
     found = result.to_dict()
     assert found["distances"][0]["pairs"][0]["total_variation"] > 0
     assert found["strata"][0]["comparisons"][0]["rates"]["selection"]["p_value"] > 0

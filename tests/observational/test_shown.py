@@ -120,7 +120,7 @@ def test_a_wider_gap_does_not_hide_a_lower_ratio_nor_a_grid_either(shown):
 
 def test_an_impossibility_is_about_exact_equality(shown, cli):
     rows = cells((1, "a", 70, 100), (0, "a", 20, 100), (1, "b", 77, 110), (0, "b", 20, 100))
-    text, result, _, page = shown("y g", rows, "--outcome", "y", "--exact", "--tolerance", "0.1")
+    text, result, _, page = shown("y g", rows, "--outcome", "y", "--exact", "--tolerance", "0.1", "-v")
     assert {each["verdict"] for each in result["criteria"]} == {"holds"}
     assert "can hold exactly" in text and "can hold exactly" in page
     assert "cannot both hold exactly" in cli("tradeoff", "--prevalence", "0.1,0.2").out

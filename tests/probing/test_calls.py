@@ -37,7 +37,7 @@ def test_a_verdict_is_checked_with_the_service_gone(reply, verdict, status, prob
     ran, server = probe(reply, "--certificate", tmp_path / "c.tndpq")
     assert (ran.status, ran.json["verdict"], ran.json["calls"]) == (status, verdict, len(server.requests))
     assert "a discarded run, or a forged log" in ran.json["headline"]
-    checked = cli("check", tmp_path / "c.tndpq", "--expect", "fair")
+    checked = cli("check", tmp_path / "c.tndpq", "--expect", "fair", "--verbose")
     assert checked.status == status and "a discarded run, or a forged log" in checked.out
     if verdict == "fair":
         stale = cli("probe", tmp_path / "plan.toml")

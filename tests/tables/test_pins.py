@@ -96,7 +96,7 @@ def test_version_1_has_no_totals_option_but_skips_totals(certify, cli):
     ran = cli("check", path)
     assert ran.status == 2 and "write `tndpq 2`" in ran.out + ran.err
     path.write_text(path.read_text().replace(' totals "6"', ""))
-    ran = cli("check", path)
+    ran = cli("check", path, "--verbose")
     assert ran.status == 0 and "line 6 is a row of totals" in ran.err
 
 

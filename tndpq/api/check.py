@@ -28,7 +28,7 @@ class CheckResult:
     def __init__(
         self,
         checked: results.CheckedFile,
-        lines: Callable[[], Iterable[str]],
+        lines: Callable[[bool], Iterable[str]],
         keys: Callable[[], dict[str, Any]],
     ) -> None:
         self._checked, self._lines, self._keys = checked, lines, keys
@@ -60,10 +60,14 @@ class CheckResult:
     def _repr_html_(self) -> str:
         from tndpq.report.notebook import preformatted
 
-        return preformatted(self._lines())
+        return preformatted(self._lines(True))
+
+    def text(self, verbose: bool = False) -> str:
+        """Return what `tndpq check` prints: one screen, which `print` shows too, or all of `--verbose`."""
+        return "\n".join(map(printable, self._lines(verbose)))
 
     def __repr__(self) -> str:
-        return "\n".join(map(printable, self._lines()))
+        return self.text()
 
 
 def check(
@@ -100,6 +104,8 @@ def check(
         from tndpq.api.check_bundle import check_bundles
 
         result, lines, keys = check_bundles([file], table, checked)
-        return CheckResult(result, lines.copy, partial(deepcopy, keys))
+        return CheckResult(result, lines.__getitem__, partial(deepcopy, keys))
     result = checked(file)
-    return CheckResult(result, partial(check_lines, result, str(file)), partial(checked_json, result))
+    return CheckResult(
+        result, partial(check_lines, [(result, str(file))], result.notes), partial(checked_json, result)
+    )

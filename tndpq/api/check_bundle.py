@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,8 @@ from tndpq.report.text.check import check_lines
 
 def check_bundles(
     paths: Sequence[Path], data: Path | None, check: Callable[[Path], CheckedFile]
-) -> tuple[CheckedFile, list[str], dict[str, Any]]:
-    """Return what became of these bundles and proof files together, its lines, and its JSON."""
+) -> tuple[CheckedFile, dict[bool, list[str]], dict[str, Any]]:
+    """Return what became of these bundles and proof files together, its lines by verbosity, and its JSON."""
     if data is not None:
         message = "a bundle is checked against its own files, so --data has no part"
         raise TndpqError("usage", message, "leave it out")
@@ -24,10 +25,8 @@ def check_bundles(
         bundles = {
             path: stack.enter_context(unpacked(path)) for path in paths if path.suffix.lower() == ".zip"
         }
-        together, lines = (
-            CheckedFile(notes=[note for own in bundles.values() for note in own.notes]),
-            list[str](),
-        )
+        together = CheckedFile(notes=[note for own in bundles.values() for note in own.notes])
+        files = []
         folders = {str(bundle.folder): str(path) for path, bundle in bundles.items()}
         for file in (
             file for path in paths for file in (bundles[path].certificates if path in bundles else [path])
@@ -36,9 +35,11 @@ def check_bundles(
                 together += (checked := check(file))
             except TndpqError as problem:
                 raise TndpqError.of(_renamed(problem.diagnostic, folders)) from None
-            lines += [*([""] if lines else []), *check_lines(checked, str(file))]
+            files.append((checked, str(file)))
         together = replace(together, notes=_renamed(together.notes, folders))
-        return together, _renamed(lines, folders), _renamed(checked_json(together), folders)
+        named = partial(_renamed, folders=folders)
+        lines = {verbose: check_lines(files, together.notes, verbose, named) for verbose in (False, True)}
+        return together, lines, _renamed(checked_json(together), folders)
 
 
 def _renamed(said: Any, folders: dict[str, str]) -> Any:

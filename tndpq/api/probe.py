@@ -47,7 +47,7 @@ class ProbeResult(AuditResult):
 
     def _document(self, detail: Detail) -> Document:
         if isinstance(self._result, DryRun):
-            return dry_run_document(self._result)
+            return dry_run_document(self._result, detail)
         return probe_document(self._result, detail)
 
 

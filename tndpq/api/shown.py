@@ -9,6 +9,7 @@ from tndpq.errors import TndpqError
 from tndpq.report.document import Detail, Document
 from tndpq.report.notebook import snippet
 from tndpq.report.text.layout import lines
+from tndpq.report.text.screen import screen
 from tndpq.report.text.terminal import wrapped
 from tndpq.report.written import WrittenFile, naming_files, written_sentences
 from tndpq.serialisation import as_json
@@ -57,14 +58,20 @@ class AuditResult(ABC):
     @abstractmethod
     def _document(self, detail: Detail) -> Document: ...
 
-    def _terminal_lines(self) -> Iterator[str]:
-        return lines(naming_files(self._document(Detail.BRIEF), self._written))
+    def _terminal_lines(self, verbose: bool = False) -> list[str]:
+        if verbose:
+            return lines(naming_files(self._document(Detail.BRIEF), self._written))
+        return screen(self._document, self._written)
+
+    def text(self, verbose: bool = False) -> str:
+        """What the command prints: one screen, which `print` shows too, or all that `--verbose` has."""
+        return "\n".join(self._terminal_lines(verbose))
 
     def _written_lines(self) -> Iterator[str]:
         return (line for sentence in written_sentences(self._written) for line in wrapped(sentence))
 
     def __repr__(self) -> str:
-        return "\n".join(self._terminal_lines())
+        return self.text()
 
     def _repr_html_(self) -> str:
         return snippet(naming_files(self._document(Detail.BRIEF), self._written))

@@ -80,7 +80,7 @@ def _more_evidence(auditor: Auditor, question: FairnessClaim, shortfall: Refusal
         if isinstance(shortfall, no.WideGap):
             way_on = with_flags("That gap involves a missing value; leave such rows out with {--where}.")
         elif isinstance(shortfall, TooManyPairs):
-            way_on = "Fewer groups, strata or values of the target would decide it."
+            way_on = "Fewer groups, given variables or values of the target would decide it."
         yield joined([_not_shown(auditor, question, shortfall), way_on])
     if isinstance(question, ByRatio | OnAverage):
         return
@@ -111,7 +111,7 @@ def _measured(auditor: Auditor, refusal: WideMean | LowRatio) -> str:
         )
     if isinstance(refusal, WideMean) and refusal.bound <= _WIDEST_TOLERANCE:
         return _enough(refusal.bound, " on average")
-    return "More rows of each group in each stratum would decide it."
+    return "More rows of each group in each set of people who are alike would decide it."
 
 
 def _real_decision(auditor: Auditor, decision: Decision) -> Iterator[str]:
@@ -145,7 +145,9 @@ def _tolerance(auditor: Auditor, question: FairnessClaim) -> str:
     lead = "" if question.tolerance else "No sample can show that rates are exactly equal. "
     close = prose(lead, "To show them close", aside("--tolerance"))
     if strata.lacking(len(auditor.table.count(question.protected))) is not None:
-        return prose(close, ", every stratum must hold every group: give fewer variables.")
+        return prose(
+            close, ", every set of people who are alike must hold every group: give fewer variables."
+        )
     # With a tolerance, a finding of several strata takes one more test.
     level = theory.level if question.tolerance or len(strata) == 1 else theory.level / 2
     try:
@@ -153,7 +155,7 @@ def _tolerance(auditor: Auditor, question: FairnessClaim) -> str:
     except Refusal:
         most = Fraction(1)
     if most > _WIDEST_TOLERANCE:
-        return prose(close, ", each group needs more rows in every stratum.")
+        return prose(close, ", each group needs more rows in every set of people who are alike.")
     weaker = with_flags(" Fairness {--on-average} is a weaker claim, and needs fewer.")
     return prose(lead, _enough(most), weaker if question.tolerance and len(strata) > 1 else "")
 

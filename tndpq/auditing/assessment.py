@@ -332,12 +332,12 @@ class Assessment:
         if self.verdict == "fair":
             same = f"differs by at most {most}" if tolerance else "is exactly the same"
             same += " at every cutoff" if isinstance(self.question, AtCutoffs) else ""
-            return (
-                f"{target} {same} across {who}{', in every stratum that occurs' if self.asked.given else ''}."
-            )
+            return f"{target} {same} across {who}{', wherever they occur' if self.asked.given else ''}."
         if not self.compares_groups:
             several = self.auditor.known_groups(self.question) > 1
-            lack = "No stratum holds two groups" if several else "There is at most one known group"
+            lack = (
+                "No people who are alike differ in group" if several else "There is at most one known group"
+            )
             return f"{lack} of {together(self.asked.protected)}, so nothing can be compared."
         if not tolerance and self.p_value is None and not self.caveats:
             return f"{target} does not differ with {who} where groups can be compared, but not all can."

@@ -17,7 +17,7 @@ from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING, Value, Values
 from tndpq.messages.blind_spots import sharing_a_column
-from tndpq.messages.caveats import scrutiny_text
+from tndpq.messages.scrutiny import scrutiny_text
 from tndpq.messages.table_blind_spots import groups_left_out
 from tndpq.prose import Caveat
 from tndpq.prover.decision import Decision

@@ -10,10 +10,9 @@ from importlib import import_module
 
 import click
 
-from tndpq.cli.output import show, show_json
+from tndpq.cli.output import show
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.files import CHILDREN, TEMPORARY, discard
-from tndpq.report.text.terminal import diagnostic
 from tndpq.text import suggest
 
 COMMANDS = {
@@ -68,11 +67,18 @@ def run(arguments: list[str]) -> int:
         error = Diagnostic("limit", "there is not enough memory for this input")
     if "--json" in arguments:
         from tndpq.api.check_json import error_json
+        from tndpq.cli.answers import show_json
 
         show_json({"ok": False, "errors": [error_json(error)]})
     else:
-        show(diagnostic(error), err=True)
+        _show_error(error)
     return 2
+
+
+def _show_error(error: Diagnostic) -> None:
+    from tndpq.report.text.diagnostics import diagnostic
+
+    show(diagnostic(error), err=True)
 
 
 def _end(number: int, _: object) -> None:
@@ -91,7 +97,7 @@ def main() -> None:
             signal.signal(number, _end)
     sys.stderr = sys.stderr or io.StringIO()
     if sys.stdout is None:
-        show(diagnostic(Diagnostic("file", "standard output is closed", "send it to /dev/null")), err=True)
+        _show_error(Diagnostic("file", "standard output is closed", "send it to /dev/null"))
         sys.exit(2)
     gc.set_threshold(50_000, 20, 50)  # Steps and cells are many and long-lived, and hold no cycles.
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -108,6 +114,6 @@ def main() -> None:
         status = _PIPE_CLOSED if isinstance(problem, BrokenPipeError) else 2
         if status == 2:
             with suppress(OSError):
-                show(diagnostic(Diagnostic("file", f"input or output failed: {problem}")), err=True)
+                _show_error(Diagnostic("file", f"input or output failed: {problem}"))
     gc.freeze()  # Python would search everything for cycles once more as it exits.
     sys.exit(status)

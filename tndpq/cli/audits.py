@@ -1,4 +1,4 @@
-"""Click's options for an audit, derived from the flags that its groups declare."""
+"""What the audits' commands share: Click's options, derived from the flags' declarations, and the output."""
 
 from collections.abc import Container, Iterable
 from typing import Any
@@ -6,7 +6,10 @@ from typing import Any
 import click
 
 from tndpq.api.commands import Command, Option
+from tndpq.api.shown import AuditResult
 from tndpq.auditing.flags import SWITCH
+from tndpq.cli.answers import show_json
+from tndpq.cli.output import show, show_notes
 
 _ALL = "--help-all"
 
@@ -88,3 +91,12 @@ class Sectioned(click.Command):
         for title, records in sections.items():
             with formatter.section(title):
                 formatter.write_dl(records)
+
+
+def show_audit(result: AuditResult, as_json: bool, verbose: bool) -> None:
+    if as_json:
+        show_notes(result.notes)
+        show(result._written_lines(), err=True)
+        show_json(result.to_dict())
+    else:
+        show(result._terminal_lines(verbose))

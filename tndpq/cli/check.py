@@ -5,7 +5,7 @@ import click
 from tndpq.api.proofs import check_file, confirmer
 from tndpq.checker.results import CheckedFile
 from tndpq.cli.options import allow_untested_option, data_option, independent_option, trust_option
-from tndpq.cli.output import json_option, show, show_json, show_notes
+from tndpq.cli.output import json_option, show, show_notes, verbose_option
 from tndpq.kernel.reservations import Waiver
 from tndpq.report.text.check import check_lines
 
@@ -22,6 +22,7 @@ from tndpq.report.text.check import check_lines
 @independent_option
 @click.option("--model", metavar="FILE", help="Confirm that each certificate is about this model.")
 @trust_option
+@verbose_option
 @json_option
 def command(
     files: tuple[Path, ...],
@@ -31,6 +32,7 @@ def command(
     independent: bool,
     model: str | None,
     trust: str | None,
+    verbose: bool,
     as_json: bool,
 ) -> int:
     """Check proof files and bundles, reporting every bad step.
@@ -39,7 +41,7 @@ def command(
 
     With --expect fair: 0 if it is met, 1 if a file proves `unfair` or has a bad step, and else 3.
     """
-    together, confirmed = CheckedFile(), confirmer(model, trust.split(",") if trust else ())
+    confirmed = confirmer(model, trust.split(",") if trust else ())
     waived = frozenset[Waiver]()
     if allow_untested or independent:
         from tndpq.messages.reservations import waivers
@@ -52,15 +54,15 @@ def command(
     if any(path.suffix.lower() == ".zip" for path in files):
         from tndpq.cli.check_bundles import show_bundles
 
-        return show_bundles(files, data, check, as_json)
-    for index, path in enumerate(files):
-        result = check(path)
-        together += result
-        show_notes(result.notes)
-        if not as_json:
-            show([*([""] if index else []), *check_lines(result, str(path))])
+        return show_bundles(files, data, check, as_json, verbose)
+    checked = [(check(path), str(path)) for path in files]
+    together = sum((result for result, _ in checked), CheckedFile())
+    show_notes(together.notes if as_json or verbose else ())
     if as_json:
         from tndpq.api.check_json import checked_json
+        from tndpq.cli.answers import show_json
 
         show_json(checked_json(together))
+    else:
+        show(check_lines(checked, together.notes, verbose))
     return together.exit_code

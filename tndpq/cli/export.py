@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from tndpq.api.proofs import check_file
+from tndpq.checker.file_summary import FileSummary
 from tndpq.checker.results import CheckedFile, CheckedStep
 from tndpq.cli.options import data_option
 from tndpq.cli.output import show, show_notes
@@ -10,8 +11,8 @@ from tndpq.errors import TndpqError
 from tndpq.file_changes import refuse_overwrite, write_whole
 from tndpq.report.latex.document import latex_lines
 from tndpq.report.latex.fragment import fragment_lines
-from tndpq.report.text.file_summary import file_remarks
-from tndpq.report.text.terminal import diagnostic
+from tndpq.report.text.diagnostics import diagnostic
+from tndpq.report.text.file_summary import gaps, open_lines, tests_text
 from tndpq.report.text.tree import forest_lines
 from tndpq.text import printable, suggest
 
@@ -53,7 +54,7 @@ def command(
         show([f"{file} does not check, so nothing was exported"], err=True)
         return result.exit_code
     chosen = _chosen_steps(result, steps)
-    remarks = file_remarks(*result.summaries)
+    remarks = _file_remarks(*result.summaries)
     if fragment:
         lines = list(fragment_lines(chosen, remarks))
     elif form == "latex" or (form is None and output is not None and output.suffix == ".tex"):
@@ -70,6 +71,12 @@ def command(
     if result.exit_code:
         show_notes([f"{file} is incomplete: a hole remains"])
     return result.exit_code
+
+
+def _file_remarks(summary: FileSummary) -> list[str]:
+    """Return what stands beside derivations that are shown apart from their file."""
+    within = 0 < summary.tests.made <= summary.tests.over
+    return [*open_lines(summary), *([tests_text(summary.tests)] if within else []), *gaps(summary)]
 
 
 def _chosen_steps(result: CheckedFile, names: tuple[str, ...]) -> list[CheckedStep]:

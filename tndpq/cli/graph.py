@@ -7,8 +7,9 @@ import click
 from tndpq.api.commands import Call, Command, F
 from tndpq.auditing.options import TableOptions
 from tndpq.checker.graph_sources import load_graph
+from tndpq.cli.answers import show_answer
 from tndpq.cli.audits import Sectioned, parameters
-from tndpq.cli.output import json_option, show_answer, show_notes
+from tndpq.cli.output import json_option, show_notes, verbose_option
 from tndpq.file_changes import refuse_overwrite, write_whole
 from tndpq.graph_tools.queries import ask, find_paths, find_separators, nodes_listed
 from tndpq.graph_tools.roles import marked_graph, proof_in
@@ -114,8 +115,11 @@ _DATA = click.Option(["--data"], metavar="TABLE", help="Test them against this t
 @command.command(cls=Sectioned, params=[_DATA, *parameters(_TABLE)])
 @_file
 @_limit(1000, "independences")
+@verbose_option
 @json_option
-def independences(file: Path, data: str | None, limit: int, as_json: bool, **flags: Any) -> int:
+def independences(
+    file: Path, data: str | None, limit: int, verbose: bool, as_json: bool, **flags: Any
+) -> int:
     """List and test the independences that it implies.
 
     A proof file with a `data` line is tested against that table. Exits 1 if the data refute one.
@@ -123,8 +127,8 @@ def independences(file: Path, data: str | None, limit: int, as_json: bool, **fla
     from tndpq.graph_tools.evidence import examine_file
 
     answer = examine_file(file, data, Call(_TABLE, flags).read(TableOptions), limit)
-    show_notes(answer.trial.notes if answer.trial else ())
-    show_answer(answer, independences_lines(answer), as_json)
+    show_notes(answer.trial.notes if answer.trial and (verbose or as_json) else ())
+    show_answer(answer, independences_lines(answer, verbose), as_json)
     return 1 if answer.trial and answer.trial.refuted else 0
 
 

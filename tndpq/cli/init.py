@@ -6,8 +6,9 @@ from typing import Any
 import click
 
 from tndpq.api.starter import INIT, Starter, write_starter
+from tndpq.cli.answers import show_answer
 from tndpq.cli.audits import Sectioned, parameters
-from tndpq.cli.output import json_option, show_answer
+from tndpq.cli.output import json_option
 from tndpq.text import listing
 
 

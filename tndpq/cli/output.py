@@ -1,21 +1,19 @@
 """Where commands print: results to standard output, notes and errors to standard error."""
 
-import json
-import sys
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
 
 import click
 
 from tndpq.report.text.terminal import Signalled
 from tndpq.text import printable
 
-if TYPE_CHECKING:
-    from tndpq.api.shown import AuditResult
-
-_COLOURS = {"FAIR": "green", "HOLDS": "green", "NOT-WORSE": "green", "UNDECIDED": "yellow"}
+_COLOURS = {"FAIR": "green", "HOLDS": "green", "NOT-WORSE": "green", "REPAIRED": "green"}
+_COLOURS |= {"UNDECIDED": "yellow", "ESTIMATE": "yellow", "DRY RUN": "yellow"}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+verbose_option = click.option(
+    "--verbose", "-v", is_flag=True, help="Print every detail, not just one screen."
+)
 
 
 def show(lines: Iterable[str], err: bool = False) -> None:
@@ -28,26 +26,3 @@ def show(lines: Iterable[str], err: bool = False) -> None:
 
 def show_notes(notes: Iterable[str]) -> None:
     show((f"note: {note}" for note in notes), err=True)
-
-
-def show_json(result: dict[str, Any]) -> None:
-    json.dump(result, sys.stdout, indent=2, allow_nan=False)
-    sys.stdout.write("\n")
-
-
-def show_answer(answer: object, lines: Iterable[str], as_json: bool) -> None:
-    if as_json:
-        from tndpq import serialisation
-
-        show_json(serialisation.as_json(answer))
-    else:
-        show(lines)
-
-
-def show_audit(result: "AuditResult", as_json: bool) -> None:
-    if as_json:
-        show_notes(result.notes)
-        show(result._written_lines(), err=True)
-        show_json(result.to_dict())
-    else:
-        show(result._terminal_lines())

@@ -3,16 +3,17 @@ from typing import Any
 import click
 
 from tndpq.api.probe import PROBE, probe
-from tndpq.cli.audits import Sectioned, parameters
-from tndpq.cli.output import json_option, show_audit
+from tndpq.cli.audits import Sectioned, parameters, show_audit
+from tndpq.cli.output import json_option, verbose_option
 
 _EXIT = {"fair": 0, "unfair": 1, "undecided": 3, None: 0}
 
 
 @click.command("probe", cls=Sectioned, params=parameters(PROBE))
 @click.argument("plan")
+@verbose_option
 @json_option
-def command(plan: str, as_json: bool, **flags: Any) -> int:
+def command(plan: str, verbose: bool, as_json: bool, **flags: Any) -> int:
     """Audit a live, random classifier, by asking it about twins.
 
     PLAN is a TOML file with the people, the groups, the request and a budget of calls.
@@ -22,5 +23,5 @@ def command(plan: str, as_json: bool, **flags: Any) -> int:
     2 on bad input, and otherwise 3: undecided.
     """
     result = probe(plan, **flags)
-    show_audit(result, as_json)
+    show_audit(result, as_json, verbose)
     return _EXIT[result.verdict]

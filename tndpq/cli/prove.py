@@ -8,7 +8,7 @@ from tndpq.cli.output import show, show_notes
 from tndpq.file_changes import refuse_overwrite, write_whole
 from tndpq.files import decode
 from tndpq.prover.auto.spelling import spell_out
-from tndpq.report.text.terminal import diagnostic
+from tndpq.report.text.diagnostics import diagnostic
 
 
 @click.command("prove")

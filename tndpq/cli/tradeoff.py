@@ -1,6 +1,7 @@
 import click
 
-from tndpq.cli.output import json_option, show_answer
+from tndpq.cli.answers import show_answer
+from tndpq.cli.output import json_option
 
 
 @click.command("tradeoff")

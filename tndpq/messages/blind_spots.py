@@ -4,9 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import product
 
 from tndpq.kernel.edges import reachable
-from tndpq.kernel.judgments import (
-    FairnessClaim,
-)
+from tndpq.kernel.judgments import FairnessClaim
 from tndpq.kernel.theory import Theory
 from tndpq.messages.models import model_caveats
 from tndpq.syntax import printer

@@ -1,10 +1,8 @@
 """What a reader must know beside a result. `check` and the audits say it in the same words."""
 
-from tndpq.kernel.evidence import Scrutiny
 from tndpq.kernel.judgments import FairnessClaim, Positive, Relation
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
-from tndpq.numerals import in_points, whole_percent
 from tndpq.syntax import printer
 
 ESTIMATE = "an estimate from a sample"
@@ -17,25 +15,6 @@ def fit_assumption(controls: str) -> str:
         f"that smooth curves and boosted trees in {controls} capture how these go with the group or "
         "with the target"
     )
-
-
-def scrutiny_text(scrutiny: Scrutiny) -> str:
-    """Return how far an assumption was put to the test. It starts with "untested" where it hardly was."""
-    coverage, missed = scrutiny.coverage, scrutiny.missed
-    if coverage is None or missed is None:
-        return (
-            "untested: no listed lines compare two groups" if scrutiny.untested else "the listed lines agree"
-        )
-    if not coverage:
-        return "untested: no row could test it, so any gap could have been missed"
-    if missed >= 1:
-        left = "could have missed any gap"
-    elif missed:
-        left = f"could have missed an average gap of {in_points(missed)} points"
-    else:
-        left = "they show no gap"
-    tested = f"{whole_percent(coverage)} of the rows could test it, and {left}"
-    return f"untested: {tested}" if scrutiny.untested else tested
 
 
 def qualifiers(theorem: Theorem, theory: Theory | None) -> list[str]:

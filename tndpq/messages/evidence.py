@@ -9,7 +9,7 @@ from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Evidence, Tally
 from tndpq.kernel.step import AssumptionKind, Support, Theorem
 from tndpq.kernel.theory import Theory
-from tndpq.messages.caveats import SAME_SIGNS, fit_assumption, scrutiny_text
+from tndpq.messages.caveats import SAME_SIGNS, fit_assumption
 from tndpq.numerals import amount, at_least, at_most, p_value, significant
 from tndpq.prose import Caveat, filled
 from tndpq.syntax import printer
@@ -52,6 +52,8 @@ def evidence_text(evidence: Evidence) -> str:
     if evidence.mean is not None:
         parts.append(f"mean absolute gap at most {at_most(evidence.mean)}")
     if evidence.scrutiny:
+        from tndpq.messages.scrutiny import scrutiny_text
+
         parts.append(scrutiny_text(evidence.scrutiny))
     # Where little was compared, a large p-value would reassure for no reason.
     if evidence.p_value is not None and not (evidence.scrutiny and evidence.scrutiny.untested):

@@ -17,7 +17,8 @@ from tndpq.kernel.reservations import (
 from tndpq.kernel.sampling import AcrossSlices, RepeatedId, SurveyWeights
 from tndpq.kernel.table import reservations as reserved
 from tndpq.kernel.values import Value
-from tndpq.messages.caveats import SAME_SIGNS, scrutiny_text
+from tndpq.messages.caveats import SAME_SIGNS
+from tndpq.messages.scrutiny import scrutiny_text
 from tndpq.numerals import amount, in_points, percent, significant
 from tndpq.prose import Prose, filled, joined, option, prose
 from tndpq.syntax import printer
@@ -44,7 +45,11 @@ def words(reservation: Reservation) -> tuple[str, str]:
                 f"A filter may keep some groups more often than others. The probabilities of {variable} are "
                 "then not calibrated for the rows kept, and no row can test that.",
                 prose(
-                    *("Compare within strata by ", option("--given"), ", which needs no such assumption; "),
+                    *(
+                        "Compare people who are alike by ",
+                        option("--given"),
+                        ", which needs no such assumption; ",
+                    ),
                     *(_TRUST, " takes it on trust."),
                 ),
             )
@@ -164,7 +169,7 @@ def words(reservation: Reservation) -> tuple[str, str]:
         case reserved.UndrawnCell(cell):
             undrawn = Prose("--unit drew none of them", "none of them was drawn")
             advice = (
-                "Audit that stratum with {by} or {where}, which draw within it, or merge it with another by "
+                "Audit that set with {by} or {where}, which draw within it, or merge it with another by "
                 "{let}."
             )
             return (

@@ -74,7 +74,7 @@ def reports(reservations: Iterable[Reservation], waived: Set[str]) -> list[Reser
 def blocked_by(blocks: Iterable[ReservationReport]) -> str:
     """Return what stands beside a finding, where a report gives the reservations themselves elsewhere."""
     kinds = ", ".join(dict.fromkeys(report.kind for report in blocks))
-    return f"a reservation leaves it without a verdict ({kinds})"
+    return f"a doubt leaves it without a verdict ({kinds})"
 
 
 def reservation_caveats(of_findings: Iterable[Iterable[ReservationReport]]) -> list[str]:

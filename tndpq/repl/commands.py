@@ -19,8 +19,9 @@ from tndpq.repl.saving import SavedFiles, file_lines, set_aside
 from tndpq.repl.shell import Shell, brief, outcome_lines
 from tndpq.repl.tabulating import wildcards
 from tndpq.report.latex.notation import effect_notation
+from tndpq.report.text.columns import table
+from tndpq.report.text.diagnostics import diagnostic
 from tndpq.report.text.graph import effect_lines, graph_lines, paths_lines
-from tndpq.report.text.terminal import diagnostic, table
 from tndpq.report.text.tree import tree_lines
 from tndpq.syntax.keywords import STEP_KEYWORDS, statement_keywords
 from tndpq.syntax.parser import parse, parse_text

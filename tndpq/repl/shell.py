@@ -17,8 +17,8 @@ from tndpq.repl.entries import Entry, is_remark, read_entry
 from tndpq.repl.tabulating import table_lines, tabulated, wildcards
 from tndpq.repl.work import Stopped, Work
 from tndpq.report.text.check import step_lines
+from tndpq.report.text.diagnostics import diagnostic
 from tndpq.report.text.file_summary import cautions, tests_text
-from tndpq.report.text.terminal import diagnostic
 from tndpq.syntax.invisible import invisible_notes
 from tndpq.syntax.printer import judgment
 from tndpq.syntax.spans import place

@@ -13,7 +13,7 @@ from tndpq.kernel.values import MISSING, Value
 from tndpq.messages.evidence import evidence_text
 from tndpq.repl.entries import read_entry
 from tndpq.repl.work import Work, checked_in
-from tndpq.report.text.terminal import table
+from tndpq.report.text.columns import table
 from tndpq.syntax import printer
 from tndpq.syntax.spans import place, tokens
 from tndpq.syntax.statements import Passage, StepLine

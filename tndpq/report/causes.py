@@ -14,6 +14,7 @@ from tndpq.report.document import (
     Document,
     DotChart,
     Figure,
+    Gist,
     GraphChart,
     Guide,
     KeyFigures,
@@ -27,7 +28,7 @@ from tndpq.report.figures import graph_figure, interval_words, span_text
 from tndpq.text import listing
 
 _MEANINGS = {
-    "estimate": "A figure that holds if the causal graph is right. It is no theorem and no verdict.",
+    "estimate": "A figure that holds if the causal graph is right. It is not proved, and is no verdict.",
     "undecided": "Under this graph, no table could split the gap.",
 }
 _CAUTIONS = (
@@ -40,7 +41,8 @@ _CAUTIONS = (
 
 
 def causes_document(result: Causes, detail: Detail) -> Document:
-    sections = [Section("Gaps", [block for route in result.routes for block in _gaps(result, route, detail)])]
+    gaps = _widest(result, detail) if detail.short else _every_gap(result, detail)
+    sections = [Section("Gaps", list(gaps))]
     if detail.full:
         graph = graph_figure(GraphChart(result.graph, result.protected, result.target))
         sections.append(Section("The graph behind them", [graph]))
@@ -49,30 +51,52 @@ def causes_document(result: Causes, detail: Detail) -> Document:
         sections=sections,
         closing=guide.closing(result.basis, result.notes),
         conclusion=result.headline,
+        gist=lambda: Gist(
+            verdict=_verdict(result),
+            headline=result.headline,
+            notes=result.notes,
+            limits=["assumes the causal graph"],
+            basis=result.basis,
+            step=_steps(result)[not result.identified],
+        ),
         guide=lambda: _guide(result),
     )
 
 
-def _gaps(result: Causes, route: Routes, detail: Detail) -> Iterator[Block]:
-    """Yield the gaps of one variable's largest groups. In full, the headline's gap comes first."""
-    gaps, most = [gap for gap in result.parts if gap.protected == route.protected], 12 if detail.full else 3
-    gaps.sort(key=lambda gap: (not (detail.full and gap is result.leading), -gap.rows))
-    for gap in gaps[:most]:
-        own, base = percents_apart(gap.rate, gap.baseline_rate)
-        rates = (
-            f"{gap.protected} {gap.group}: {own} of {amount(gap.rows)} rows, against {base} of"
-            f" {amount(gap.baseline_rows)} for {gap.baseline}"
+def _widest(result: Causes, detail: Detail) -> Iterator[Block]:
+    """Yield the headline's gap, and then the widest of the others."""
+    gaps = sorted(result.parts, key=lambda gap: (gap is not result.leading, -abs(gap.total.value)))
+    shown = gaps[: (detail.rows + 2) // 3]
+    yield from (block for gap in shown for block in _gap(result, gap, detail))
+    yield more(len(gaps) - len(shown), "more gap")
+
+
+def _every_gap(result: Causes, detail: Detail) -> Iterator[Block]:
+    """Yield the gaps of each variable's largest groups. In full, the headline's gap comes first."""
+    for route in result.routes:
+        gaps, most = (
+            [gap for gap in result.parts if gap.protected == route.protected],
+            12 if detail.full else 3,
         )
-        title, table = f"{gap.protected}: from {gap.baseline} to {gap.group}", _table(gap, route, result)
-        if detail.full:
-            yield Card("estimate" if gap.parts else "undecided", title, f"{rates}.", gap.caveats)
-            yield Figure(
-                f"The parts of the gap for {gap.group}", "In percentage points.", table, [_chart(gap)]
-            )
-        else:
-            yield from list[Block](["", rates, table])
-            yield from () if gap is result.leading else gap.caveats  # Those are in the headline.
-    yield more(len(gaps) - most, "smaller group")
+        gaps.sort(key=lambda gap: (not (detail.full and gap is result.leading), -gap.rows))
+        yield from (block for gap in gaps[:most] for block in _gap(result, gap, detail))
+        yield more(len(gaps) - most, "smaller group")
+
+
+def _gap(result: Causes, gap: GapParts, detail: Detail) -> Iterator[Block]:
+    own, base = percents_apart(gap.rate, gap.baseline_rate)
+    rates = (
+        f"{gap.protected} {gap.group}: {own} of {amount(gap.rows)} rows, against {base} of"
+        f" {amount(gap.baseline_rows)} for {gap.baseline}"
+    )
+    route = next(route for route in result.routes if route.protected == gap.protected)
+    title, table = f"{gap.protected}: from {gap.baseline} to {gap.group}", _table(gap, route, result)
+    if detail.full:
+        yield Card("estimate" if gap.parts else "undecided", title, f"{rates}.", gap.caveats)
+        yield Figure(f"The parts of the gap for {gap.group}", "In percentage points.", table, [_chart(gap)])
+    else:
+        yield from list[Block](["", rates, table])
+        yield from () if gap is result.leading else gap.caveats  # Those are in the headline.
 
 
 def _table(gap: GapParts, route: Routes, result: Causes) -> Table:
@@ -100,24 +124,32 @@ def _chart(gap: GapParts) -> DotChart:
     return DotChart("points", rows)
 
 
-def _guide(result: Causes) -> Guide:
-    gap = result.leading or max(result.parts, key=lambda gap: gap.rows)
-    tiles = [Tile(percent(gap.baseline_rate), gap.baseline), Tile(percent(gap.rate), gap.group)]
-    tiles.append(Tile(signed_points(gap.total.value), "points", "the gap"))
+def _verdict(result: Causes) -> str:
+    return "estimate" if result.identified else "undecided"
+
+
+def _steps(result: Causes) -> list[str]:
     steps = ["Check the graph with someone who knows how the decision is made: every part depends on it."]
     if result.identified:
         steps.append("Decide which paths are acceptable. An indirect part can be unfair too.")
     else:
         steps.append("Record the hidden cause, add it to the graph, and run this again.")
+    return steps
+
+
+def _guide(result: Causes) -> Guide:
+    gap = result.leading or max(result.parts, key=lambda gap: gap.rows)
+    tiles = [Tile(percent(gap.baseline_rate), gap.baseline), Tile(percent(gap.rate), gap.group)]
+    tiles.append(Tile(signed_points(gap.total.value), "points", "the gap"))
     facts = guide.facts(result.basis, result.notes)
     del facts["Level α"]  # No test is made.
     return Guide(
         title=f"Where the gap in {result.target} comes from",
         basis=result.basis,
-        verdict="estimate" if result.identified else "undecided",
+        verdict=_verdict(result),
         headline=result.headline,
         key_figures=KeyFigures(f"Rates of {result.event}", tiles, _chart(gap)),
-        steps=steps,
+        steps=_steps(result),
         meanings=_MEANINGS,
         cautions=_CAUTIONS,
         facts=facts,

@@ -5,7 +5,13 @@ from collections.abc import Iterator
 from tndpq.auditing.estimates import Estimate
 from tndpq.numerals import in_points, percent, proportion, signed_points
 from tndpq.observational.compare.results import MEASURES, ClassifierComparison, GapShift, ShiftFinding
-from tndpq.observational.compare.words import between, most_widened
+from tndpq.observational.compare.words import (
+    between,
+    change_words,
+    first_gap_words,
+    most_widened,
+    ratio_change_words,
+)
 from tndpq.prose import Prose
 from tndpq.report import guide
 from tndpq.report.document import (
@@ -16,33 +22,66 @@ from tndpq.report.document import (
     Document,
     DotChart,
     Figure,
+    Gist,
     Guide,
     KeyFigures,
     Mark,
     Section,
     Table,
     Tile,
+    badge,
     headings,
     more,
 )
 from tndpq.report.figures import span_text
 from tndpq.text import capitalised, crossed, group_words, listing
 
+_WORST_FIRST = ("worse", "undecided", "not-worse")
 _NOT_FAIRNESS = "Audit the new version on its own: a gap that has not widened may still be too wide."
 
 
 def compare_document(result: ClassifierComparison, detail: Detail) -> Document:
     return Document(
         opening=[f"From {result.old} to {result.new}: {result.basis.rows_in_words}."],
-        sections=[
-            Section(
-                "Findings", [_copy_sentence(result), *_accuracy_sentence(result), *_findings(result, detail)]
-            )
-        ],
+        sections=list(_sections(result, detail)),
         closing=guide.closing(result.basis, result.notes),
         conclusion=result.headline,
+        gist=lambda: _gist(result),
         guide=lambda: _guide(result),
     )
+
+
+def _gist(result: ClassifierComparison) -> Gist:
+    reservations = [report for finding in result.findings for report in finding.reservations]
+    advice = [report.advice for report in reservations if not report.waived]
+    advice += (sentence for finding in result.findings for sentence in finding.advice)
+    step = guide.next_step(result.verdict, advice if result.verdict == "undecided" else ())
+    first = min(result.findings, key=lambda finding: finding.verdict != result.verdict)
+    return Gist(
+        verdict=result.verdict,
+        headline=result.headline,
+        caveats=[remark for remark in _remarks(first, result) if remark != step],
+        notes=result.notes,
+        limits=[*guide.limits(result.tolerance, reservations), *guide.controls(result.given, None)],
+        basis=result.basis,
+        step=_NOT_FAIRNESS if result.verdict == "not-worse" else step,
+    )
+
+
+def _sections(result: ClassifierComparison, detail: Detail) -> Iterator[Section]:
+    overall = [_copy_sentence(result), *_accuracy_sentence(result)]
+    if not detail.short:
+        yield Section("Findings", [*overall, *_findings(result, detail)])
+        return
+    ranked = sorted(result.findings, key=lambda finding: _WORST_FIRST.index(finding.verdict))
+    yield Section("", guide.worst_rows([*map(_row, ranked)], detail.rows))
+    yield Section("", overall, aside=True)
+
+
+def _row(finding: ShiftFinding) -> list[str]:
+    words = ratio_change_words if finding.measure == "ratio" else change_words
+    change = f"{first_gap_words(finding.gaps)} {words(finding.gaps[0])}" if finding.gaps else ""
+    return [badge(finding.verdict), _title(finding), change]
 
 
 def _copy_sentence(result: ClassifierComparison) -> str:

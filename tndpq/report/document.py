@@ -1,14 +1,13 @@
 """The tree in which every command lays out its result. It holds plain text; only a renderer makes markup.
 
-A command has one builder, which takes its result and a `Detail`, and returns a `Document`. A brief one is
-for `text.layout.lines` and `notebook.snippet`, and a full one for `html.page.render`. Any string may be
-`Prose`, of which a page shows the lay wording.
+A command has one builder, which takes its result and a `Detail`, and returns a `Document`. A short one is
+for `text.screen.screen`, a brief one for `text.layout.lines` and `notebook.snippet`, and a full one for
+`html.page.render`. Any string may be `Prose`, of which a page shows the lay wording.
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from enum import Enum
-from typing import Literal
+from typing import ClassVar, Literal
 
 from tndpq.auditing.basis import Basis
 from tndpq.auditing.estimates import TABULATED, Estimate
@@ -21,20 +20,22 @@ LINES = 6
 """The most lines that a chart can tell apart."""
 
 
-class Detail(Enum):
-    """How much a document says: a screenful, or all that a report has."""
+@dataclass(frozen=True)
+class Detail:
+    """How much a document says. `rows` is the most that a table shows.
 
-    BRIEF = "brief"
-    FULL = "full"
+    `FULL` is for a page, and `BRIEF` for `--verbose`. The default output tries `short` ones until one fits.
+    """
 
-    @property
-    def full(self) -> bool:
-        return self is Detail.FULL
+    BRIEF: ClassVar["Detail"]
+    FULL: ClassVar["Detail"]
 
-    @property
-    def rows(self) -> int:
-        """The most rows that a table shows."""
-        return TABULATED if self.full else 12
+    rows: int
+    full: bool = False
+    short: bool = False
+
+
+Detail.BRIEF, Detail.FULL = Detail(12), Detail(TABULATED, full=True)
 
 
 class Badge(Prose):
@@ -157,11 +158,13 @@ class Section:
     """Blocks under a title, which is shown only in full detail. A section with no blocks is left out.
 
     A `sheet` is printed on a page of its own, under the report's heading, so that it can stand alone.
+    An `aside` gives no verdict, so the default output has it only if room is left.
     """
 
     title: str
     blocks: Sequence[Block]
     sheet: bool = False
+    aside: bool = False
 
 
 @dataclass(frozen=True)
@@ -207,17 +210,37 @@ class Guide:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Gist:
+    """What the default output says however little room is left for the sections.
+
+    The `limits` name in a word or two whatever narrows the verdict, beyond what its `basis` says. So they
+    stay where long sentences are cut. The `step` is advice, or a command. A file to check or to read takes
+    the place of advice, unless the verdict is still open.
+    """
+
+    verdict: str
+    headline: str
+    caveats: Sequence[str] = ()
+    notes: Sequence[str]
+    limits: Sequence[str] = ()
+    twins_only: bool = False
+    basis: Basis | None
+    step: str | Command
+
+
+@dataclass(frozen=True, kw_only=True)
 class Document:
     """A result, laid out. The first of its `sections` has the verdicts.
 
-    A terminal and a notebook frame them with the `opening`, the `closing` and the `conclusion`. A page frames
-    them with the `guide`, which is built only then.
+    The default output frames them with the `gist`, and a page with the `guide`, each built only then.
+    `--verbose` and a notebook frame them with the `opening`, the `closing` and the `conclusion`.
     """
 
     opening: Sequence[Block]
     sections: Sequence[Section]
     closing: Sequence[Block]
     conclusion: str = ""
+    gist: Callable[[], Gist]
     guide: Callable[[], Guide]
 
 

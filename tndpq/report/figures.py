@@ -67,7 +67,7 @@ def left_out(total: int, charted: int = CHARTED) -> str:
 
 
 def strata_caption(given: Sequence[str], shown: int, strata: int) -> str:
-    which = f", in {shown} of the {strata:,} strata" if shown < strata else ""
+    which = f", in {shown} of the {strata:,} sets of them" if shown < strata else ""
     return f"“All rows” compares whole groups. The rest compare people alike in {listing(given)}{which}."
 
 

@@ -1,14 +1,16 @@
 """The parts of a document's frame that commands share: key figures, next steps, and what it rests on."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from tndpq.auditing.basis import AssumedGraph, Basis
 from tndpq.auditing.key_rates import KeyRates
 from tndpq.auditing.labels import stratum_words
 from tndpq.auditing.rates import rate_of
+from tndpq.messages.reservations import ReservationReport
 from tndpq.numerals import percentage_points, percents_apart, significant
 from tndpq.prose import prose
-from tndpq.report.document import Block, Command, DotChart, KeyFigures, Tile
+from tndpq.report.document import Block, Command, DotChart, KeyFigures, Table, Tile
 from tndpq.report.figures import interval_words, ratio_text, rows_text
 from tndpq.text import counted, listing, printable
 
@@ -37,6 +39,33 @@ def closing(basis: Basis, notes: Iterable[str], *rests_on: Block) -> list[Block]
     """Return a document's closing: the notes, what the result rests on, and how to check its certificate."""
     check = [Command("To re-check the certificate:", str(basis.recheck))] if basis.certificate else []
     return [*(prose("Note: ", note) for note in notes), *rests_on, *check]
+
+
+def limits(tolerance: float, reservations: Iterable[ReservationReport] = (), **others: object) -> list[str]:
+    """Return what narrows a verdict, in a word or two each. `others` are named if they apply."""
+    waivers = dict.fromkeys(f"waived ({own.waiver})" for own in reservations if own.waived)
+    named = [name.replace("_", " ") for name, applies in others.items() if applies]
+    return [*named, *waivers, *([f"a tolerance of {significant(tolerance, 6)}"] if tolerance else [])]
+
+
+def controls(given: Sequence[str], adjusted: Sequence[str] | None) -> Iterator[str]:
+    yield from [f"among people alike in {listing(given)}"] if given else []
+    yield from [f"adjusted for {listing(adjusted)}"] if adjusted else []
+
+
+def next_step(verdict: str, advice: Sequence[str] = ()) -> str:
+    """Return the one step that ends the default output: any `advice`, unless the verdict is a pass."""
+    if verdict in ("fair", "holds", "not-worse"):
+        return "Add --bundle audit.zip, for a page and a proof to hand over."
+    return [*advice, *steps(verdict, 0)[verdict == "undecided" :]][0]
+
+
+def worst_rows(rows: Sequence[Sequence[str]], most: int, noun: str = "finding") -> list[Block]:
+    """Return the first of these rows, each led by its verdict, as a table, and a count of the others."""
+    left = Counter(str(verdict) for verdict, *_ in rows[most:])
+    kinds = listing([f"{count:,} {verdict}" for verdict, count in left.items()])
+    note = [f"… and {counted(left.total(), f'more {noun}')}: {kinds}."] if left else []
+    return [Table([], rows[:most], len(rows[0])), *note]
 
 
 def key_figures(rates: KeyRates, alpha: float, controls: Sequence[str]) -> KeyFigures | None:

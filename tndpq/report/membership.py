@@ -19,7 +19,7 @@ def membership_sections(found: Iterable[MembershipRanges | None], detail: Detail
     """Yield a table for each rate that was compared, or in brief for the first."""
     tables = {(own.what, str(own.stratum), str(own.groups[0].group)): own for own in found if own}
     blocks: list[Block] = [_figure(own, detail) for own in [*tables.values()][: None if detail.full else 1]]
-    yield Section("Groups known only by probability", blocks)
+    yield Section("Groups known only by probability", blocks, aside=True)
 
 
 def _figure(ranges: MembershipRanges, detail: Detail) -> Figure:

@@ -32,19 +32,18 @@ def slice_blocks(
 ) -> Iterator[Block]:
     """Yield the rates that each slice's verdict speaks of, or in full those of the first few variables."""
     ignoring = f", ignoring {listing(controls)}" if controls else ""
-    yield f"By {by}, the worst first. The rates are of how often {slices[0].speaking.of}{ignoring}."
+    if detail.rows:
+        yield f"By {by}, the worst first. The rates are of how often {slices[0].speaking.of}{ignoring}."
     subsets = [rates.protected for rates in slices[0].rates]
     if detail.full:
         yield "Each slice's verdict allows for the number of slices, since among many some stand out by luck."
     else:
         yield _table(by, [(part, part.speaking) for part in slices[: detail.rows]], len(subsets) > 1)
-        if note := more(
-            len(slices) - detail.rows, "slice with no worse verdict", "slices with no worse verdict"
-        ):
-            yield note
+        which = "with no worse verdict" if detail.rows else f"by {by}"
+        yield from filter(None, [more(len(slices) - detail.rows, f"slice {which}", f"slices {which}")])
     explained = [part for part in slices if part.bad or part.lacks]
     explained = explained or [part for part in slices[:1] if part.verdict == "undecided"]
-    for part in explained[: 5 if detail.full else 3]:
+    for part in explained[: 5 if detail.full else detail.rows // 5 if detail.short else 3]:
         yield prose(f"In the slice {where_words(by, [part])}: ", part.summary)
     if detail.full:
         shown = dict.fromkeys([slices[0].speaking.protected, *(names for names in subsets if not names[1:])])

@@ -31,18 +31,20 @@ def check_command(bundle: str) -> str:
     return shlex.join(["tndpq", "check", f"./{bundle}" if bundle.startswith("-") else bundle])
 
 
-def written_sentences(written: Sequence[WrittenFile]) -> list[str]:
+def written_sentences(written: Sequence[WrittenFile], short: bool = False) -> list[str]:
+    """Return which files were written, and which hold rows. If `short`, only such members are named."""
     if not written:
         return []
     names = [
-        f"{file.name} (with {', '.join(file.members)})" if file.members else file.name for file in written
+        f"{file.name} (with {', '.join(file.members)})" if file.members and not short else file.name
+        for file in written
     ]
-    personal = [f"{name} ({why})" for file in written for name, why in file.personal()]
-    if personal:
+    wrote = f"Wrote {listing(names, len(names))}."
+    if personal := [f"{name} ({why})" for file in written for name, why in file.personal()]:
         rows = f"Individuals' rows are in {listing(personal, len(personal))}."
-    else:
-        rows = "It holds no individual's row." if len(written) == 1 else "None holds an individual's row."
-    return [f"Wrote {listing(names, len(names))}. {rows}"]
+        return [wrote, rows] if short else [f"{wrote} {rows}"]
+    rows = "It holds no individual's row." if len(written) == 1 else "None holds an individual's row."
+    return [f"{wrote} {rows}"]
 
 
 def naming_files(document: Document, written: Sequence[WrittenFile]) -> Document:

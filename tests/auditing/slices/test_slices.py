@@ -53,7 +53,7 @@ def test_drift_names_december_and_no_other_month(cli, tmp_path, command):
     assert re.findall(r"2025-\d\d", ran.json.get("headline") or ran.json["slices_summary"]) == ["2025-12"]
     checked = cli("check", tmp_path / "c.tndpq", "--expect", "fair", "--json")
     assert checked.status == 1 and not checked.json["errors"] and len(checked.json["open"]) == 12
-    assert re.findall(r"^(?:UNFAIR|FAILS) +(\S+)", cli(command, DRIFT, *flags).out, re.MULTILINE) == [
+    assert re.findall(r"^(?:UNFAIR|FAILS) +(\S+)", cli(command, DRIFT, *flags, "-v").out, re.MULTILINE) == [
         "2025-12"
     ]
 

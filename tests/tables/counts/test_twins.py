@@ -68,7 +68,7 @@ def test_every_step_fares_as_on_all_strata(tmp_path, monkeypatch, kind, fault):
             checked = tndpq.check(proof)
         except tndpq.TndpqError as problem:
             return str(problem)
-        return repr(checked), checked.to_dict()
+        return checked.text(verbose=True), checked.to_dict()
 
     narrowed, widening = [], ArrayStrata.widening
     monkeypatch.setattr(ArrayStrata, "widening", lambda strata: strata)

@@ -50,7 +50,7 @@ class AverageAssessment(MeasureAssessment):
 
     @classmethod
     def measure(cls, request: Request) -> str:
-        return f"mean gap, over the strata, of more than {percentage_points(request.tolerance)}"
+        return f"mean gap, among people who are alike, of more than {percentage_points(request.tolerance)}"
 
     @property
     def view(self) -> Strata:
@@ -90,14 +90,16 @@ class AverageAssessment(MeasureAssessment):
 
     def remarks(self) -> Iterator[Caveat]:
         if self.verdict == "fair" and not self.assumption and len(self.strata) > 1:
-            yield Caveat.of("average", "It is fair only on average: in one stratum the gap may be far wider.")
+            yield Caveat.of(
+                "average", "It is fair only on average: for some people the gap may be far wider."
+            )
             yield from (self.rates_caveat("Where it is clearest", cells) for cells in self._clearest[:1])
         yield from super().remarks()
 
     def measured_claim(self) -> str:
         given, most = self.asked.given, significant(self.asked.tolerance, 6)
         gap = f"the gap in {self.target} with {together(self.asked.protected)}"
-        gap = f"over the strata of {listing(given)}, {gap}" if given else f"over all rows, {gap}"
+        gap = f"among people alike in {listing(given)}, {gap}" if given else f"over all rows, {gap}"
         gap += _at_cutoffs(self.question.cutoffs, self.verdict)
         if self.verdict != "unfair":
             within = f"{gap} is at most {most}" + (" for each group's own rows" if given else "")

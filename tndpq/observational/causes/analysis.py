@@ -41,7 +41,7 @@ from tndpq.tables.counts.columns import Column
 from tndpq.tables.counts.dictionaries import ProbabilityDictionary
 from tndpq.text import counted, group_label, listing, plain, suggest, value_order
 
-_ESTIMATES = "These are estimates under the causal graph, not theorems: another graph gives other parts."
+_ESTIMATES = "These are estimates under the causal graph, not proofs: another graph gives other parts."
 
 
 class Attribution:

@@ -223,7 +223,7 @@ class ShiftAssessment(Assessment):
 
     def claim(self) -> str:
         if not self.gaps:
-            return f"No two groups share a stratum, so no {self._gap_words} can be compared."
+            return f"No people who are alike differ in group, so no {self._gap_words} can be compared."
         widened = f"{self._gap_words} has widened{words.beyond(self.change.tolerance)}"
         lead = {"unfair": f"A {widened}.", "fair": f"No {widened}."}.get(
             self.verdict, f"That a {widened} is neither shown nor ruled out."

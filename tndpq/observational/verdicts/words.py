@@ -156,7 +156,10 @@ def _reason(assessment: Assessment, failed_parts: Sequence[str], hindrance: str)
     if smaller := assessment.inherited_from:
         if smaller.protected != assessment.question.protected:
             return f"it fails for {crossed(smaller.protected)} alone", ""
-        return f"its part {_TITLES[failed_parts[0]]} fails" if failed_parts else "it fails in one stratum", ""
+        return (
+            f"its part {_TITLES[failed_parts[0]]} fails" if failed_parts else "it fails for some people",
+            "",
+        )
     if isinstance(assessment, MembershipAssessment):
         return assessment.reason(), ""
     if isinstance(assessment, AdjustedAssessment):

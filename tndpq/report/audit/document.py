@@ -2,65 +2,74 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tndpq.numerals import significant
 from tndpq.prose import joined, prose
 from tndpq.repairs.request import OF_DECISIONS
+from tndpq.report import guide
 from tndpq.report.audit import drivers, rates, twins
 from tndpq.report.audit.guide import audit_guide
-from tndpq.report.document import Block, Card, Command, Detail, Document, Remark, Section, Table, badge, more
+from tndpq.report.document import Block, Card, Command, Detail, Document, Gist, Remark, Section, badge, more
+from tndpq.report.metrics.common import lacking_sentences
 from tndpq.report.slices import slice_blocks
-from tndpq.report.text.layout import lines
 from tndpq.requirements.requirement import TWINS
 from tndpq.requirements.results import AS_CRITERION, WORST_FIRST, AuditFindings, RequirementResult, worst
 from tndpq.text import capitalised, counted, crossed
 
-_CARDS, _SCREEN, _NAMING_FILES = 24, 25, 3
-_SIZES = ((5, 2), (4, 2), (3, 2), (3, 1), (2, 1), (0, 1))
-"""The rows of a table and the notes that a terminal shows, from the most to the fewest."""
+_CARDS = 24
 
 
 def audit_document(result: AuditFindings, detail: Detail, last: Sequence[Block] = ()) -> Document:
-    """Return the document. A terminal ends it with the `last` blocks, and gets as much as fits a screen."""
-    room = _SCREEN - _NAMING_FILES * bool(result.basis.certificate or not last)
-    for rows, notes in _SIZES:
-        document = _document(result, detail, last, rows, notes)
-        if detail.full or len(list(lines(document))) <= room:
-            break
-    return document
-
-
-def _document(
-    result: AuditFindings, detail: Detail, last: Sequence[Block], rows: int, notes: int
-) -> Document:
-    """Return it with, in brief, so many `rows` to a table and so many `notes`."""
-    noted: list[str] = [prose("Note: ", note) for note in result.notes[:notes]]
-    left = more(len(result.notes) - notes, "more note" if notes else "note")
-    headline = joined([result.lead.partition(": ")[2], *result.caveats])
+    """Return the document. A terminal ends it with the `last` blocks."""
+    lead = capitalised(result.lead.partition(": ")[2])
     return Document(
-        opening=[Remark(capitalised(headline), result.verdict), ""],
+        opening=[Remark(joined([lead, *result.caveats]), result.verdict), ""],
         sections=[
-            Section("The requirements", list(_cards(result) if detail.full else [_table(result)])),
-            *rates.sections(result, detail, rows),
+            Section("The requirements", list(_cards(result)) if detail.full else _table(result, detail)),
+            *rates.sections(result, detail),
             *_slices(result, detail),
-            *drivers.sections(result, detail, rows),
+            *drivers.sections(result, detail),
             *twins.sections(result, detail),
         ],
-        closing=[*noted, *filter(None, [left]), _rests_on(result), *last],
+        closing=[*(prose("Note: ", note) for note in result.notes), _rests_on(result), *last],
+        gist=lambda: _gist(result, lead, last),
         guide=lambda: audit_guide(result),
     )
 
 
-def _table(result: AuditFindings) -> Table:
-    """Return a row for each requirement, with its worst result."""
+def _gist(result: AuditFindings, lead: str, last: Sequence[Block]) -> Gist:
+    metrics = result.metrics
+    # Each requirement's title has its tolerance, but the table may be cut short.
+    limits = guide.limits(
+        0,
+        (report for own in result.requirements for report in own.reservations),
+        within_tolerances=result.verdict == "fair" and any(own.tolerance for own in result.requirements),
+    )
+    step = last[0] if last and isinstance(last[0], Command) else "Check the bundle with `tndpq check`."
+    return Gist(
+        verdict=result.verdict,
+        headline=lead,
+        caveats=result.caveats,
+        notes=[*result.notes, *(lacking_sentences(metrics) if metrics else ())],
+        limits=[*limits, *(guide.controls(metrics.given, metrics.adjust) if metrics else ())],
+        twins_only=[*result.by_name] == [TWINS],
+        basis=replace(result.basis, let=metrics.definitions) if metrics else result.basis,
+        step=step,
+    )
+
+
+def _table(result: AuditFindings, detail: Detail) -> list[Block]:
+    """Return a row for each requirement, with its worst result. The worst requirements come first."""
 
     def row(first: RequirementResult) -> list[str]:
         where = f"in {first.slice}: " if first.slice else ""
         by = f"by {crossed(first.protected)}: " if result.protected[1:] else ""
         return [badge(AS_CRITERION[first.verdict]), first.title, prose(where, by, first.found)]
 
-    return Table([], [row(worst(results)) for results in result.by_name.values()], 3)
+    ranked = sorted(map(worst, result.by_name.values()), key=lambda own: WORST_FIRST.index(own.verdict))
+    return guide.worst_rows([*map(row, ranked)], detail.rows, "requirement")
 
 
 def _cards(result: AuditFindings) -> Iterator[Block]:

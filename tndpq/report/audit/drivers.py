@@ -10,7 +10,7 @@ from tndpq.report.document import Block, Cell, Detail, DotChart, Figure, Section
 from tndpq.requirements.results import AuditFindings
 from tndpq.text import capitalised, counted, crossed, listing
 
-_IN_FULL = 10
+_MOST = 10
 TELLING = 0.6
 """Inputs with a lower AUC say little of the group."""
 _METHOD = (
@@ -25,24 +25,17 @@ _AUC = (
 )
 
 
-def sections(result: AuditFindings, detail: Detail, most: int) -> Iterator[Section]:
-    """Yield the gaps, in brief the first with the `most` rows, or with none."""
+def sections(result: AuditFindings, detail: Detail) -> Iterator[Section]:
+    """Yield the gaps, or in brief the first. With room for no table, its main driver is named."""
     blocks: list[Block] = []
     for gap in result.gaps if detail.full else result.gaps[:1]:
         if not gap.drivers:
             blocks += [f"{_means(gap)} So small a gap is not split among the inputs."]
-        elif detail.full:
-            cutoff = [_CUTOFF] if gap.unit == "probability" and gap is result.gaps[0] else []
+        elif detail.rows > 2:
+            cut = gap.unit == "probability" and gap is result.gaps[0] if detail.full else result.by_cutoff
             blocks += [
-                " ".join([_means(gap), *cutoff, *_ignored(result)]),
-                _figure(gap, _IN_FULL),
-                *_together(gap),
-            ]
-        elif most:
-            cutoff = [_CUTOFF] if result.by_cutoff else []
-            blocks += [
-                " ".join([_means(gap), *cutoff, *_ignored(result)]),
-                _figure(gap, most),
+                " ".join([_means(gap), *([_CUTOFF] if cut else []), *_ignored(result)]),
+                _figure(gap, min(detail.rows, _MOST)),
                 *_together(gap),
             ]
         else:
@@ -50,7 +43,7 @@ def sections(result: AuditFindings, detail: Detail, most: int) -> Iterator[Secti
             share = f"{round(100 * first.share)}%"
             blocks.append(f"Of the gap in scores between {between}, {share} is from {_label(first)}.")
     method = [_METHOD] if detail.full and any(gap.drivers for gap in result.gaps) else []
-    yield Section("What drives the gap", [*blocks, *method])
+    yield Section("What drives the gap", [*blocks, *method], aside=True)
 
 
 def _together(gap: Gap) -> Iterator[str]:

@@ -33,8 +33,7 @@ def leading_rates(result: AuditFindings) -> KeyRates | None:
     return rates_behind(metrics, first.criterion)
 
 
-def sections(result: AuditFindings, detail: Detail, most: int) -> Iterator[Section]:
-    """Yield the rates, in brief of the `most` groups, or of none."""
+def sections(result: AuditFindings, detail: Detail) -> Iterator[Section]:
     if not (metrics := result.metrics):
         return
     blocks: list[Block] = [*lacking_sentences(metrics)]
@@ -44,7 +43,9 @@ def sections(result: AuditFindings, detail: Detail, most: int) -> Iterator[Secti
         if own.criterion
     ]
     if not detail.full and (part := metrics.parts.get(worst(result.requirements).protected)):
-        yield Section("", [*(_brief(metrics, part, most) if most else ()), *blocks[:1]])
+        yield Section(
+            "", [*_brief(metrics, part, detail.rows), *([] if detail.short else blocks)], aside=True
+        )
         return
     yield from membership_sections(ranges, detail)
     if not (detail.full and metrics.parts):

@@ -27,8 +27,8 @@ G = TypeVar("G", Group, GroupScores, Distribution)
 
 
 def shown_parts(result: Metrics, detail: Detail) -> list[Part]:
-    """Return every subset, or in full, where tables are long, each variable and then all together."""
-    parts = result.parts.values()
+    """Return every subset. In full, each variable and then all together; if short, only each variable."""
+    parts = result.singles if detail.short else result.parts.values()
     return [part for part in parts if not detail.full or len(part.protected) in (1, len(result.observed))]
 
 
@@ -46,3 +46,12 @@ def lacking_sentences(result: Metrics) -> Iterator[str]:
     for (what, name), groups in groupby(result.lacking_by_group, lambda gap: (gap.what, *gap.who.group)):
         counts = [(group.who.key[0], group.rows, group.of) for group in groups]
         yield prose(capitalised(blanks_text(_NOUNS[what], name, counts)), ".")
+
+
+def question(result: Metrics) -> str:
+    """Return what is compared, and by what."""
+    against = f" against {result.outcome}" if result.outcome else ""
+    given = f", given {', '.join(result.given)}" if result.given else ""
+    given += f", adjusting for {', '.join(result.adjust)}" if result.adjust else ""
+    role = "Scores in" if result.score and result.score.alone else "Target"
+    return f"{role} {result.positive or result.target}{against}, by {', '.join(result.protected)}{given}"

@@ -10,14 +10,18 @@ from tndpq.observational.verdicts.results import WORST_FIRST, CriterionResult
 from tndpq.prose import Prose, prose
 from tndpq.report.adjusted import adjusted_sentences
 from tndpq.report.document import Badge, Block, Card, Cell, Detail, Remark, Section, Table, badge, more
-from tndpq.report.metrics.common import SHORT_NAMES, place, shown_parts
+from tndpq.report.guide import worst_rows
+from tndpq.report.metrics.common import SHORT_NAMES, place, question, shown_parts
 from tndpq.text import capitalised, counted, crossed, listing
 
-_MOST_LINES = 3
+_MOST_LINES, _MOST_ROWS = 3, 7
 
 
 def sections(result: Metrics, detail: Detail) -> Iterator[Section]:
     title, several = "Criteria over all rows" if result.by else "Criteria", len(result.protected) > 1
+    if detail.short:
+        yield Section(title, _short(result, detail))
+        return
     cutoffs = [remark for part in result.singles for remark in _at_cutoffs(result, part)]
     if not detail.full:
         yield Section(title, [*_brief(result), *_adjusted(result), *cutoffs])
@@ -32,6 +36,31 @@ def sections(result: Metrics, detail: Detail) -> Iterator[Section]:
         ):
             cards = [_card(criterion) for criterion in result.criteria if criterion.protected == names]
             yield Section(f"Evidence by {crossed(names)}", cards)
+
+
+def _short(result: Metrics, detail: Detail) -> list[Block]:
+    """Return what was asked, and a line for each criterion: the required ones first, and the worst."""
+    required = result.required.criteria if result.required else ()
+    names = [*dict.fromkeys(own.name for own in result.criteria)]
+    ranked = sorted(
+        result.criteria,
+        key=lambda own: (
+            own.name not in required,
+            WORST_FIRST.index(own.verdict),
+            len(own.protected),
+            names.index(own.name),
+        ),
+    )
+    rows = [_row(criterion, len(result.protected) > 1) for criterion in ranked]
+    return [
+        f"{question(result)}:" * bool(detail.rows),
+        *worst_rows(rows, min(detail.rows, _MOST_ROWS), "check"),
+    ]
+
+
+def _row(criterion: CriterionResult, several: bool) -> list[str]:
+    subset = [crossed(criterion.protected)] if several else []
+    return [badge(criterion.verdict), *subset, criterion.title, _evidence(criterion)]
 
 
 def failure_caveats(criteria: Sequence[CriterionResult], result: Metrics) -> Iterator[str]:
@@ -103,11 +132,7 @@ def _brief(result: Metrics) -> Iterator[Block]:
             yield Remark(evidence, criterion.verdict)
         yield from (Remark(reason, "undecided") for reason in hindrances(result))
     else:
-        rows = []
-        for criterion in criteria:
-            subset = [crossed(criterion.protected)] if several else []
-            rows.append([badge(criterion.verdict), *subset, criterion.title, _evidence(criterion)])
-        yield Table([], rows, labels=4)
+        yield Table([], [_row(criterion, several) for criterion in criteria], labels=4)
     yield from map(Remark, [*failure_caveats(criteria, result), *result.narrowings])
     blocked = dict.fromkeys(criterion.title for criterion in criteria if criterion.blocked)
     if in_grid and blocked and result.reservations:  # Else the words would seem to be of the failure above.

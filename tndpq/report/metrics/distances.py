@@ -34,7 +34,7 @@ def sections(result: Metrics, detail: Detail) -> Iterator[Section]:
     # For a flag, a distance only repeats the gap in selection rates, so it is shown on request.
     if of_classes or result.reference or result.every_subset:
         yield Section("Distances", [_furthest(result, 20 if detail.full else detail.rows)])
-    elif not (result.outcome or result.score or result.favourable or result.given):
+    elif not (detail.short or result.outcome or result.score or result.favourable or result.given):
         yield Section("Distances", [_furthest(result, 3)])
     if result.risk:
         yield Section("BRIO's index", list(_risk(result.risk)))

@@ -1,6 +1,7 @@
 """The document of `metrics`: the verdicts first, then the figures."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tndpq.numerals import significant
 from tndpq.observational.results import Metrics
@@ -8,8 +9,8 @@ from tndpq.report.document import Block, Detail, Document, Remark, Section
 from tndpq.report.guide import closing
 from tndpq.report.membership import membership_sections
 from tndpq.report.metrics import criteria, distances, impact, rates, scores
-from tndpq.report.metrics.common import lacking_sentences
-from tndpq.report.metrics.guide import metrics_guide
+from tndpq.report.metrics.common import lacking_sentences, question
+from tndpq.report.metrics.guide import metrics_gist, metrics_guide
 from tndpq.report.slices import slice_blocks
 from tndpq.text import counted
 
@@ -22,17 +23,13 @@ def metrics_document(result: Metrics, detail: Detail) -> Document:
         opening=[*_opening(result), ""],
         sections=list(_sections(result, detail)),
         closing=[*closing(result.basis, result.notes, *_rests_on(result)), *required],
+        gist=lambda: metrics_gist(result),
         guide=lambda: metrics_guide(result),
     )
 
 
 def _opening(result: Metrics) -> Iterator[str]:
-    against = f" against {result.outcome}" if result.outcome else ""
-    given = f", given {', '.join(result.given)}" if result.given else ""
-    given += f", adjusting for {', '.join(result.adjust)}" if result.adjust else ""
-    role = "Scores in" if result.score and result.score.alone else "Target"
-    lead = f"{role} {result.positive or result.target}{against}, by {', '.join(result.protected)}{given}"
-    yield f"{lead}. {result.basis.rows_in_words}."
+    yield f"{question(result)}. {result.basis.rows_in_words}."
     if result.basis.where:
         yield f"Filters: {'; '.join(result.basis.where)}."
     yield from lacking_sentences(result)
@@ -42,10 +39,12 @@ def _sections(result: Metrics, detail: Detail) -> Iterator[Section]:
     yield from criteria.sections(result, detail)
     if result.by and result.slices and result.slices_summary:
         blocks = slice_blocks(result.by, result.slices, result.controls, result.basis.alpha, detail)
-        yield Section(f"By {result.by}", [*blocks, result.slices_summary])
+        yield Section(f"By {result.by}", [*blocks] if detail.short else [*blocks, result.slices_summary])
     yield from membership_sections((criterion.membership for criterion in result.judged), detail)
-    for topic in (rates, scores, impact, distances) if result.parts else ():
-        yield from topic.sections(result, detail)
+    # Where room is short, what was asked for by a flag comes before the usual rates.
+    topics = (distances, impact, rates, scores) if detail.short else (rates, scores, impact, distances)
+    for topic in topics if result.parts else ():
+        yield from (replace(section, aside=True) for section in topic.sections(result, detail))
 
 
 def _rests_on(result: Metrics) -> Iterator[str]:

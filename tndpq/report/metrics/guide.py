@@ -12,27 +12,53 @@ from tndpq.observational.verdicts.results import WORST_FIRST, worst_of
 from tndpq.observational.verdicts.words import rates_sentence, summary_of_held
 from tndpq.prose import joined, prose
 from tndpq.report import guide
-from tndpq.report.document import Guide
+from tndpq.report.document import Gist, Guide
 from tndpq.report.metrics.common import lacking_sentences
 from tndpq.report.metrics.criteria import failure_caveats, hindrances
 from tndpq.report.slices import first_step
 from tndpq.text import capitalised, crossed, listing
 
 
+def _verdict(result: Metrics) -> str:
+    return worst_verdict([worst_of(result.judged).verdict, *(part.verdict for part in result.slices or ())])
+
+
+def _summary(result: Metrics, verdict: str) -> str:
+    if result.required:
+        return result.required.summary
+    return joined([*_checks(result, verdict), result.slices_summary or ""])
+
+
+def metrics_gist(result: Metrics) -> Gist:
+    verdict, criteria = _verdict(result), result.every_criterion
+    reservations = [report for criterion in criteria for report in criterion.reservations]
+    advice = [report.advice for report in reservations if not report.waived]
+    if not (result.basis.exact or result.tolerance or result.adjust):
+        advice.append(
+            "Say with --tolerance what gap you accept, since no sample can show that there is none."
+        )
+    headline, lacking = _summary(result, verdict), [*lacking_sentences(result)]
+    caveats = [*result.reservations, *_lead(result, verdict), *result.narrowings]
+    limits = guide.limits(result.tolerance, reservations, whole_groups_compared=not result.controls)
+    return Gist(
+        verdict=verdict,
+        headline=headline,
+        caveats=[own for own in dict.fromkeys(caveats) if own not in headline and own not in lacking],
+        notes=[*result.notes, *lacking, *filter(None, [result.outcome_note])],
+        limits=[*limits, *guide.controls(result.given, result.adjust)],
+        basis=replace(result.basis, let=result.definitions),
+        step=guide.next_step(verdict, advice if verdict == "undecided" else ()),
+    )
+
+
 def metrics_guide(result: Metrics) -> Guide:
-    whole = worst_of(result.judged).verdict
+    whole, verdict = worst_of(result.judged).verdict, _verdict(result)
     worst = result.slices[0] if result.slices else None
-    verdict = worst_verdict([whole, worst.verdict if worst else whole])
     if result.by and worst and worst.verdict == verdict and (verdict == "fails" or verdict != whole):
         behind = rates_in_slice(result.by, worst, result.given)
     else:
         held = [criterion for criterion in result.tolerated if criterion in result.judged]
         behind = rates_behind(result, held[0] if whole == "holds" and held else worst_of(result.judged))
-    summary = (
-        [result.required.summary]
-        if result.required
-        else [*_checks(result, verdict), result.slices_summary or ""]
-    )
     facts = guide.facts(
         replace(result.basis, let=result.definitions), result.notes, lacking_sentences(result)
     )
@@ -40,7 +66,7 @@ def metrics_guide(result: Metrics) -> Guide:
         title=guide.title("Fairness metrics", result.protected),
         basis=result.basis,
         verdict=verdict,
-        headline=joined([*summary, *result.reservations]),
+        headline=joined([_summary(result, verdict), *result.reservations]),
         lead=list(_lead(result, verdict)),
         key_figures=guide.key_figures(behind, result.basis.alpha, result.controls),
         steps=[*first_step(result.by, result.slices), *guide.steps(verdict, result.tolerance)],

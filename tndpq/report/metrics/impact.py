@@ -46,7 +46,7 @@ def sections(result: Metrics, detail: Detail) -> Iterator[Section]:
     # The law asks for each variable and each pair.
     rated = [
         part
-        for part in result.parts.values()
+        for part in (parts if detail.short else result.parts.values())
         if not detail.full or len(part.protected) in (1, 2, len(result.protected))
     ]
     if audits := {part.by: part.impact for part in rated if part.impact}:
@@ -144,18 +144,18 @@ def _given(result: Metrics, part: Part, audit: ImpactGiven, detail: Detail) -> I
         coverage = [percent(category.coverage)] if detail.full else []
         rows.append([category.who.label, *there, _ratio_cell(category.impact), *coverage])
     columns = headings(
-        "worst stratum", "ratio there", "over all strata", *(["rows compared"] if detail.full else [])
+        "worst set", "ratio there", "over all sets", *(["rows compared"] if detail.full else [])
     )
     yield Figure(
         f"Impact ratios for {result.favourable} among people alike in {listing(result.given)}, by {part.by}",
-        "In one stratum, a category's rate is divided by the highest there. Over all strata, it is set"
-        f" against that of {audit.highest.label}, in the strata that hold both. ▼ is below four fifths.",
+        "In one set of like people, a category's rate is divided by the highest. Over all sets, it is held"
+        f" against that of {audit.highest.label}, in the sets that have both. ▼ is below four fifths.",
         Table([part.by, *columns], rows, labels=2),
         note=more(len(categories) - len(rows), "group with higher ratios", "groups with higher ratios"),
     )
     if (thinnest := min(categories, key=lambda category: category.coverage)).coverage < 1:
         share = percent(thinnest.coverage)
-        yield f"Of the rows of {thinnest.who.label}, {share} share a stratum with {audit.highest.label}."
+        yield f"Of the rows of {thinnest.who.label}, {share} have a counterpart in {audit.highest.label}."
 
 
 def _disparity(result: Metrics, part: Part, disparity: Disparity, detail: Detail) -> Iterator[Block]:
@@ -168,12 +168,12 @@ def _disparity(result: Metrics, part: Part, disparity: Disparity, detail: Detail
     ]
     yield Figure(
         f"Demographic disparity, by {part.by}",
-        "Above 0 is to a group's disadvantage. The last column averages over the strata with both results.",
+        "Above 0 is to a group's disadvantage. The last column averages over the sets with both results.",
         Table([part.by, *headings("disparity overall", f"given {', '.join(result.given)}")], rows),
         note=more(len(disparity.groups) - len(rows), "group"),
     )
     if disparity.coverage < 1:
-        yield f"The strata that hold both results have {percent(disparity.coverage)} of the rows."
+        yield f"The sets of like people with both results have {percent(disparity.coverage)} of the rows."
 
 
 def _by_stratum(part: Part) -> Figure:
@@ -186,5 +186,5 @@ def _by_stratum(part: Part) -> Figure:
         }
         rows.append([place(within.stratum), *(cells.get(group.who.key, "-") for group in part.groups)])
     table = Table([*headings("selection rate in"), *(group.who.label for group in part.groups)], rows)
-    note = more(len(part.strata) - _STRATA, "stratum with no worse gap", "strata with no worse gap")
-    return Figure(f"The strata with the clearest gaps by {part.by}", "", table, note=note)
+    note = more(len(part.strata) - _STRATA, "set with no worse gap", "sets with no worse gap")
+    return Figure(f"The sets of like people with the clearest gaps by {part.by}", "", table, note=note)

@@ -50,20 +50,22 @@ _STRATA, _HEAT_MAPS = 3, 6
 def sections(result: Metrics, detail: Detail) -> Iterator[Section]:
     parts = shown_parts(result, detail) if detail.full else result.singles[:1]
     if not detail.full:
-        yield Section("Rates", [_summary(result)] if result.positive else [])
+        yield Section("Rates", [_summary(result, detail)] if result.positive else [])
     elif not (result.score and result.score.alone):
         for part in parts:
             pairs = list(combinations(part.protected, 2))
             maps: list[Block] = [figure for pair in pairs[:_HEAT_MAPS] for figure in _heat_maps(result, pair)]
             maps += [f"The first {_HEAT_MAPS} pairs of variables are mapped."] if pairs[_HEAT_MAPS:] else []
             yield Section(f"Rates by {part.by}", [*maps, *(_charts(result, part) if result.positive else ())])
+    if detail.short:
+        return
     conflicts = (_conflicts(part.conflicts, part.by) for part in parts if part.conflicts)
     yield Section("Conflicts between criteria", [block for blocks in conflicts for block in blocks])
 
 
-def _summary(result: Metrics) -> Figure:
+def _summary(result: Metrics, detail: Detail) -> Figure:
     """Return the counts and rates of as many groups as fit a screen."""
-    outcome, shown, sample = result.outcome, _summary_groups(result), not result.basis.exact
+    outcome, shown, sample = result.outcome, _summary_groups(result, detail.rows), not result.basis.exact
     names: list[RateName] = list(SHORT_NAMES) if outcome else ["selection"]
     level = figures.interval_words(result.basis.alpha)
     columns = [*(("TP", "FN", "FP", "TN") if outcome else ("n",)), *(SHORT_NAMES[name] for name in names)]
@@ -79,24 +81,25 @@ def _summary(result: Metrics) -> Figure:
         if sample and not outcome and (rate := rates[0]):
             cells.append(f"{proportion(rate.low)} to {proportion(rate.high)}")
         rows.append([group.who.label, *cells])
-        if sample and outcome and len(shown) <= _GROUPS_WITH_INTERVALS:
+        if sample and outcome and not detail.short and len(shown) <= _GROUPS_WITH_INTERVALS:
             rows.append([f"  {level}", *("" for _ in counts), *map(_interval, rates)])
     table = Table(["group" if result.protected[1:] else result.protected[0], *columns], rows)
     return Figure("Rates", "", table, note=more(len(result.groups) - len(shown), "more group"))
 
 
-def _summary_groups(result: Metrics) -> list[Group]:
+def _summary_groups(result: Metrics, most: int) -> list[Group]:
     """Return the largest groups of each variable, and in the room left those of the whole intersection."""
     whole, shown = result.parts[result.observed].groups, list[Group]()
     gaps = [gap for criterion in result.criteria if criterion.verdict == "fails" for gap in criterion.gaps]
     named = {end.who.label for gap in gaps for end in (gap.higher, gap.lower)}
     if len(result.observed) == 1:
-        return largest_groups(whole, Detail.BRIEF.rows, named)
+        return largest_groups(whole, most, named)
+    most = min(most, _ROWS_FOR_SEVERAL)
     # A variable with few groups leaves its room to the others.
     for done, groups in enumerate(sorted((part.groups for part in result.singles), key=len)):
-        share = (_ROWS_FOR_SEVERAL - len(shown)) // (len(result.observed) - done)
+        share = (most - len(shown)) // (len(result.observed) - done)
         shown += largest_groups(groups, max(2, share), named)
-    shown += largest_groups(whole, max(0, _ROWS_FOR_SEVERAL - len(shown)), named)
+    shown += largest_groups(whole, max(0, most - len(shown)), named)
     return sorted(shown, key=result.groups.index)
 
 
@@ -162,7 +165,7 @@ def _within_strata(result: Metrics, part: Part, name: RateName) -> Figure:
     ]
     title = f"{_NAMES[name]} among people alike in {listing(result.given)}, by {part.by}"
     caption = figures.strata_caption(result.given, len(strata), len(part.strata))
-    caption += " The strata with the clearest gaps come first."
+    caption += " The sets with the clearest gaps come first."
     headings = ["All rows", *(group_words(within.stratum) for within in strata)]
     return figures.dots_figure(title, caption, part.by, headings, rows, result.basis.alpha)
 

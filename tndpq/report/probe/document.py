@@ -16,6 +16,7 @@ from tndpq.report.document import (
     Detail,
     Document,
     Figure,
+    Gist,
     Paragraph,
     Remark,
     Section,
@@ -30,22 +31,38 @@ _BRIEF_GAPS, _PREVIEWED = 4, 1_500
 
 
 def probe_document(result: Probed, detail: Detail) -> Document:
-    sections = [Section("Gaps between twins", [_gaps(result, detail), *result.caveats])]
+    sections = [
+        Section("Gaps between twins", [_gaps(result, detail), *([] if detail.short else result.caveats)])
+    ]
     if detail.full:
         sections.append(Section("Answers", [_answers(result)]))
-    sections.append(Section("Example twins", [*_examples(result, detail)]))
+    sections.append(Section("Example twins", [*_examples(result, detail)], aside=True))
     kept = [f"The answers are in {result.log}."] if result.log else []
     closing = guide.closing(result.basis, result.notes, *kept)
     closing.append(Command("To go on:", result.resume) if result.resume else f"Next: {result.advice}")
     verdict = Remark(result.summary, result.verdict)
+    gist = Gist(
+        verdict=result.verdict,
+        headline=result.summary,
+        caveats=result.caveats,
+        notes=[*result.notes, *kept],
+        limits=guide.limits(result.tolerance, result.reservations),
+        twins_only=True,
+        basis=result.basis,
+        step=Command("To go on:", result.resume) if result.resume else result.advice,
+    )
     return Document(
-        opening=[verdict, ""], sections=sections, closing=closing, guide=lambda: probe_guide(result)
+        opening=[verdict, ""],
+        sections=sections,
+        closing=closing,
+        gist=lambda: gist,
+        guide=lambda: probe_guide(result),
     )
 
 
 def _gaps(result: Probed, detail: Detail) -> Figure:
     ranked = sorted(result.gaps, key=lambda gap: (gap is not result.leading, -(gap.gap or 0)))
-    shown = ranked[: detail.rows if detail.full else _BRIEF_GAPS]
+    shown = ranked[: detail.rows if detail.full else min(detail.rows, _BRIEF_GAPS)]
     own = [] if result.rms_tolerance is None else ["people's own gaps (rms)"]
     table = Table(
         headings("outcome", "twins", "gap, points", "interval", *own), [*map(_row, shown)], labels=2
@@ -96,25 +113,34 @@ def _request(twin: Twin) -> str:
     return json.dumps(twin.request, ensure_ascii=False)
 
 
-def dry_run_document(result: DryRun) -> Document:
-    """It shows as many rounds as fit a screen, and at least one."""
-    sections, size = list[Section](), 0
-    for example in result.examples:
-        size += sum(len(_request(twin)) + 80 for twin in example.twins)
-        if not sections or size < _PREVIEWED * 2 // 3:
-            sections.append(Section("", [*_preview(example)]))
-    closing: list[Block] = [f"Note: {note}" for note in result.notes]
-    if result.variables:
-        closing.append(f"It would send these variables of the environment: {listing(result.variables)}.")
-    closing.append("Next: check that these twins differ only as you meant, and run it without --dry-run.")
-    return Document(opening=[result.headline, ""], sections=sections, closing=closing, guide=_no_page)
+def dry_run_document(result: DryRun, detail: Detail) -> Document:
+    """If short, it has the first round, with as much of each request as fits."""
+    most = _PREVIEWED * detail.rows // Detail.BRIEF.rows
+    sections = [Section("", [*_preview(own, most)]) for own in result.examples[: 1 if detail.short else None]]
+    sent = f"It would send these variables of the environment: {listing(result.variables)}."
+    caveats = [sent] if result.variables else []
+    step = "check that these twins differ only as you meant, and run it without --dry-run."
+    return Document(
+        opening=[result.headline, ""],
+        sections=sections,
+        closing=[*(f"Note: {note}" for note in result.notes), *caveats, f"Next: {step}"],
+        gist=lambda: Gist(
+            verdict="dry run",
+            headline=result.headline,
+            caveats=caveats,
+            notes=result.notes,
+            basis=None,
+            step=step,
+        ),
+        guide=_no_page,
+    )
 
 
-def _preview(example: Example) -> Iterator[Block]:
+def _preview(example: Example, most: int) -> Iterator[Block]:
     yield f"Round {example.round}, person {example.person:,}:"
     for twin in example.twins:
         text = _request(twin)
-        cut = f"{text[:_PREVIEWED]}… (--json has the rest)" if len(text) > _PREVIEWED else text
+        cut = f"{text[:most]}… (--json has the rest)" if len(text) > most else text
         yield Paragraph(f"{twin.group}: {cut}", 2, 4)
 
 

@@ -1,7 +1,7 @@
 """The document of `remedy`."""
 
 from collections.abc import Iterator
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 from tndpq.auditing.estimates import Estimate
 from tndpq.numerals import amount, percent, proportion
@@ -17,6 +17,7 @@ from tndpq.report.document import (
     Document,
     DotChart,
     Figure,
+    Gist,
     Guide,
     KeyFigures,
     LineChart,
@@ -29,17 +30,17 @@ from tndpq.report.document import (
 from tndpq.requirements.requirement import IMPACT_RATIO
 from tndpq.text import capitalised, group_words
 
-_BRIEF_GROUPS = 4
+_BRIEF_GROUPS, _COSTS = 4, 6
 _DESCRIBE = "Only the requirements are proved. The other figures just describe these rows."
 
 
 def remedy_document(result: Remedy, audit_command: str | None, detail: Detail) -> Document:
     """`audit_command` audits the repaired model, if one can."""
     closing = [joined(result.caveats), *guide.closing(result.basis, result.notes)]
-    sections = [Section("What is proved, and what it costs", [_measures(result)])]
+    sections = [Section("What is proved, and what it costs", [_measures(result, detail)])]
     if detail.full:
         sections.append(Section("The frontier", list(_frontier(result))))
-    sections.append(Section("Who gains and who loses", [_groups(result, detail)]))
+    sections.append(Section("Who gains and who loses", [_groups(result, detail)], aside=True))
     if detail.full and result.cutoffs:
         rows = [[group_words(own.group), f"{own.favourable_if} {own.cutoff!r}"] for own in result.cutoffs]
         sections.append(
@@ -53,7 +54,24 @@ def remedy_document(result: Remedy, audit_command: str | None, detail: Detail) -
             *([Command("To audit it:", audit_command)] if audit_command else []),
         ],
         conclusion="" if audit_command else result.advice,
+        gist=lambda: _gist(result, audit_command),
         guide=lambda: _guide(result),
+    )
+
+
+def _gist(result: Remedy, audit_command: str | None) -> Gist:
+    # The `let`s are the repair's own. So is the weight, or else the last filter, that splits the table.
+    basis = replace(result.basis, let=[])
+    if result.split:
+        by_weight = basis.weight and not basis.unit
+        basis = replace(basis, weight=None) if by_weight else replace(basis, where=basis.where[:-1])
+    return Gist(
+        verdict="repaired" if result.verdict == "fair" and result.step else result.verdict,
+        headline=result.headline,
+        caveats=[*filter(None, [joined(result.caveats)])],
+        notes=result.notes,
+        basis=basis,
+        step=Command("To audit it:", audit_command) if audit_command else result.advice,
     )
 
 
@@ -66,10 +84,10 @@ def _row(criterion: CriterionChange, remark: str = "") -> list[Cell]:
     return [*headings(words.title(criterion)), *figures, remark]
 
 
-def _measures(result: Remedy) -> Table:
+def _measures(result: Remedy, detail: Detail) -> Figure | Table:
     rows = [
         _row(own, f"{words.limit(own)}: {'proved' if own.verdict == 'fair' else 'not proved'}")
-        for own in result.requirements
+        for own in sorted(result.requirements, key=lambda own: own.verdict == "fair")
     ]
     figures = {
         "accuracy" if result.accuracy else "same decision": result.accuracy or result.agreement,
@@ -80,11 +98,15 @@ def _measures(result: Remedy) -> Table:
             original, repaired, constant = map(proportion if name == "AUC" else percent, astuple(own))
             rows.append([*headings(name), original, repaired, f"a constant: {constant}"])
     rows += map(_row, result.other_criteria)
-    return Table(headings("measure", "original", _after(result), "beside"), rows)
+    columns = headings("measure", "original", _after(result), "beside")
+    if not detail.short:
+        return Table(columns, rows)
+    shown = rows[: min(detail.rows, len(result.requirements) + _COSTS)]
+    return Figure("", "", Table(columns, shown), note=more(len(rows) - len(shown), "more measure"))
 
 
 def _groups(result: Remedy, detail: Detail) -> Figure:
-    shown = result.groups[: detail.rows if detail.full else _BRIEF_GROUPS]
+    shown = result.groups[: detail.rows if detail.full else min(detail.rows, _BRIEF_GROUPS)]
     rows = [
         [own.label, amount(own.n), *map(percent, (own.original, own.repaired, own.gained, own.lost))]
         for own in shown

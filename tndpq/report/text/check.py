@@ -1,17 +1,21 @@
 """The result of `check`, for a terminal."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from tndpq.checker.results import CheckedFile, CheckedStep
 from tndpq.kernel import judgments as j
 from tndpq.kernel.step import lineage
 from tndpq.messages.evidence import evidence_text
 from tndpq.report.text.file_summary import cautions, open_lines, tests_text
-from tndpq.report.text.terminal import bracketed, diagnostic
+from tndpq.report.text.terminal import HEIGHT, bracketed, folded
 from tndpq.syntax import printer
 from tndpq.text import counted
 
+Files = Sequence[tuple[CheckedFile, str]]
+"""Results, each with the name of its file."""
+
+_PATH = 40
 _STATISTICAL = (j.Trust, j.Versus, j.Excess, j.Interval, j.Posterior)
 
 
@@ -70,23 +74,22 @@ def _reported(checked: CheckedStep) -> bool:
     return asked or checked.step.rule == "sorry" or isinstance(checked.theorem.judgment, _STATISTICAL)
 
 
-def check_lines(result: CheckedFile, file: str) -> Iterator[str]:
-    for error in result.errors:
-        yield from diagnostic(error)
-        yield ""
+def reported_steps(result: CheckedFile) -> list[CheckedStep]:
+    """Return the theorems and other results of a file, or failing those its last step."""
     if result.invalid:
-        from tndpq.passwords import without_passwords
-
-        yield f"{without_passwords(file)}: invalid, so nothing in it is proved"
-        return
+        return []
     reported = [step for step in result.steps if _reported(step)]
     no_theorem = not any(step.step.theorem for step in reported)
     names = {step.name for step in (*reported, *_unreported_verdicts(result.steps, reported))}
     reported = [step for step in result.steps if step.name in names]
     if result.validity == 0 and no_theorem and result.steps[-1] not in reported[-1:]:
         reported.append(result.steps[-1])
+    return reported
+
+
+def steps_lines(result: CheckedFile, steps: Iterable[CheckedStep]) -> Iterator[str]:
     before: CheckedStep | None = None
-    for checked in reported:
+    for checked in steps:
         repeated = before is not None and len(checked.rests_on) > 1 and checked.rests_on == before.rests_on
         yield from step_lines(checked, supports=not repeated)
         if (source := checked.source) and source.file != result.summaries[0].file:
@@ -95,21 +98,83 @@ def check_lines(result: CheckedFile, file: str) -> Iterator[str]:
             yield f"  rests on the same as {before.name}"
         else:
             before = checked
+
+
+def remark_lines(result: CheckedFile) -> Iterator[str]:
+    """Yield the open questions, and how the tests share α."""
+    for summary in result.summaries:
+        yield from open_lines(summary)
+        if 0 < summary.tests.made <= summary.tests.over:
+            yield tests_text(summary.tests)
+        if (groups := summary.groups) and groups.tests.made <= groups.tests.over > 1:
+            yield f"of whole groups, {tests_text(groups.tests)}"
+
+
+def status_parts(result: CheckedFile, file: str) -> list[str]:
+    """Return whether the file is valid, and then all that keeps that from meaning "fair"."""
+    if result.invalid:
+        from tndpq.passwords import without_passwords
+
+        return [f"{without_passwords(file)}: invalid, so nothing in it is proved"]
     statuses = Counter(step.status for step in result.steps)
     parts = [f"{counted(statuses['ok'], 'step')} accepted"]
     words = {"rejected": "rejected", "blocked": "blocked by a rejected step", "hole": "resting on a hole"}
     parts += [f"{count:,} {words[status]}" for status, count in statuses.items() if status in words]
-    if reported:
-        yield ""
-    (summary,) = result.summaries
-    yield from open_lines(summary)
-    if 0 < summary.tests.made <= summary.tests.over:
-        yield tests_text(summary.tests)
-    if (groups := summary.groups) and groups.tests.made <= groups.tests.over > 1:
-        yield f"of whole groups, {tests_text(groups.tests)}"
     state = {0: "valid", 1: "rejected", 3: "incomplete"}[result.validity]
-    yield "; ".join([f"{file}: {state}, {', '.join(parts)}", *cautions(summary)])
-    if result.expects_fair and not result.errors:
+    return [f"{file}: {state}, {', '.join(parts)}", *cautions(result.summaries[0])]
+
+
+def answer_lines(result: CheckedFile) -> Iterator[str]:
+    """Yield the answer to `--expect fair`, if that was asked and every step is accepted."""
+    if result.expects_fair and not (result.errors or result.invalid):
         from tndpq.report.text.expectation import expectation_lines
 
-        yield from expectation_lines(summary)
+        yield from expectation_lines(result.summaries[0])
+
+
+def check_lines(
+    files: Files, notes: Sequence[str], verbose: bool, named: Callable[[str], str] = lambda line: line
+) -> list[str]:
+    """Return what `check` prints. Unless `verbose`, that has the `notes`. `named` respells paths."""
+    if not (verbose or files[1:] or files[0][0].errors):
+        ((result, file),) = files
+        steps = folded_lines(steps_lines(result, reported_steps(result)), named)
+        below = [*remark_lines(result), *(f"note: {note}" for note in notes), next_step(result)]
+        above = folded_lines([*verdict_lines(result, named(file)), ""], named)
+        lines = [
+            *above,
+            *steps,
+            *[""][: len(steps)],
+            *folded_lines(below, named),
+        ]
+        if len(lines) <= HEIGHT:
+            return lines
+    from tndpq.report.text.long_check import fitted_lines, verbose_lines
+
+    return [*map(named, verbose_lines(files))] if verbose else fitted_lines(files, notes, named)
+
+
+def folded_lines(lines: Iterable[str], named: Callable[[str], str]) -> list[str]:
+    indented = ((named(line), " " * (len(line) - len(line.lstrip()) + 4)) for line in lines)
+    return [part for line, rest in indented for part in folded(line, rest=rest)]
+
+
+def verdict_lines(result: CheckedFile, file: str) -> list[str]:
+    status, *rest = status_parts(result, file)
+    answer = [*answer_lines(result)]
+    if len(file) > _PATH and status.startswith(file):  # Else the verdict would leave the first line.
+        status = f"…{status[len(file) - _PATH :]}"
+    status += f"; verdict: {result.verdict}" if result.verdict and not answer else ""
+    return [*answer, status, *(f"  {caution}" for caution in rest)]
+
+
+def next_step(result: CheckedFile) -> str:
+    if result.validity:
+        return "Next: prove the steps that are left as holes."
+    if any(own.provenance.origin and not own.provenance.confirmed for own in result.summaries):
+        return "Next: make sure that this is about the model in use, with --model FILE."
+    if result.verdict == "undecided" and result.expects_fair:
+        return "Next: settle what the first lines name, and check again."
+    if result.verdict == "fair" and not result.expects_fair:
+        return "Next: add --expect fair, to see how far this `fair` reaches."
+    return "Next: see that these are the claims that you care about. `tndpq export` shows their steps."

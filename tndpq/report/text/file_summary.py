@@ -8,7 +8,7 @@ from tndpq.kernel.evidence import Scrutiny
 from tndpq.kernel.judgments import CausalClaim, Counterfactual
 from tndpq.kernel.reservations import AlphaOverspent, Untested
 from tndpq.kernel.step import Theorem
-from tndpq.messages.caveats import SAME_SIGNS, scrutiny_text
+from tndpq.messages.caveats import SAME_SIGNS
 from tndpq.numerals import in_points, significant
 from tndpq.syntax import printer
 from tndpq.text import counted, listing, name_listing
@@ -36,21 +36,15 @@ def open_lines(summary: FileSummary) -> Iterator[str]:
         yield f"open question ({where}), undecided: {question.question}"
 
 
-def file_remarks(summary: FileSummary) -> list[str]:
-    """Return what stands beside derivations that are shown apart from their file."""
-    within = 0 < summary.tests.made <= summary.tests.over
-    return [*open_lines(summary), *([tests_text(summary.tests)] if within else []), *_gaps(summary)]
-
-
 def cautions(summary: FileSummary) -> list[str]:
     """Return all that keeps "valid" from meaning "fair", for the headline."""
     bad = [*summary.unfair, *summary.worse]
     bad = sorted(bad, key=lambda theorem: not isinstance(theorem.judgment, Counterfactual))
     unfair = [f"proves {verdicts_text(bad, 2)}"] if bad else []
-    return [*unfair, *_gaps(summary), *_assumptions(summary)]
+    return [*unfair, *gaps(summary), *_assumptions(summary)]
 
 
-def _gaps(summary: FileSummary) -> list[str]:
+def gaps(summary: FileSummary) -> list[str]:
     remarks = []
     if summary.open:
         remarks.append(f"undecided: {counted(len(summary.open), 'question')} left open")
@@ -120,6 +114,8 @@ def _assumptions(summary: FileSummary) -> Iterator[str]:
             scrutinies = tested.setdefault(theorem_assumption(theorem, summary.theory), [])
             scrutinies += filter(None, [theorem.evidence.scrutiny])
     for assumption, scrutinies in tested.items():
+        from tndpq.messages.scrutiny import scrutiny_text
+
         weakest = max(
             scrutinies, key=lambda scrutiny: (scrutiny.untested, scrutiny.missed or 0), default=None
         )

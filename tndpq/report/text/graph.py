@@ -1,5 +1,6 @@
 """Answers about a graph, as lines for a terminal."""
 
+from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import TYPE_CHECKING
@@ -9,7 +10,9 @@ from tndpq.graphs.independences import Testable
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Cause
 from tndpq.numerals import amount, p_value, significant
-from tndpq.report.text.terminal import table
+from tndpq.report.text.columns import table
+from tndpq.report.text.frame import Frame
+from tndpq.report.text.terminal import folded
 from tndpq.syntax.printer import name, names, nodes, relations
 from tndpq.text import counted, listing
 
@@ -149,26 +152,43 @@ def _listed(variables: tuple[str, ...]) -> str:
     return listing(list(map(name, variables)))
 
 
-def independences_lines(answer: "IndependencesAnswer") -> list[str]:
-    listed = answer.independences
-    if not listed and not answer.capped:
-        lines = ["Nothing testable: the graph implies no independence among its observed variables."]
-    elif answer.trial is None:
-        lines = [f"The graph implies {counted(len(listed), 'independence')} among its observed variables:"]
-        lines += [f"  {_statement(entry.independence)}" for entry in listed]
-    else:
-        results = [(entry.result, entry.independence) for entry in listed if entry.result]
-        results.sort(key=lambda pair: (_ORDER.index(pair[0].status), pair[0].p_value or 0))
-        rows = [
-            (f"  {result.status}", _statement(independence), _detail(result))
-            for result, independence in results
+def independences_lines(answer: "IndependencesAnswer", verbose: bool) -> list[str]:
+    """Return the list, or its test against a table: unless `verbose`, on one screen."""
+    listed, trial = answer.independences, answer.trial
+    results = [(entry.result, entry.independence) for entry in listed if entry.result]
+    results.sort(key=lambda pair: (_ORDER.index(pair[0].status), pair[0].p_value or 0))
+    rows = [
+        (f"  {result.status}", _statement(independence), _detail(result)) for result, independence in results
+    ]
+    closing = [f"The list is capped at {amount(len(listed))}: the graph may imply more."] * answer.capped
+    closing += [f"{trial.rows_in_words}."] if trial else []
+    nothing = "Nothing testable: the graph implies no independence among its observed variables."
+    if trial is None:
+        implied = f"The graph implies {counted(len(listed), 'independence')} among its observed variables:"
+        return [
+            implied if listed or answer.capped else nothing,
+            *(f"  {_statement(entry.independence)}" for entry in listed),
+            *closing,
         ]
-        lines = [_summary(answer.trial), *table(rows, left=3)]
-    if answer.capped:
-        lines.append(f"The list is capped at {amount(len(listed))}: the graph may imply more.")
-    if answer.trial:
-        lines.append(answer.trial.rows_in_words + ".")
-    return lines
+    summary = _summary(trial) if listed or answer.capped else nothing
+    if verbose:
+        return [summary, *table(rows, left=3), *closing]
+
+    def worst(most: int) -> list[str]:
+        left = Counter(result.status for result, _ in results[most:])
+        kinds = ", ".join(f"{count:,} {status}" for status, count in left.items())
+        shown = [line for row in table(rows[:most], left=3) for line in folded(row, rest=" " * 15)]
+        return [*shown, *([f"… and {left.total():,} more ({kinds}), which --verbose shows."] if left else [])]
+
+    step = "Next: have someone who knows the field check the graph, since no table can prove it."
+    if trial.refuted:
+        step = "Next: add an edge or a hidden cause between the variables of the first line, and test again."
+    frame = Frame(
+        verdict=folded(summary),
+        notes=[folded(f"Note: {note}") for note in trial.notes],
+        ending=[*map(folded, closing), [step]],
+    )
+    return frame.filled(worst(frame.rows(worst)))
 
 
 def _summary(trial: "TableTrial") -> str:

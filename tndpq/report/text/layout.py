@@ -1,6 +1,6 @@
 """A brief document as lines for a terminal."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 
 from tndpq.report.document import (
@@ -16,41 +16,46 @@ from tndpq.report.document import (
     Remark,
     Table,
 )
-from tndpq.report.text.terminal import WIDTH, signalled, table, width, wrapped
+from tndpq.report.text.columns import table
+from tndpq.report.text.terminal import WIDTH, signalled, width, wrapped
 from tndpq.text import printable
 
 _MARGIN = len("UNDECIDED  ")
 _NARROWEST_TEXT = 16
 
 
-def lines(document: Document) -> Iterator[str]:
-    """Yield the document's lines, never two blank ones together."""
+def lines(document: Document) -> list[str]:
+    """Return what `--verbose` prints."""
     blocks = [*document.opening]
     for section in document.sections:
         blocks += [*section.blocks, ""] if section.blocks else []
     blocks += [*document.closing, *filter(None, [document.conclusion])]
-    every = (printable(line) for block in without_charts(blocks) for line in _block_lines(block))
-    for filled, run in groupby(every, bool):
-        yield from run if filled else [""]
+    return spaced(printable(line) for block in without_charts(blocks) for line in block_lines(block))
 
 
-def _block_lines(block: Block) -> Iterator[str]:
+def spaced(lines: Iterable[str]) -> list[str]:
+    """Return the lines with no blank one at either end, and never two together."""
+    runs = ([*run] for filled, run in groupby(lines, bool) if filled)
+    return [line for run in runs for line in ("", *run)][1:]
+
+
+def block_lines(block: Block, wrap: Callable[[str, str, str], list[str]] = wrapped) -> Iterator[str]:
     match block:
         case str():
-            yield from wrapped(block, rest="  ")
+            yield from wrap(block, "", "  ")
         case Paragraph():
-            yield from wrapped(block.text, " " * block.first, " " * block.rest)
+            yield from wrap(block.text, " " * block.first, " " * block.rest)
         case Remark():
-            first, *rest = wrapped(f"{block.verdict.upper():{_MARGIN}}{block.text}", rest=" " * _MARGIN)
+            first, *rest = wrap(block.text, block.verdict.upper().ljust(_MARGIN), " " * _MARGIN)
             yield from (signalled(block.verdict.upper(), first), *rest)
         case Command():
             yield f"{block.lead} {block.command}"
         case Card():
             yield from [""] if block.summary else []
             verdict, title = block.verdict.upper(), printable(block.title)
-            yield signalled(verdict, f"{verdict:<9} {title}") if verdict else title
-            yield from wrapped(block.summary, "  ", "  ") if block.summary else []
-            yield from (line for sentence in block.details for line in wrapped(sentence, "  - ", "    "))
+            yield from [signalled(verdict, f"{verdict:<9} {title}")] if verdict else wrap(title, "", "")
+            yield from wrap(block.summary, "  ", "  ") if block.summary else []
+            yield from (line for sentence in block.details for line in wrap(sentence, "  - ", "    "))
         case Table():
             rows, left = text_rows(block)
             rows = _fitted(rows, left)

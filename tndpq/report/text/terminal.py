@@ -4,11 +4,9 @@ import textwrap
 import unicodedata
 from collections.abc import Sequence
 
-from tndpq.errors import Diagnostic
 from tndpq.text import printable
 
-WIDTH = 100
-_SOURCE_WIDTH = 160
+WIDTH, HEIGHT = 100, 25
 
 
 class Signalled(str):
@@ -37,41 +35,15 @@ def wrapped(text: str, first: str = "", rest: str = "", room: int = WIDTH) -> li
     return wrapper.wrap(printable(text)) or [""]
 
 
+def folded(text: str, first: str = "", rest: str = "  ") -> list[str]:
+    """Return the text in lines that all fit the width, whatever the length of its words or its letters."""
+    for room in range(WIDTH, 0, -10):
+        lines = textwrap.TextWrapper(room, first, rest, break_on_hyphens=False).wrap(printable(text)) or [""]
+        if max(map(width, lines)) <= WIDTH:
+            break
+    return [signalled(text.signal, lines[0]), *lines[1:]] if isinstance(text, Signalled) else lines
+
+
 def bracketed(remarks: Sequence[str]) -> str:
     """Return what follows a judgment on its line, if anything."""
     return f"  [{'; '.join(remarks)}]" if remarks else ""
-
-
-def table(rows: Sequence[Sequence[str]], left: int = 1) -> list[str]:
-    """Return aligned columns: the first `left` flush left, the rest flush right."""
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
-
-    def padded(index: int, cell: str) -> str:
-        gap = " " * (widths[index] - width(cell))
-        return cell + gap if index < left else gap + cell
-
-    return ["  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in cells]
-
-
-def diagnostic(problem: Diagnostic) -> list[str]:
-    """Return an error with its source underlined."""
-    signal, lines, margin = f"error[{problem.code}]", list[str](), "  "
-    if place := problem.place:
-        margin = " " * (len(str(place.line)) + 2)
-        lines.append(f"{margin[1:]}--> {place.file}:{place.line}:{place.column}")
-        if place.source:
-            source, start = place.source.replace("\t", " "), place.column - 1
-            cut = max(0, start - _SOURCE_WIDTH // 2) if len(source) > _SOURCE_WIDTH else 0
-            end = cut + _SOURCE_WIDTH
-            before = ("…" if cut else "") + source[cut:start]
-            marked = source[start : min(start + place.width, end)]
-            lines += [
-                f"{margin}|",
-                f" {place.line} | {before}{source[start:end]}{'…' if len(source) > end else ''}",
-                f"{margin}| {' ' * width(printable(before))}{'^' * max(1, width(printable(marked)))}",
-            ]
-    lines += [f"{margin}= note: {note}" for note in problem.notes]
-    if problem.help:
-        lines.append(f"{margin}= help: {problem.help}")
-    return [signalled(signal, printable(f"{signal}: {problem.message}")), *map(printable, lines)]

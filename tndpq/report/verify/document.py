@@ -14,6 +14,7 @@ from tndpq.report.slices import slice_blocks
 from tndpq.report.verify.figures import picture_sections
 from tndpq.report.verify.findings import finding_sentences, input_paragraphs, marks
 from tndpq.report.verify.guide import WORST_FIRST, all_notes, verify_guide
+from tndpq.report.verify.short import short_sections, verify_gist
 from tndpq.report.verify.twins import model_sentences
 from tndpq.text import counted, crossed, listing
 
@@ -29,7 +30,20 @@ _GROUPS_PASSED = (
 
 
 def verify_document(result: Verification, detail: Detail, pictures: Pictures | None = None) -> Document:
-    """Return the document, with the `pictures` if they were counted. With a model, twins or groups lead."""
+    """Return the document, with the `pictures` if they were counted."""
+    rests_on = Paragraph(f"Rests on {'; '.join(_rests_on(result))}.")
+    return Document(
+        opening=[Paragraph(f"Target {result.target}: {result.basis.rows_in_words}.")],
+        sections=[*short_sections(result, detail)] if detail.short else _sections(result, detail, pictures),
+        closing=closing(result.basis, all_notes(result), rests_on),
+        conclusion=_conclusion(result),
+        gist=lambda: verify_gist(result),
+        guide=lambda: verify_guide(result, pictures),
+    )
+
+
+def _sections(result: Verification, detail: Detail, pictures: Pictures | None) -> list[Section]:
+    """With a model, twins or groups lead."""
     title = "Twins" if result.model else "Findings over all rows" if result.by else "Findings"
     sections = _findings(result, title, [_comparison(result)], "twins" if result.model else "", detail)
     sections += membership_sections((finding.membership for finding in result.findings), detail)
@@ -42,14 +56,7 @@ def verify_document(result: Verification, detail: Detail, pictures: Pictures | N
             sections, figures = [*theirs, *sections], [*their_figures, *figures]
         elif detail.full or groups.compared.slices or not groups.passed:
             sections, figures = [*sections, *theirs], [*figures, *their_figures]
-    rests_on = Paragraph(f"Rests on {'; '.join(_rests_on(result))}.")
-    return Document(
-        opening=[Paragraph(f"Target {result.target}: {result.basis.rows_in_words}.")],
-        sections=[*sections, Section("What the classifier reads", [*input_paragraphs(result)]), *figures],
-        closing=closing(result.basis, all_notes(result), rests_on),
-        conclusion=_conclusion(result),
-        guide=lambda: verify_guide(result, pictures),
-    )
+    return [*sections, Section("What the classifier reads", [*input_paragraphs(result)]), *figures]
 
 
 def _groups(groups: GroupComparison, detail: Detail) -> list[Section]:

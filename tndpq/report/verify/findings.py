@@ -61,7 +61,7 @@ def _rate_sentences(finding: Finding, target: str) -> Iterator[str]:
     if finding.average:
         yield _mean_gap_sentence(finding.average, target)
     if finding.verdict == "unfair" and effect and not cells and finding.rule != "adjusted":
-        yield "No cell has enough rows to show it alone; the evidence is pooled over the strata."
+        yield "No one set of people who are alike is large enough to show it; all sets together do."
     if finding.given and not finding.assumed and finding.rule != "adjusted":
         yield f"Coverage: {percent(finding.coverage)} of the rows have a counterpart in another group."
     if finding.adjusted:
@@ -72,7 +72,7 @@ def _effect_sentence(effect: results.AverageGap, target: str) -> str:
     size = f"{in_points(effect.gap)} points"
     if effect.low != effect.high:
         size += f" (interval {in_points(effect.low)} to {in_points(effect.high)})"
-    over = f", on average over {amount(effect.strata)} strata" if effect.strata > 1 else ""
+    over = f", on average over {amount(effect.strata)} sets of like people" if effect.strata > 1 else ""
     higher, lower = group_words(effect.higher), group_words(effect.lower)
     return f"The rate of {target} {effect.value} is {size} higher for {higher} than for {lower}{over}."
 

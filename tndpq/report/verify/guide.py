@@ -102,7 +102,7 @@ def _cautions(result: Verification) -> Iterator[str]:
     if any(finding.p_value is not None for finding in result.findings):
         yield "p is how often chance alone would give so large a gap; 3e-06 is 3 in a million."
     if result.given and not result.model:
-        yield f"A stratum is a set of people with the same {listing(result.given)}."
+        yield f"People count as alike if they have the same {listing(result.given)}."
 
 
 def _question(result: Verification) -> str:
