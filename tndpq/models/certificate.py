@@ -3,9 +3,10 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from pathlib import Path
-from typing import Protocol, cast
+from typing import cast
 
 import numpy as np
 
@@ -29,9 +30,15 @@ from tndpq.syntax.statements import Declaration, GroupsLine, Handed, ModelLine, 
 Files = dict[Path, str | bytes]
 
 
-class GroupsProof(Protocol):
-    def certificate(self, main: Path) -> tuple[Files, GroupsLine]:
-        """Return the files to write beside the `main` certificate, and its line that names them."""
+@dataclass(frozen=True)
+class GroupsProof:
+    """The proof about whole groups that a model's certificate names. `files` takes its path.
+
+    If it proves no `fair` but screens the groups, their gaps are `within` so much.
+    """
+
+    files: Callable[[Path], Files]
+    within: Fraction | None = None
 
 
 def model_certificate(
@@ -47,7 +54,9 @@ def model_certificate(
     if isinstance(groups, Diagnostic):
         about_groups.append(cast(Declaration, OpenLine(Fairness(True, request.protected))))
     elif groups:
-        files, groups_line = groups.certificate(path)
+        files = groups.files(beside := path.with_name(f"{path.stem}.groups.tndpq"))
+        files[beside] = text = str(files[beside]).encode(errors="backslashreplace")
+        groups_line = GroupsLine(beside.name, hashlib.sha256(text).hexdigest(), groups.within)
         about_groups.append(groups_line)
     elif "groups" in request.waived:
         about_groups.append(Waive(("groups",)))

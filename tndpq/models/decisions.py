@@ -1,6 +1,5 @@
 """A table with a model's decisions as further columns, for every audit that reads decisions."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,9 +11,12 @@ from tndpq import limits
 from tndpq.auditing.request import Request
 from tndpq.auditing.verify import Audit, audit_table
 from tndpq.errors import TndpqError
+from tndpq.kernel.context import Names
+from tndpq.kernel.values import Value
 from tndpq.models.asking.answers import WHOLE, Answers
 from tndpq.models.asking.queries import ask_twins, row_answers
 from tndpq.models.loading.load import GivenModel, load_model
+from tndpq.models.loading.model import Model
 from tndpq.models.preparation.categories import probe_categories
 from tndpq.models.preparation.classes import ClassUse, require_named_classes
 from tndpq.models.preparation.inputs import ColumnRoles
@@ -36,6 +38,9 @@ from tndpq.tables.engines.frames.grouping import open_frame
 from tndpq.tables.engines.raw import RawColumn, RawTable, TooManyRows, too_many_rows
 from tndpq.tables.notes import Remark
 
+Answered = tuple[PreparedInputs, Answers]
+"""A model's inputs, and its answers by row."""
+
 
 @dataclass(frozen=True)
 class ModelDecisions:
@@ -49,8 +54,7 @@ class ModelDecisions:
     """Comments that name the models in a certificate, in the form that `check` reads."""
     reads: Mapping[str, tuple[str, ...]]
     """For each model, the inputs that it is handed, less any that it is seen to drop."""
-    answers: Mapping[str, tuple[PreparedInputs, Answers]]
-    """For each model, its inputs and its answers by row."""
+    answers: Mapping[str, Answered]
 
 
 def with_decisions(
@@ -59,52 +63,60 @@ def with_decisions(
     spec: TableSpec,
     *,
     scores: Mapping[str, str] | None = None,
-    inputs: tuple[str, ...] | None = None,
+    inputs: Names | None = None,
     trust: Sequence[str] = (),
-    protected: tuple[str, ...] = (),
+    protected: Names = (),
     use: ClassUse | None = None,
-    answered: Mapping[str, tuple[PreparedInputs, Answers]] | None = None,
 ) -> ModelDecisions:
-    """Return the table with a column named after each of the `models`: its label, or a regression's number.
-
-    `scores` names, for some of them, a column for the probability of the second class. It may be the
-    same name, for the score alone. A new column replaces the table's own of that name. Rows that `where`
-    leaves out are not asked about. Nor is a model that has `answered` already.
-    """
-    data, scores, answered = in_memory(data), scores or {}, dict(answered or {})
-    before = before_answers(spec, [*models, *scores.values()])
-    columns, reads = dict[str, Any](), dict[str, tuple[str, ...]]()
-    titles, remarks, notes, unknown = list[str](), list[str](), list[str](), list[str]()
-    labelled = dict[str, tuple[PreparedInputs, Answers]]()
+    """Load and ask the `models`, and return their `decisions_of`. Rows that `where` drops are not asked."""
+    scores, answered = scores or {}, dict[str, Answered]()
+    data, before = in_memory(data), before_answers(spec, [*models, *scores.values()])
     for name, given in models.items():
-        if name not in answered:
-            classes = spec.ranges.get(name, ()) if scores.get(name) != name else ()
-            model = load_model(given, trust).with_class_names(classes)
-            prepared = prepare_inputs(data, model, before, ColumnRoles(name, inputs=inputs))
-            answered[name] = prepared, row_answers(model, prepared.twins, ask_twins(model, prepared.twins))
-        prepared, answers = answered[name]
-        model, twins, roles = prepared.model, prepared.twins, prepared.twins.roles
+        model = load_model(given, trust).with_class_names(declared_classes(spec, name, scores))
+        prepared, _ = answered[name] = ask_rows(data, model, before, ColumnRoles(name, inputs=inputs))
         if not prepared.scanner.source.keeps_order:  # Each model must be asked about the same rows.
             data = prepared.scanner.source
-        if scores.get(name) != name:
-            labelled[name] = prepared, answers
+    return decisions_of(answered, scores, protected, use or ClassUse())
+
+
+def declared_classes(spec: TableSpec, name: str, scores: Mapping[str, str]) -> Sequence[Value]:
+    """Return the values that are declared for a model's answer, unless that is its score."""
+    return () if scores.get(name) == name else spec.ranges.get(name, ())
+
+
+def ask_rows(data: Any, model: Model, spec: TableSpec, roles: ColumnRoles) -> Answered:
+    prepared = prepare_inputs(data, model, spec, roles)
+    return prepared, row_answers(model, prepared.twins, ask_twins(model, prepared.twins))
+
+
+def decisions_of(
+    answered: Mapping[str, Answered], scores: Mapping[str, str], protected: Names, use: ClassUse
+) -> ModelDecisions:
+    """Return the table with a column named after each model: its label, or a regression's number.
+
+    `scores` names, for some of them, a column for the probability of the second class. It may be the
+    same name, for the score alone. A new column replaces the table's own of that name.
+    """
+    columns, reads, notes, unknown = dict[str, Any](), dict[str, Names](), list[str](), list[str]()
+    labelled = {name: own for name, own in answered.items() if scores.get(name) != name}
+    for name, (prepared, answers) in answered.items():
+        model, twins, roles = prepared.model, prepared.twins, prepared.twins.roles
+        if name in labelled:
             columns[name] = _decisions(answers)
         if name in scores:
             columns[scores[name]] = _scores(answers, model.name)
         reads[name] = tuple(roles.read) or roles.inputs
-        categories = probe_categories(prepared, protected)
-        unknown += [unseen.sentence() for unseen in categories.unseen]
+        unknown += [unseen.sentence() for unseen in probe_categories(prepared, protected).unseen]
         notes += [*model.remarks, *roles.notes, *spelling_notes(twins.rows)]
-        titles.append(model.name if isinstance(given, str | os.PathLike) else f"the model {model.name}")
-        pin = f", sha256 {model.sha256}" if model.sha256 else ""
-        remarks.append(f"Model: {model.name}{pin} ({model.kind}).")
     for name, (own, answers) in labelled.items():
         others = (theirs for other, (_, theirs) in labelled.items() if other != name)
         rivals = [value for theirs in others for value in theirs.classes or theirs.label_values]
-        require_named_classes(own, name, answers, use or ClassUse(), rivals)
+        require_named_classes(own, name, answers, use, rivals)
+    models = [own.model for own, _ in answered.values()]
+    titles = (model.name if model.sha256 else f"the model {model.name}" for model in models)
     table = decision_table(prepared, columns, f"the decisions of {' and '.join(titles)}", unknown)
     table.notes += map(Remark, dict.fromkeys([*unknown, *notes]))
-    return ModelDecisions(table, remarks, reads, answered)
+    return ModelDecisions(table, [model.citation for model in models], reads, answered)
 
 
 def audit_counterfactually(

@@ -7,7 +7,6 @@ number of more than 10 values is cut into three to five bands. Values that the m
 question undecided if over 1% of the rows have one.
 """
 
-import hashlib
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
@@ -36,6 +35,7 @@ from tndpq.kernel.table.reservations import GapShown, GroupsLeftOpen
 from tndpq.kernel.values import Value
 from tndpq.messages.reservations import reports
 from tndpq.models.asking.answers import WHOLE
+from tndpq.models.certificate import GroupsProof
 from tndpq.models.comparisons import QueriedModel, number_value
 from tndpq.models.decisions import decision_table, label_texts, numeral, texts
 from tndpq.models.preparation.categories import KnownCategories
@@ -44,7 +44,6 @@ from tndpq.models.preparation.rows import Rows
 from tndpq.numerals import significant
 from tndpq.progress import working
 from tndpq.prose import Prose, prose
-from tndpq.syntax.statements import GroupsLine
 from tndpq.table_spec import Bins, Let, ProbabilityColumn, TableSpec, columns_read
 from tndpq.tables import Counts, open_table
 from tndpq.text import group_words, unused
@@ -109,15 +108,15 @@ class GroupAudit:
             compared, self.passed, room, [*dict.fromkeys(reservations)], caveats, bool(self.scale)
         )
 
-    def certificate(self, main: Path) -> tuple[dict[Path, str | bytes], GroupsLine]:
-        """Return the files to write beside the `main` certificate, and its line that names them."""
-        path, audit, within = main.with_name(f"{main.stem}.groups.tndpq"), self.audit, None
+    def proof(self, main: Path) -> GroupsProof:
+        """Return the proof that the `main` certificate names."""
+        audit, within = self.audit, None
         remarks = [f"Whole groups under the decisions of the model in {main.name}.", *audit.asides]
-        files = certificate_files(audit.auditor, path, remarks, audit.open_questions())
-        text = str(files[path]).encode(errors="backslashreplace")
         if self.screening and self.passed:
             within = min(Fraction(ceil(100 * self.screening.room), 100), max(WIDE, audit.request.tolerance))
-        return files, GroupsLine(path.name, hashlib.sha256(text).hexdigest(), within)
+        return GroupsProof(
+            lambda path: certificate_files(audit.auditor, path, remarks, audit.open_questions()), within
+        )
 
 
 @working("Comparing whole groups")

@@ -20,7 +20,7 @@ from tndpq.auditing.verify import Audit
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.models import headline
 from tndpq.models.audit import audit_twins
-from tndpq.models.certificate import Files, model_certificate
+from tndpq.models.certificate import Files, GroupsProof, model_certificate
 from tndpq.models.comparisons import query_twins
 from tndpq.models.evidence import Evidence, evidence_without_table, gather_evidence
 from tndpq.models.groups import GroupAudit, audit_groups
@@ -59,13 +59,15 @@ class ModelAudit:
         of_groups = pictures(self.groups.audit) if isinstance(self.groups, GroupAudit) else None
         return replace(pictures(self.twins), groups=of_groups)
 
-    def certificate(self, path: Path, remarks: Sequence[str]) -> Files:
-        return model_certificate(self.evidence, self.twins.findings, self.groups, path, remarks)
+    def certificate(self, path: Path, remarks: Sequence[str], groups: GroupsProof | None = None) -> Files:
+        """Return the files to write. `groups` is a proof about whole groups that was made elsewhere."""
+        own = self.groups.proof(path) if isinstance(self.groups, GroupAudit) else self.groups
+        return model_certificate(self.evidence, self.twins.findings, groups or own, path, remarks)
 
 
 @working("Auditing the model")
 def audit_model(
-    data: Any, given: GivenModel, spec: TableSpec, request: Request, alpha_given: bool
+    data: Any, given: GivenModel, spec: TableSpec, request: Request, alpha_given: bool = False
 ) -> ModelAudit:
     """Audit twins, and with a table whole groups too. `spec` has no target, since the model supplies it."""
     require_no_probabilities(spec)
@@ -80,8 +82,7 @@ def audit_model(
     if request.points:  # Like any other numbers, points are bounded over every input.
         texts = {value.written for values in ranges.values() for value in values}
         model, twin_request = in_points(model, request.points, texts), replace(twin_request, everywhere=True)
-    # Twins take every row as it is, and their answers are exact.
-    twin_spec = replace(spec, ranges=ranges, unit=None, looks=1, waived=frozenset())
+    twin_spec = for_twins(replace(spec, ranges=ranges))
 
     if data is None:
         evidence = evidence_without_table(model, twin_spec, twin_request)
@@ -95,6 +96,11 @@ def audit_model(
     elif alpha_given:
         twins.notes.append(prose("a model's answers are exact, so ", option("--alpha"), " plays no part"))
     return ModelAudit(evidence, twin_spec, twins, groups)
+
+
+def for_twins(spec: TableSpec) -> TableSpec:
+    """Return the spec under which twins are compared: they take every row as it is, and answers are exact."""
+    return replace(spec, unit=None, looks=1, waived=frozenset())
 
 
 def _require_no_table_flag(spec: TableSpec, request: Request) -> None:

@@ -6,7 +6,6 @@
 4. If the model read the group, prove that its saved file no longer does.
 """
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -18,7 +17,7 @@ from tndpq.auditing.basis import Basis, basis, exact_basis
 from tndpq.auditing.certificate import certificate_files
 from tndpq.auditing.options import TableOptions
 from tndpq.errors import TndpqError
-from tndpq.models.certificate import Files, model_certificate
+from tndpq.models.certificate import Files, GroupsProof
 from tndpq.models.loading.load import load_model
 from tndpq.models.preparation.prepared_inputs import PreparedInputs
 from tndpq.observational.study.request import MetricsRequest
@@ -40,7 +39,6 @@ from tndpq.repairs.samples import Classifier, Sample, read_sample, split, thinne
 from tndpq.repairs.search import choose
 from tndpq.requirements.requirement import TWINS, Requirement
 from tndpq.syntax import printer
-from tndpq.syntax.statements import GroupsLine
 from tndpq.table_spec import READ_OPTIONS, Comparison, source_columns
 from tndpq.text import plain, unused
 
@@ -266,36 +264,23 @@ class Repairer:
     def certificate(self, path: Path) -> Files:
         """Return the files: the twins' proof, which then names that of whole groups, or either alone."""
         if self._twins:
-            groups = _GroupsProof(self) if self._choice.attempt else None
-            return model_certificate(
-                self._twins.audit.evidence, self._twins.audit.twins.findings, groups, path, []
-            )
-        return self.groups_certificate(path)
+            groups = GroupsProof(self._groups_certificate) if self._choice.attempt else None
+            return self._twins.audit.certificate(path, [], groups)
+        return self._groups_certificate(path)
 
-    def groups_certificate(self, path: Path) -> Files:
+    def _groups_certificate(self, path: Path) -> Files:
         attempt, proving, repair = self._choice.attempt, self._proving, self.repair
         assert attempt
         favourable = proving.flag.label(proving.study.favours_positive)
         remarks = [f"Each step is one classifier of the path, and is true where it gives {favourable}."]
         if repair and repair.model and repair.model.sha256:
-            remarks.append(f"Model: {repair.model.name}, sha256 {repair.model.sha256} ({repair.model.kind}).")
+            remarks.append(repair.model.citation)
         remarks += (words.cutoff_remark(cutoff) for cutoff in (repair.cutoffs if repair else ()))
         kept = {step.claim for step in attempt.auditor.steps.values()}
         left_open = [
             (claim, f"Not shown: {name}") for claim, name in self._claims.items() if claim not in kept
         ]
         return certificate_files(attempt.auditor, path, remarks, left_open)
-
-
-@dataclass(frozen=True)
-class _GroupsProof:
-    repairer: Repairer
-
-    def certificate(self, main: Path) -> tuple[Files, GroupsLine]:
-        path = main.with_name(f"{main.stem}.groups.tndpq")
-        files = self.repairer.groups_certificate(path)
-        files[path] = text = str(files[path]).encode()
-        return files, GroupsLine(path.name, hashlib.sha256(text).hexdigest(), None)
 
 
 def _alike_files(one: Any, other: Any) -> bool:

@@ -35,8 +35,8 @@ def prove_blind(
     data, domain = (None, TableSpec(ranges=ranges)) if alone else (prepared.data, spec)
     # A model that cannot be translated can only be asked about rows, unless the file says `everywhere`.
     with nullcontext() if everywhere else suppress(TndpqError):
-        audit = audit_model(data, model, domain, replace(request, everywhere=True), alpha_given=False)
+        audit = audit_model(data, model, domain, replace(request, everywhere=True))
         if (result := audit.of_twins(None, None)).verdict != "undecided" or everywhere:
             return BlindnessProof(audit, result, result.verdict != "undecided")
-    audit = audit_model(prepared.data, model, spec, request, alpha_given=False)
+    audit = audit_model(prepared.data, model, spec, request)
     return BlindnessProof(audit, audit.of_twins(None, None), False)

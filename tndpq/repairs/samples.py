@@ -11,13 +11,12 @@ from tndpq.auditing.options import TableOptions
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import Context
 from tndpq.kernel.values import Key
-from tndpq.models.asking.queries import BATCH, ask_twins, row_answers
-from tndpq.models.decisions import before_answers, with_decisions
+from tndpq.models.asking.queries import BATCH
+from tndpq.models.decisions import ask_rows, before_answers, decisions_of
 from tndpq.models.loading.model import Model
 from tndpq.models.preparation.classes import ClassUse
 from tndpq.models.preparation.inputs import ColumnRoles
-from tndpq.models.preparation.prepared_inputs import PreparedInputs, prepare_inputs
-from tndpq.models.preparation.rows import in_memory
+from tndpq.models.preparation.prepared_inputs import PreparedInputs
 from tndpq.observational.study.opening import Study, open_study
 from tndpq.observational.study.request import MetricsRequest
 from tndpq.observational.study.sides import Sides
@@ -126,10 +125,12 @@ def read_sample(
         message = "`where` reads the classifier's answer, so each repair would be tested on other people"
         raise TndpqError("usage", message, "choose the rows by other columns")
     if classifier.model:
-        data, label = in_memory(data), classifier.score if classifier.rule else target
-        roles = ColumnRoles(str(label), protected_columns(spec, request) * with_twins, (), classifier.inputs)
-        prepared = prepare_inputs(data, classifier.model, before_answers(spec, answers), roles)
-        data = _with_answers(prepared, spec, request, classifier.score, str(label))
+        label = str(classifier.score if classifier.rule else target)
+        roles = ColumnRoles(label, protected_columns(spec, request) * with_twins, (), classifier.inputs)
+        prepared, _ = answered = ask_rows(data, classifier.model, before_answers(spec, answers), roles)
+        scores = {label: classifier.score} if classifier.score else {}
+        use = ClassUse.of(request.outcome, request.favourable)
+        data = decisions_of({label: answered}, scores, request.protected, use).table
     study = open_study(data, request, options)
     if study.flag is None or study.by_probability or request.target.variables[1:]:
         advice = 'name one column with two values, and the one that people want: favourable = "yes"'
@@ -153,22 +154,6 @@ def read_sample(
 def protected_columns(spec: TableSpec, request: MetricsRequest) -> tuple[str, ...]:
     """Return the columns that the protected variables are, or are defined from."""
     return tuple({column: None for name in request.protected for column in source_columns(spec, name)})
-
-
-def _with_answers(
-    prepared: PreparedInputs, spec: TableSpec, request: MetricsRequest, score: str | None, label: str
-) -> Any:
-    model, twins, outcome = prepared.model, prepared.twins, request.outcome
-    use = ClassUse(outcome.variable, outcome.event) if outcome else ClassUse()
-    return with_decisions(
-        prepared.data,
-        {label: model},
-        spec,
-        scores={label: score} if score else None,
-        protected=request.protected,
-        use=replace(use, favourable=request.favourable),
-        answered={label: (prepared, row_answers(model, twins, ask_twins(model, twins)))},
-    ).table
 
 
 def split(sample: Sample) -> tuple[Sample, Sample]:

@@ -1,6 +1,5 @@
 """The audit of some requirements: questions of `metrics` at one α, and those of twins, which need none."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,7 +17,6 @@ from tndpq.prose import joined, prose
 from tndpq.requirements import words
 from tndpq.requirements.requirement import TWINS, Requirement
 from tndpq.requirements.results import WORST_FIRST, AuditFindings, RequirementResult, TwinShares, worst
-from tndpq.syntax.statements import GroupsLine
 from tndpq.text import listing
 
 if TYPE_CHECKING:
@@ -26,20 +24,6 @@ if TYPE_CHECKING:
 
 Files = dict[Path, str | bytes]
 _GAPS = 4
-
-
-@dataclass(frozen=True)
-class _GroupsProof:
-    """The requirements of whole groups, as the file that a model's certificate names."""
-
-    analysis: Analysis
-    remarks: Sequence[str]
-
-    def certificate(self, main: Path) -> tuple[Files, GroupsLine]:
-        path = main.with_name(f"{main.stem}.groups.tndpq")
-        files = metrics_certificate(self.analysis, path, self.remarks)
-        text = str(files[path]).encode(errors="backslashreplace")
-        return files, GroupsLine(path.name, hashlib.sha256(text).hexdigest(), None)
 
 
 @dataclass(frozen=True)
@@ -104,11 +88,12 @@ class RequirementsAudit:
         if not (asked and asked.twins):
             assert analysis
             return metrics_certificate(analysis, path, of_groups)
-        from tndpq.models.certificate import model_certificate
+        from tndpq.models.certificate import GroupsProof
 
-        groups = _GroupsProof(analysis, of_groups) if analysis and analysis.study.request.required else None
-        twins = asked.twins
-        return model_certificate(twins.evidence, twins.twins.findings, groups, path, [*of_twins, *remarks])
+        groups = None
+        if analysis and analysis.study.request.required:
+            groups = GroupsProof(lambda beside: metrics_certificate(analysis, beside, of_groups))
+        return asked.twins.certificate(path, [*of_twins, *remarks], groups)
 
     def _twins(self, certificate: Path | None) -> Verification | None:
         if not (self.classifier and (audit := self.classifier.twins)):

@@ -8,12 +8,13 @@ from tndpq.auditing.request import Request
 from tndpq.errors import TndpqError
 from tndpq.models.audit import audit_twins
 from tndpq.models.comparisons import QueriedModel, query_twins
-from tndpq.models.decisions import ModelDecisions, before_answers, with_decisions
+from tndpq.models.decisions import ModelDecisions, ask_rows, before_answers, decisions_of, declared_classes
 from tndpq.models.evidence import gather_evidence
 from tndpq.models.loading.load import load_model
 from tndpq.models.preparation.classes import ClassUse
+from tndpq.models.preparation.inputs import ColumnRoles
 from tndpq.models.preparation.rows import in_memory
-from tndpq.models.verify import ModelAudit, audit_model
+from tndpq.models.verify import ModelAudit, audit_model, for_twins
 from tndpq.observational.study.request import MetricsRequest
 from tndpq.prose import prose
 from tndpq.table_spec import TableSpec, share_a_column
@@ -40,16 +41,13 @@ def ask_classifier(
 ) -> AskedClassifier:
     """Return the model's answers. The target `of_twins` names them, and `scores` its probability."""
     if data is None:
-        twins = audit_model(None, of_twins.model, spec, of_twins, alpha_given=False)
+        twins = audit_model(None, of_twins.model, spec, of_twins)
         return AskedClassifier(of_twins, twins, None, None, [])
     data = in_memory(data)
     name, notes = of_twins.target, list[str]()
-    classes = () if scores.get(name) == name else spec.ranges.get(name, ())
+    classes = tuple(declared_classes(spec, name, scores))
     model = load_model(of_twins.model, of_twins.trust).with_class_names(classes)
-    # Twins take every row as it is, and their answers are exact.
-    twin_spec = replace(
-        before_answers(spec, [name, *scores.values()]), unit=None, looks=1, waived=frozenset()
-    )
+    twin_spec = for_twins(before := before_answers(spec, [name, *scores.values()]))
     try:
         queried = query_twins(data, model, twin_spec, of_twins)
         _require_blind_cutoff(spec, of_groups, queried)
@@ -61,28 +59,21 @@ def ask_classifier(
     audit = None
     if twins_required and of_twins.points:  # Those are other answers than the decisions.
         in_points = replace(twin_spec, ranges={**twin_spec.ranges, **({name: classes} if classes else {})})
-        audit = audit_model(data, of_twins.model, in_points, of_twins, alpha_given=False)
+        audit = audit_model(data, of_twins.model, in_points, of_twins)
     elif twins_required and queried:
         evidence = gather_evidence(queried, twin_spec)
         audit = ModelAudit(evidence, twin_spec, audit_twins(evidence, spec.exact), None)
-    decided = with_decisions(
-        data,
-        {name: of_twins.model},
-        spec,
-        scores=scores,
-        inputs=of_twins.inputs,
-        trust=of_twins.trust,
-        protected=of_twins.protected,
-        use=ClassUse.of(of_groups.outcome, of_groups.favourable),
-        answered={name: (queried.prepared, queried.by_row)} if queried else None,
-    )
+    roles = ColumnRoles(name, inputs=of_twins.inputs)
+    answered = (queried.prepared, queried.by_row) if queried else ask_rows(data, model, before, roles)
+    use = ClassUse.of(of_groups.outcome, of_groups.favourable)
+    decided = decisions_of({name: answered}, scores, of_twins.protected, use)
     return AskedClassifier(of_twins, audit, queried, decided, notes)
 
 
-def _require_blind_cutoff(spec: TableSpec, request: MetricsRequest, queried: QueriedModel | None) -> None:
+def _require_blind_cutoff(spec: TableSpec, request: MetricsRequest, queried: QueriedModel) -> None:
     """Refuse a `let` for the decision that tells twins apart itself. No score would show that."""
     decision = request.target.variable
-    for name in (*request.protected, *(queried.twins.roles.coded if queried else ())):
+    for name in (*request.protected, *queried.twins.roles.coded):
         if share_a_column(spec, decision, name):
             message = f"`{decision}` itself reads `{name}`, so twins with the same score may be treated apart"
             raise TndpqError("usage", message, "give everyone the same cutoff, or do not require `twins`")

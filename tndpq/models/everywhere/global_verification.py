@@ -17,7 +17,6 @@ from tndpq.kernel.context import Names
 from tndpq.kernel.judgments import FairnessClaim, Judgment
 from tndpq.kernel.model.plain import Entry, Leaf, NumberTerm, PlainModel, Point
 from tndpq.kernel.model.source import ModelSource
-from tndpq.kernel.model.space import pieces_in
 from tndpq.kernel.refusal import Refusal
 from tndpq.models.asking.queries import ask
 from tndpq.models.asking.twins import Twins
@@ -40,7 +39,7 @@ from tndpq.numerals import significant
 from tndpq.prose import Prose, option, prose, quoted
 from tndpq.prover.decision import Decision
 from tndpq.prover.everywhere.deciding import ModelLead, query_at, question_for
-from tndpq.prover.everywhere.entries import entry_in
+from tndpq.prover.everywhere.entries import any_entry
 from tndpq.prover.everywhere.results import GapBounds, WorstPair
 from tndpq.prover.everywhere.search import widest_gap
 from tndpq.subsets import subsets
@@ -138,11 +137,7 @@ class GlobalVerification:
 
     def any_query(self) -> Judgment:
         """Return something that `ground` can answer."""
-        point = {
-            # The empty text cannot be written.
-            axis.name: next((e for at in pieces_in(axis.domain) if (e := entry_in(axis, at)) != ""), None)
-            for axis in self.source.space.axes
-        }
+        point = {axis.name: any_entry(axis) for axis in self.source.space.axes}
         return query_at(self.source, question_for(self.source, (), Fraction(0)), point)
 
 

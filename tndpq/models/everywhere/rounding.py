@@ -16,7 +16,6 @@ from tndpq.models.loading.model import SINGLE_NOISE
 from tndpq.models.translations import Translation, Untranslatable
 from tndpq.models.translations.comparing import NETWORK_NOISE
 from tndpq.models.translations.network import output_size
-from tndpq.prover.everywhere.folds import pair_of
 from tndpq.prover.everywhere.results import GapBounds, WorstPair
 from tndpq.prover.networks.arrays import float_layer
 
@@ -39,7 +38,7 @@ def in_whole_numbers(translation: Translation, source: ModelSource, bounds: GapB
 
     def moved(pair: WorstPair) -> WorstPair:
         points = [{name: rounded(name, entry) for name, entry in point.items()} for point in pair.points]
-        return pair if points == [*pair.points] else pair_of(source.plain, *points)
+        return pair if points == [*pair.points] else WorstPair.of(source.plain, *points)
 
     return (
         replace(bounds, pairs=sorted(map(moved, bounds.pairs), key=lambda pair: -pair.gap))

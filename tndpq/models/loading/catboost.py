@@ -10,6 +10,7 @@ from typing import Any
 
 from tndpq import limits
 from tndpq.errors import TndpqError
+from tndpq.models.loading.structure import is_a
 from tndpq.models.loading.trees import DamagedModel, require
 from tndpq.processes import run_process
 
@@ -20,7 +21,7 @@ _AGAIN = "save it again with `save_model`"
 
 
 def is_catboost(estimator: Any) -> bool:
-    return any(kind.__module__.startswith("catboost.") for kind in type(estimator).__mro__)
+    return is_a(estimator, library="catboost")
 
 
 def input_names(estimator: Any) -> tuple[str, ...] | None:

@@ -20,10 +20,10 @@ from tndpq.errors import TndpqError
 from tndpq.files import read_bytes
 from tndpq.models.loading import catboost
 from tndpq.models.loading.boosters import BoosterPipeline, load_booster, with_typed_boosters
-from tndpq.models.loading.model import Model, Reply
-from tndpq.models.loading.optbinning import is_optbinning, listed_categories, scorecard_model
-from tndpq.models.loading.statsmodels import is_statsmodels, statsmodels_model
-from tndpq.models.loading.structure import innermost, is_sklearn, library_of, parts, stages
+from tndpq.models.loading.model import Model, Reply, not_fitted
+from tndpq.models.loading.optbinning import listed_categories, scorecard_model
+from tndpq.models.loading.statsmodels import statsmodels_model
+from tndpq.models.loading.structure import innermost, is_a, is_sklearn, library_of, parts, stages
 from tndpq.models.loading.torch import is_module, torch_model
 from tndpq.plain.reading import FORMAT, parse_model
 
@@ -143,19 +143,19 @@ def _is_estimator(given: Any) -> bool:
 
 
 def _estimator_model(estimator: Any) -> Model:
-    if is_statsmodels(estimator):
+    if is_a(estimator, library="statsmodels"):
         return statsmodels_model(estimator)
-    if is_optbinning(estimator, "Scorecard"):
+    if is_a(estimator, "Scorecard", library="optbinning"):
         return scorecard_model(estimator, in_points=False)
     inner = innermost(estimator)
     names = _input_names(estimator) or _input_names(inner)
     width = None if names else getattr(estimator, "n_features_in_", getattr(inner, "n_features_in_", None))
-    regressor = any(kind.__name__ == "RegressorMixin" for kind in type(_end_step(estimator, -1)).__mro__)
+    regressor = is_a(_end_step(estimator, -1), "RegressorMixin")
     if catboost.is_catboost(inner):
         width = None if names else len(inner.feature_names_ or ())
     if catboost.is_catboost(last := stages(estimator)[1]):
         if not last.is_fitted():
-            raise TndpqError("model", "the model is not fitted", "call its `fit` first")
+            raise not_fitted()
         regressor = not hasattr(last, "predict_proba")
     booster = BoosterPipeline(estimator) if library_of(stages(estimator)[1]) else None
     typed = estimator if booster else with_typed_boosters(estimator)
@@ -176,7 +176,7 @@ def _estimator_model(estimator: Any) -> Model:
     dropped, encoded = _routes(estimator, names or ())
     model = Model(type(estimator).__name__, "estimator", predict, names, width, estimator)
     model = replace(model, dropped=dropped, encoded=encoded, categories=_categories(estimator))
-    if is_optbinning(first := _end_step(inner, 0), "BinningProcess") and first._is_fitted:
+    if is_a(first := _end_step(inner, 0), "BinningProcess", library="optbinning") and first._is_fitted:
         model = model.with_categories(listed_categories(first))
     if not booster and library_of(stages(inner)[1]) and typed is not estimator:
         return BoosterPipeline(inner).described(model)
@@ -187,7 +187,11 @@ def _function_model(function: Any) -> Model:
     """Return a function as a model. A method, as in `model=pipeline.predict`, is known by its owner."""
     owner = getattr(function, "__self__", None)
     name = getattr(function, "__name__", type(function).__name__)
-    if name == "score" and is_optbinning(owner, "Scorecard") and getattr(owner, name) == function:
+    if (
+        name == "score"
+        and is_a(owner, "Scorecard", library="optbinning")
+        and getattr(owner, name) == function
+    ):
         return scorecard_model(owner, in_points=True)
     classes = getattr(owner, "classes_", None) if name == "predict_proba" else None
     boosts = name in ("predict", "predict_proba") and library_of(owner)
@@ -206,7 +210,7 @@ def _function_model(function: Any) -> Model:
 
 def _input_names(estimator: Any) -> tuple[str, ...] | None:
     names = getattr(estimator, "feature_names_in_", None)
-    if is_optbinning(first := _end_step(estimator, 0), "BinningProcess"):
+    if is_a(first := _end_step(estimator, 0), "BinningProcess", library="optbinning"):
         names = first.variable_names
     elif catboost.is_catboost(first):
         names = catboost.input_names(first)

@@ -10,6 +10,7 @@ import numpy as np
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
 from tndpq.models.asking.query_limit import count_queries
+from tndpq.models.loading.structure import is_a
 from tndpq.text import counted
 
 DOUBLE_NOISE, SINGLE_NOISE = Fraction(1, 10**9), Fraction(1, 10**6)
@@ -72,6 +73,12 @@ class Model:
     remarks: Sequence[str] = ()
     """What a headline must say of how its output was read. It may grow as the model is asked."""
 
+    @property
+    def citation(self) -> str:
+        """The comment that names it in a certificate, in the form that `check` reads."""
+        pin = f", sha256 {self.sha256}" if self.sha256 else ""
+        return f"Model: {self.name}{pin} ({self.kind})."
+
     def ask(self, frame: Any) -> Reply:
         """Return the reply for a frame of its inputs. Nothing is checked, and it may raise anything."""
         count_queries(len(frame))
@@ -104,7 +111,11 @@ def reason(problem: BaseException) -> str:
     return " ".join(f"{type(problem).__name__}: {problem}".split())[:300].removesuffix(":")
 
 
+def not_fitted(advice: str = "call its `fit` first") -> TndpqError:
+    return TndpqError("model", "the model is not fitted", advice)
+
+
 def require_fitted(problem: Exception) -> None:
     """Raise the user's error if this is any library's complaint that a model is not fitted."""
-    if any(kind.__name__ == "NotFittedError" for kind in type(problem).__mro__):
-        raise TndpqError("model", "the model is not fitted", "call its `fit` first") from problem
+    if is_a(problem, "NotFittedError"):
+        raise not_fitted() from problem

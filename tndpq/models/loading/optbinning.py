@@ -4,14 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tndpq.errors import TndpqError
-from tndpq.models.loading.model import Model, Reply
-
-
-def is_optbinning(part: Any, kind: str) -> bool:
-    """Return whether this is of that class of OptBinning's, or of a subclass."""
-    homes = ((own.__module__.partition(".")[0], own.__name__) for own in type(part).__mro__)
-    return ("optbinning", kind) in homes
+from tndpq.models.loading.model import Model, Reply, not_fitted
 
 
 def special_codes(binning: Any) -> list[Any]:
@@ -37,7 +30,7 @@ def listed_categories(process: Any) -> dict[str, list[Any]]:
 def scorecard_model(scorecard: Any, in_points: bool) -> Model:
     """Return the model that gives a scorecard's points, or else the answers of its estimator."""
     if (process := scorecard.binning_process_) is None:
-        raise TndpqError("model", "the model is not fitted", "call its `fit` first")
+        raise not_fitted()
     classes = getattr(scorecard.estimator_, "classes_", None)
 
     def predict(frame: Any, labelled: bool) -> Reply:

@@ -10,7 +10,8 @@ import numpy as np
 import pandas
 
 from tndpq.errors import TndpqError
-from tndpq.models.loading.model import Model, Reply
+from tndpq.models.loading.model import Model, Reply, not_fitted
+from tndpq.models.loading.structure import is_a
 
 _LEVEL = re.compile(r".+?\[(.*)\]")
 
@@ -22,14 +23,6 @@ class Factor:
     code: str
     columns: tuple[str, ...]
     levels: tuple[Any, ...] | None
-
-
-def is_statsmodels(given: Any) -> bool:
-    return any(kind.__module__.startswith("statsmodels.") for kind in type(given).__mro__)
-
-
-def _is_a(part: Any, *kinds: str) -> bool:
-    return any(kind.__name__ in kinds for kind in type(part).__mro__)
 
 
 def formula_terms(model: Any) -> list[tuple[list[Factor], slice]] | None:
@@ -99,9 +92,9 @@ def constant_place(model: Any) -> int | None:
 
 def classes_of(model: Any) -> tuple[list[Any], bool]:
     """Return the classes, or none for a regression, and whether `predict` is the first one's probability."""
-    if not _is_a(model, "BinaryModel") and not _is_a(getattr(model, "family", None), "Binomial"):
+    if not is_a(model, "BinaryModel") and not is_a(getattr(model, "family", None), "Binomial"):
         return [], False
-    if _is_a(model, "MultinomialModel"):
+    if is_a(model, "MultinomialModel"):
         return list(model._ynames_map.values()), False
     names = model.endog_names
     # A formula makes two columns of a target of text, and the model then predicts the first.
@@ -114,7 +107,7 @@ def classes_of(model: Any) -> tuple[list[Any], bool]:
 
 def statsmodels_model(results: Any) -> Model:
     if not hasattr(results, "params"):
-        raise TndpqError("model", "the model is not fitted", "give the results that its `fit` returns")
+        raise not_fitted("give the results that its `fit` returns")
     model = results.model
     if any(np.any(getattr(model, name, None)) for name in ("offset", "exposure")):
         message = "the model was fitted with an offset or an exposure, which `predict` would leave out"

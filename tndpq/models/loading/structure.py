@@ -12,10 +12,17 @@ def is_sklearn(estimator: Any, *kinds: str) -> bool:
     return type(estimator).__name__ in kinds and type(estimator).__module__.startswith("sklearn.")
 
 
+def is_a(part: Any, *kinds: str, library: str | None = None) -> bool:
+    """Return whether its class, or an ancestor, has one of these names and is from this library, if given."""
+    return any(
+        (not kinds or kind.__name__ in kinds) and library in (None, kind.__module__.partition(".")[0])
+        for kind in type(part).__mro__
+    )
+
+
 def library_of(estimator: Any) -> Library | None:
     """Return the booster's library that its class, or an ancestor, is from."""
-    homes = (kind.__module__.partition(".")[0] for kind in type(estimator).__mro__)
-    return next((library for home in homes for library in get_args(Library) if home == library), None)
+    return next((library for library in get_args(Library) if is_a(estimator, library=library)), None)
 
 
 def stages(estimator: Any) -> tuple[list[Any], Any]:

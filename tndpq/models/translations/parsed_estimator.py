@@ -48,6 +48,15 @@ class Score:
             weights=[weight * factor for weight in self.weights],
         )
 
+    def minus(self, other: "Score") -> Self:
+        """Return this score less another, which has the same divisor and hidden layers."""
+        return replace(
+            self,
+            base=self.base - other.base,
+            trees=[*self.trees, *(tree.scaled(-1.0) for tree in other.trees)],
+            weights=[own - theirs for own, theirs in zip(self.weights, other.weights, strict=True)],
+        )
+
 
 @dataclass(frozen=True)
 class Link:
@@ -68,6 +77,9 @@ SHARE = Link("value", "logistic", expit)
 EXPONENTIAL = Link("score", "identity", np.exp)
 VOTES = Link("probability", "identity", both_classes)
 LOGISTIC = Link("probability", "logistic", lambda scores: both_classes(expit(scores)))
+SECOND = Link("probability", "logistic", expit)
+"""The probability of the second class alone."""
+ONE_VS_REST = Link("score", "identity", expit)
 SOFTMAX = Link("score", "identity", lambda scores: softmax(scores, axis=1))
 MARGIN = Link("score", "identity", None)
 

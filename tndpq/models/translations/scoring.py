@@ -19,8 +19,11 @@ from tndpq.kernel.model.plain import (
     PlainTree,
 )
 from tndpq.models.translations.coding import Coding, decimal
-from tndpq.models.translations.network_scoring import NetworkScorer
-from tndpq.prover.everywhere.curves import Curve
+from tndpq.prover.everywhere.curves import Curve, logistic
+from tndpq.prover.networks.arrays import float_layer
+
+_CELLS = 4_000_000
+"""Rows times a network's units in one batch."""
 
 
 def _last_left(threshold: Fraction, strict: bool) -> float:
@@ -33,7 +36,7 @@ def _last_left(threshold: Fraction, strict: bool) -> float:
 def _linked(plain: PlainModel, scores: Any) -> Any:
     if plain.calibration:
         return Curve(plain.calibration, plain.link == "logistic")(scores)
-    return (1 + np.tanh(scores / 2)) / 2 if plain.link == "logistic" else scores
+    return logistic(scores) if plain.link == "logistic" else scores
 
 
 class _TreeArrays:
@@ -87,8 +90,8 @@ class Scorer:
         self.places = {coding.name: place for place, coding in enumerate(codings)}
         self._cut = cache(lambda ratio, strict: _last_left(Fraction(*ratio), strict))
         self._sides = cache(self._sides_by_code)
-        first = self.plains[0]
-        self._network = first.network and NetworkScorer(first.network, first.terms, self._added)
+        network = self.plains[0].network
+        self._layers = [*map(float_layer, network.layers)] if network else []
         self._trees = [[_TreeArrays(tree, self) for tree in plain.trees] for plain in self.plains]
 
     def cut(self, split: NumberSplit) -> float:
@@ -103,8 +106,10 @@ class Scorer:
     def scores(self, codes: Any) -> tuple[Any, Any]:
         """Return by row and model the scores, and the summed sizes of their parts, which scale rounding."""
         codes = np.ascontiguousarray(codes)
-        if self._network:
-            return tuple(self._network.scores(codes)[..., None])
+        if self._layers:
+            rows = max(_CELLS // max(max(weights.shape) for weights, _ in self._layers), 1)
+            batches = [self._of_network(codes[at : at + rows]) for at in range(0, len(codes) or 1, rows)]
+            return tuple(np.hstack(batches)[..., None])
         totals, sizes = np.zeros((2, len(self.plains), len(codes)))
         for plain, trees, total, size in zip(self.plains, self._trees, totals, sizes, strict=True):
             leaves = (tree.leaves(codes) for tree in trees)
@@ -114,6 +119,16 @@ class Scorer:
                 size += abs(part)
         divisors = np.array([plain.divisor for plain in self.plains], float)
         return totals.T / divisors, sizes.T / divisors
+
+    def _of_network(self, codes: Any) -> Any:
+        features = [self._added(term, codes) for term in self.plains[0].terms]
+        values = np.array(features).reshape(len(features), len(codes))
+        sizes = abs(values)
+        for depth, (weights, biases) in enumerate(self._layers):
+            if depth:  # A unit that is clearly off passes on no rounding.
+                values, sizes = np.maximum(values, 0), sizes * (values > -1e-5 * sizes)
+            values, sizes = weights @ values + biases[:, None], abs(weights) @ sizes + abs(biases)[:, None]
+        return np.array([values[0], sizes[0]])
 
     def outputs(self, codes: Any) -> Any:
         """Return the output for each row, if there is one model."""

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, combinations, islice
 from math import isqrt
 from typing import Any, Literal
@@ -178,7 +178,7 @@ def class_boundaries(
 
     They are not the model, and prove nothing. They show where its answers are sensitive.
     """
-    scores = ((own, score) for own in parsed.members for score in chain(own.scores, _differences(own.scores)))
+    scores = ((own, score) for own in parsed.members for score in _with_differences(own.scores))
     most = _NETWORK_BOUNDARIES if parsed.members[0].scores[0].hidden else _BOUNDARIES
     with suppress(Untranslatable), _failures_as_untranslatable():
         inputs = accepted_inputs(model, parsed, codings)
@@ -188,11 +188,10 @@ def class_boundaries(
             yield Translation(model, tuple(_folded(binary, codings, inputs)), codings, "probability")
 
 
-def _differences(scores: Sequence[Score]) -> Iterator[Score]:
-    """Yield the difference of each pair that has no trees: their classes meet where that is 0."""
-    for one, other in combinations((score for score in scores if not score.trees), 2):
-        weights = [second - first for first, second in zip(one.weights, other.weights, strict=True)]
-        yield Score(other.base - one.base, (), weights, hidden=one.hidden)
+def _with_differences(scores: Sequence[Score]) -> Iterator[Score]:
+    """Return them, and the difference of each pair that has no trees: their classes meet where that is 0."""
+    pairs = combinations((score for score in scores if not score.trees), 2)
+    return chain(scores, (other.minus(one) for one, other in pairs))
 
 
 @contextmanager
@@ -216,41 +215,29 @@ def _folded(
     parsed: ParsedEstimator, codings: Sequence[Coding], inputs: tuple[ModelInput, ...]
 ) -> Iterator[PlainModel]:
     """Yield a plain model for each of the estimator's scores."""
-    classes = [value.spelling for value in named(parsed.classes)]
-    cutoff = Fraction(1, 2) if parsed.cutoff is None else decimal(min(max(parsed.cutoff, 0), 1))
+    model = partial(PlainModel, inputs, link=parsed.link.plain)
+    if len(parsed.scores) <= 1 and parsed.link.gives == "probability":
+        first, second, *_ = (value.spelling for value in named(parsed.classes))
+        cutoff = Fraction(1, 2) if parsed.cutoff is None else decimal(min(max(parsed.cutoff, 0), 1))
+        model = partial(model, classes=(first, second), cutoff=cutoff)
     if parsed.folds:
-        folds = tuple(
-            fold
-            for own in parsed.folds
-            for fold in _folded(replace(own, classes=parsed.classes), codings, inputs)
-        )
+        members = (replace(own, classes=parsed.classes) for own in parsed.folds)
+        folds = tuple(fold for own in members for fold in _folded(own, codings, inputs))
         if sum(len(tree) for fold in folds for tree in fold.trees) > limits.MODEL_NODES:
             raise too_large()
-        yield PlainModel(inputs, classes=(classes[0], classes[1]), cutoff=cutoff, folds=folds)
-        return
-    binary = len(parsed.scores) == 1 and parsed.link.gives == "probability"
-    if any(score.hidden for score in parsed.scores):
+        yield model(folds=folds)
+    elif any(score.hidden for score in parsed.scores):
         terms, network = folded_network(parsed, codings)
-        pair, cutoff = ((classes[0], classes[1]), cutoff) if binary else (None, Fraction(1, 2))
-        link = parsed.link.plain
-        yield PlainModel(inputs, (), tuple(terms), link=link, classes=pair, cutoff=cutoff, network=network)
-        return
-    parsed = with_bins_as_trees(parsed, codings)
-    trees = [tree for score in parsed.scores for tree in score.trees]
-    folder = TreeFolder(parsed.features, trees, codings, inputs)
-    for score in parsed.scores:
-        constant, terms, stumps = fold_weights(parsed.features, score.weights, codings)
-        yield PlainModel(
-            inputs,
-            (*map(folder.fold, score.trees), *stumps),
-            tuple(terms),
-            decimal(float(Fraction(score.base) + constant)),
-            score.divisor,
-            parsed.link.plain,
-            (classes[0], classes[1]) if binary else None,
-            cutoff if binary else Fraction(1, 2),
-            parsed.calibration,
-        )
+        yield model(terms=tuple(terms), network=network)
+    else:
+        parsed = with_bins_as_trees(parsed, codings)
+        trees = [tree for score in parsed.scores for tree in score.trees]
+        folder = TreeFolder(parsed.features, trees, codings, inputs)
+        for score in parsed.scores:
+            constant, terms, stumps = fold_weights(parsed.features, score.weights, codings)
+            own = (*map(folder.fold, score.trees), *stumps)
+            base = decimal(float(Fraction(score.base) + constant))
+            yield model(own, tuple(terms), base, score.divisor, calibration=parsed.calibration)
 
 
 def _renamed(model: Model, plain: PlainModel, names: Sequence[str]) -> Translation:

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tndpq.kernel.model.cells import Box
-from tndpq.kernel.model.link import output
 from tndpq.kernel.model.plain import Entry, Leaf, NumberTerm
 from tndpq.kernel.model.space import pieces_in
 from tndpq.kernel.model.twins import TwinSpace
@@ -175,10 +174,7 @@ class Climber:
         return entry_in(axis, twin.pieces[place], Fraction(twin.terms[place]) / slope, _NEAR / abs(slope))
 
     def _exact(self, first: _Twin, second: _Twin) -> WorstPair:
-        axes, model = self._space.axes, self._model
+        axes = self._space.axes
         higher = {axis.name: self._entry(first, place) for place, axis in enumerate(axes)}
         lower = higher | {axes[place].name: self._entry(second, place) for place in self._twins.protected}
-        high, low = model.score(higher), model.score(lower)
-        if high < low:
-            higher, lower, high, low = lower, higher, low, high
-        return WorstPair(higher, lower, (high, low), (output(model, high)[0], output(model, low)[1]))
+        return WorstPair.of(self._model, higher, lower)

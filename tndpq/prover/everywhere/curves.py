@@ -13,18 +13,19 @@ _WIDEST_GAP = 50.0
 _MIDDLES = np.linspace(-12, 12, 481)
 
 
-def _logistic(scores: Any) -> Any:
+def logistic(scores: Any) -> Any:
     return (1 + np.tanh(scores / 2)) / 2
 
 
-def _logistic_gap(gap: float, top: float, bottom: float) -> float:
+def logistic_gap(gap: float, top: float, bottom: float) -> float:
+    """Return the kernel's `link.logistic_gap`."""
     if top < gap / 2:
         bottom = max(bottom, top - gap)
     elif bottom > -gap / 2:
         top = min(top, bottom + gap)
     else:
         return math.tanh(gap / 4)
-    return max(float(_logistic(top) - _logistic(bottom)), 0.0)
+    return max((1 + math.tanh(top / 2)) / 2 - (1 + math.tanh(bottom / 2)) / 2, 0.0)
 
 
 class Curve:
@@ -43,11 +44,11 @@ class Curve:
         self._bends = np.log(inner / (1 - inner)) if by_odds else self._knots
 
     def __call__(self, scores: Any) -> Any:
-        return self._calibrated(_logistic(scores) if self._by_odds else scores)
+        return self._calibrated(logistic(scores) if self._by_odds else scores)
 
     def _calibrated(self, outputs: Any) -> Any:
         if self._line:
-            return _logistic(self._line[0] * outputs + self._line[1])
+            return logistic(self._line[0] * outputs + self._line[1])
         return np.interp(outputs, self._knots, self._values)
 
     def middle(self, gap: float) -> float:
@@ -62,11 +63,11 @@ class Curve:
         if gap <= 0:
             return 0.0
         if self._by_odds:
-            gap = _logistic_gap(gap, top, bottom) if self._line else gap
-            top, bottom = float(_logistic(top)), float(_logistic(bottom))
+            gap = logistic_gap(gap, top, bottom) if self._line else gap
+            top, bottom = float(logistic(top)), float(logistic(bottom))
         if self._line:
             slope, intercept = self._line
-            return _logistic_gap(slope * gap, slope * top + intercept, slope * bottom + intercept)
+            return logistic_gap(slope * gap, slope * top + intercept, slope * bottom + intercept)
         return self._widest_isotonic(gap, min(top, self._knots[-1]), max(bottom, self._knots[0]))
 
     def _widest_isotonic(self, gap: float, top: float, bottom: float) -> float:

@@ -6,7 +6,7 @@ from math import floor
 
 from tndpq import limits
 from tndpq.kernel.model.plain import Entry
-from tndpq.kernel.model.space import Axis
+from tndpq.kernel.model.space import Axis, pieces_in
 from tndpq.kernel.values import MISSING, Exact, Value
 
 OTHER = "(any other)"
@@ -41,6 +41,11 @@ def entry_in(axis: Axis, piece: int, near: Fraction | None = None, slack: Fracti
         if fallback is not None and places > 60:
             break
     return anchor if fallback is None else fallback
+
+
+def any_entry(axis: Axis) -> Entry:
+    """Return some entry in its domain. The empty text cannot be written."""
+    return next((entry for piece in pieces_in(axis.domain) if (entry := entry_in(axis, piece)) != ""), None)
 
 
 def value_of(entry: Entry) -> Value:

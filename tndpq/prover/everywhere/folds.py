@@ -5,16 +5,13 @@ from fractions import Fraction
 from itertools import chain
 from statistics import mean
 
-from tndpq.kernel.model.link import output
-from tndpq.kernel.model.plain import PlainModel, Point
-from tndpq.prover.everywhere.results import GapBounds, WorstPair
-
-_PAIRS = 12
+from tndpq.kernel.model.plain import PlainModel
+from tndpq.prover.everywhere.results import MOST_PAIRS, GapBounds, WorstPair
 
 
 def averaged(model: PlainModel, protected: Collection[str], bounds: Sequence[GapBounds]) -> GapBounds:
     """Return the bounds of the whole model from those of its folds. Its score is the mean of theirs."""
-    pairs = [pair_of(model, *pair.points) for fold in bounds for pair in fold.pairs[: _PAIRS // 2]]
+    pairs = [WorstPair.of(model, *pair.points) for fold in bounds for pair in fold.pairs[: MOST_PAIRS // 2]]
     pairs.sort(key=lambda pair: -pair.gap)
     if pairs:
         pairs.insert(0, _mixed(model, protected, pairs[0], [fold.pairs[0] for fold in bounds if fold.pairs]))
@@ -24,25 +21,11 @@ def averaged(model: PlainModel, protected: Collection[str], bounds: Sequence[Gap
         mean(Fraction(1) if fold.high is None else fold.high for fold in bounds),
         max((pair.scores[0] - pair.scores[1] for pair in pairs), default=Fraction(0)),
         mean(score_highs) if len(score_highs) == len(bounds) else None,
-        pairs[:_PAIRS],
+        pairs[:MOST_PAIRS],
         tuple(chain(*trees)) if len(trees) == len(bounds) else None,
         sum(fold.boxes for fold in bounds),
         all(fold.finished for fold in bounds),
     )
-
-
-def pair_of(model: PlainModel, one: Point, other: Point) -> WorstPair:
-    """Return two twins with their exact answers, in a model with folds or without."""
-
-    def answer(point: Point) -> tuple[Fraction, Fraction, Fraction, Point]:
-        scores = [fold.score(point) for fold in model.members]
-        lows, highs = zip(*map(output, model.members, scores), strict=True)
-        return mean(lows), mean(highs), mean(scores), point
-
-    (_, low, low_score, lower), (high, _, high_score, higher) = sorted(
-        map(answer, (one, other)), key=lambda answered: answered[0]
-    )
-    return WorstPair(higher, lower, (high_score, low_score), (high, low))
 
 
 def _mixed(
@@ -52,6 +35,6 @@ def _mixed(
     for name in (name for name in model.named if name not in protected and name in model.read):
         for entry in dict.fromkeys(other.higher[name] for other in others):
             if entry != best.higher[name]:
-                rival = pair_of(model, *({**point, name: entry} for point in best.points))
+                rival = WorstPair.of(model, *({**point, name: entry} for point in best.points))
                 best = rival if rival.gap > best.gap else best
     return best

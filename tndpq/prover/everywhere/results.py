@@ -3,9 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from statistics import mean
 
-from tndpq.kernel.model.plain import Point
+from tndpq.kernel.model.link import output
+from tndpq.kernel.model.plain import PlainModel, Point
 from tndpq.kernel.step import Splits
+
+MOST_PAIRS = 12
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,20 @@ class WorstPair:
     scores: tuple[Fraction, Fraction]
     outputs: tuple[Fraction, Fraction]
     """The higher's rounded down, and the lower's up, where they are irrational."""
+
+    @classmethod
+    def of(cls, model: PlainModel, one: Point, other: Point) -> "WorstPair":
+        """Return two twins with their exact answers. A model with folds has the means of theirs."""
+
+        def answer(point: Point) -> tuple[Fraction, Fraction, Fraction, Point]:
+            scores = [fold.score(point) for fold in model.members]
+            lows, highs = zip(*map(output, model.members, scores), strict=True)
+            return mean(lows), mean(scores), mean(highs), point
+
+        (_, low_score, low, lower), (high, high_score, _, higher) = sorted(
+            map(answer, (one, other)), key=lambda answered: answered[:2]
+        )
+        return cls(higher, lower, (high_score, low_score), (high, low))
 
     @property
     def points(self) -> tuple[Point, Point]:

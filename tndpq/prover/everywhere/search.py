@@ -24,15 +24,15 @@ from tndpq.kernel.step import Division
 from tndpq.progress import Task, working
 from tndpq.prover.everywhere.branching import Brancher, Halving, rough
 from tndpq.prover.everywhere.climbing import Climber
+from tndpq.prover.everywhere.curves import logistic_gap
 from tndpq.prover.everywhere.folds import averaged
-from tndpq.prover.everywhere.results import GapBounds, WorstPair
+from tndpq.prover.everywhere.results import MOST_PAIRS, GapBounds, WorstPair
 
 _CLOSE = 0.97
 """Under the logistic, the search ends once the witness has this share of the bound."""
 _NOISE = 1e-9
 """More than a float bound on a probability can be wrong by."""
 _FAR = 20.0
-_PAIRS = 12
 
 
 def widest_gap(
@@ -78,10 +78,6 @@ class _Branch:
     bound: float = 1.0
     refined: bool = False
     halves: "tuple[Halving, _Branch, _Branch] | None" = None
-
-
-def _sigmoid(score: float) -> float:
-    return (1 + math.tanh(score / 2)) / 2
 
 
 class _GapSearch:
@@ -223,15 +219,7 @@ class _GapSearch:
         """Return `TwinSpace.widest_in`, in floats."""
         gap, (first, second) = self._score_gap(branch), self._scores
         top, bottom = self._base + first.roughly(branch.box), self._base - second.roughly(branch.box)
-        if self._curve:
-            return self._curve.widest(gap, top, bottom)
-        if top < gap / 2:
-            bottom = max(bottom, top - gap)
-        elif bottom > -gap / 2:
-            top = min(top, bottom + gap)
-        else:
-            return branch.bound
-        return max(_sigmoid(top) - _sigmoid(bottom), 0.0)
+        return self._curve.widest(gap, top, bottom) if self._curve else logistic_gap(gap, top, bottom)
 
     def _output_halving(self, box: Box) -> Halving | None:
         """Return a cut towards a small gap, or towards scores far from the middle: whichever is nearer."""
@@ -275,7 +263,7 @@ class _GapSearch:
         pairs = self._climber.pairs(box, (False, True) if self._curved else (False,))
         pairs = [pair for pair in pairs if pair.scores[0] > pair.scores[1]]
         self._score_low = max([self._score_low, *(pair.scores[0] - pair.scores[1] for pair in pairs)])
-        self._pairs = sorted([*self._pairs, *reversed(pairs)], key=lambda pair: -pair.gap)[:_PAIRS]
+        self._pairs = sorted([*self._pairs, *reversed(pairs)], key=lambda pair: -pair.gap)[:MOST_PAIRS]
         self._low = self._pairs[0].gap if self._pairs else self._low
 
     def _divisions(self, root: _Branch) -> Iterator[Division | None]:

@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tndpq.kernel.model.link import output
 from tndpq.kernel.model.plain import Entry
-from tndpq.kernel.model.space import Axis, pieces_in
-from tndpq.prover.everywhere.entries import entry_in
+from tndpq.kernel.model.space import Axis
+from tndpq.prover.everywhere.entries import any_entry, entry_in
 from tndpq.prover.everywhere.results import WorstPair
 from tndpq.prover.networks.arrays import Floats, Run, TwinArrays
 
@@ -133,18 +132,13 @@ class Annealer:
         arrays, exact = self._arrays, self._arrays.exact.twins
         least = twins.gap * (1 - SHORTER)
         numbers = self._shortened(twins, max(least, (goal + twins.gap) / 2) if twins.gap > goal else least)
-        first = {axis.name: _any_entry(axis) for axis in exact.space.axes}
+        first = {axis.name: any_entry(axis) for axis in exact.space.axes}
         second = dict(first)
         for slot, run, number in zip(arrays.slots, twins.runs, numbers.tolist(), strict=True):
             entry = _entry(slot.axis, arrays.runs[run], number)
             for point, reads in zip((first, second), slot.twins, strict=True):
                 point |= {slot.axis.name: entry} if reads else {}
-        high, low = exact.model.score(first), exact.model.score(second)
-        if high < low:
-            first, second, high, low = second, first, low, high
-        return WorstPair(
-            first, second, (high, low), (output(exact.model, high)[0], output(exact.model, low)[1])
-        )
+        return WorstPair.of(exact.model, first, second)
 
     def _shortened(self, twins: Twins, least: float) -> Floats:
         """Return the numbers, each rounded as far as leaves the gap at `least`."""
@@ -177,11 +171,6 @@ def _finite_ends(arrays: TwinArrays, reach: float) -> tuple[Floats, Floats]:
     middle = np.clip(middle, arrays.low, arrays.high)
     low = np.where(np.isinf(arrays.low), middle - span, arrays.low)
     return low, np.where(np.isinf(arrays.high), middle + span, arrays.high)
-
-
-def _any_entry(axis: Axis) -> Entry:
-    """Return an entry for an input that cannot move the score. The empty text cannot be written."""
-    return next((entry for piece in pieces_in(axis.domain) if (entry := entry_in(axis, piece)) != ""), None)
 
 
 def _entry(axis: Axis, run: Run, number: float) -> Entry:

@@ -5,7 +5,6 @@ from decimal import Decimal
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from tndpq.models.loading import lightgbm, xgboost
 from tndpq.models.loading.parsed_booster import ParsedBooster
@@ -123,7 +122,7 @@ def _lightgbm_link(parsed: lightgbm.ParsedLightgbm, classifies: bool) -> tuple[L
     if name == "multiclass" and classifies:
         return links.SOFTMAX, 1.0
     if name == "multiclassova" and classifies:
-        return Link("score", "identity", expit), slope
+        return links.ONE_VS_REST, slope
     if not classifies and parsed.groups == 1:
         if name in ("poisson", "gamma", "tweedie"):
             return links.EXPONENTIAL, 1.0

@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from tndpq import limits
 from tndpq.models.loading.catboost import described, loss_of, splits_of
@@ -14,6 +13,7 @@ from tndpq.models.translations import transforms as steps
 from tndpq.models.translations.folding import too_large
 from tndpq.models.translations.parsed_estimator import Link, ParsedEstimator, Score
 from tndpq.models.translations.readers.classes import class_of
+from tndpq.models.translations.readers.scikit import SEVERAL_TARGETS
 from tndpq.models.translations.readers.transformers import Block
 from tndpq.models.translations.transforms import SINGLE, Untranslatable
 
@@ -72,9 +72,9 @@ def _link(estimator: Any, loss: str, width: int) -> Link:
     if kind == "CatBoostClassifier" and width == 1:
         return links.LOGISTIC
     if kind == "CatBoostClassifier" and loss in ("MultiClass", "MultiClassOneVsAll"):
-        return links.SOFTMAX if loss == "MultiClass" else Link("score", "identity", expit)
+        return links.SOFTMAX if loss == "MultiClass" else links.ONE_VS_REST
     if width > 1:
-        raise Untranslatable("it predicts several targets at once")
+        raise Untranslatable(SEVERAL_TARGETS)
     return (
         links.EXPONENTIAL if kind == "CatBoostRegressor" and loss in ("Poisson", "Tweedie") else links.VALUE
     )

@@ -33,8 +33,12 @@ def unknown(part: Any) -> Untranslatable:
 
 def require_unpatched(estimator: Any) -> None:
     for part in parts(estimator):
-        for name in getattr(part, "__dict__", ()) if _is_own(type(part)) else ():
-            if callable(getattr(type(part), name, None)):
-                raise Untranslatable(
-                    "this `{kind}` has had its `{name}` replaced", kind=type(part).__name__, name=name
-                )
+        if _is_own(type(part)):
+            require_own_methods(part)
+
+
+def require_own_methods(part: Any) -> None:
+    for name in getattr(part, "__dict__", ()):
+        if callable(getattr(type(part), name, None)):
+            template = "this `{kind}` has had its `{name}` replaced"
+            raise Untranslatable(template, kind=type(part).__name__, name=name)

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from tndpq import limits
 from tndpq.models.loading.torch import is_torch, layers_of
 from tndpq.models.translations import parsed_estimator as links
-from tndpq.models.translations.parsed_estimator import Dense, Link, ParsedEstimator, Score
-from tndpq.models.translations.readers.scikit import SEVERAL_TARGETS
+from tndpq.models.translations.parsed_estimator import Dense, ParsedEstimator, Score
+from tndpq.models.translations.readers.classes import require_own_methods
+from tndpq.models.translations.readers.scikit import SEVERAL_TARGETS, fitted_classes
 from tndpq.models.translations.readers.transformers import Block
 from tndpq.models.translations.transforms import Feature, Untranslatable
 
@@ -31,8 +31,7 @@ def _scores(layers: Sequence[Dense]) -> list[Score]:
 def read_perceptron(estimator: Any, block: Block) -> ParsedEstimator:
     if estimator.n_outputs_ != 1 and estimator.out_activation_ != "softmax":
         raise Untranslatable(SEVERAL_TARGETS)
-    if len(classes := np.asarray(getattr(estimator, "classes_", [])).tolist()) == 1:
-        raise Untranslatable("it was fitted on one class only")
+    classes = fitted_classes(estimator)
     if estimator.activation != "relu" and len(estimator.coefs_) > 1:
         raise Untranslatable("its units are `{kind}`, and tndpq reads only `relu`", kind=estimator.activation)
     parts = zip(estimator.coefs_, estimator.intercepts_, strict=True)
@@ -62,13 +61,7 @@ def read_sequential(module: Any, features: Sequence[Feature]) -> ParsedEstimator
         raise Untranslatable(SEVERAL_TARGETS)
     if ending is not None and not by_sigmoid and (outputs == 1 or ending.dim not in (None, 1, -1)):
         raise Untranslatable("its `{kind}` is not over the classes", kind=type(ending).__name__)
-    link = (
-        Link("probability", "logistic", expit)
-        if by_sigmoid
-        else links.SOFTMAX
-        if outputs > 2
-        else links.VALUE
-    )
+    link = links.SECOND if by_sigmoid else links.SOFTMAX if outputs > 2 else links.VALUE
     if outputs == 2:
         last, link = Dense(np.array([[-1.0, 1.0]]), np.zeros(1)).after(last), links.LOGISTIC
     classes, single = () if link is links.VALUE else range(max(outputs, 2)), _precision(module) == 4
@@ -83,9 +76,7 @@ def _require_plain(module: Any) -> None:
     for part in module.modules():
         if hooked or part._forward_hooks or part._forward_pre_hooks:
             raise Untranslatable("it has a hook, which may change its answers")
-        if replaced := [name for name in vars(part) if callable(getattr(type(part), name, None))]:
-            kind = type(part).__name__
-            raise Untranslatable("this `{kind}` has had its `{name}` replaced", kind=kind, name=replaced[0])
+        require_own_methods(part)
 
 
 def _precision(module: Any) -> int:

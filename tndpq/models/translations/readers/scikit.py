@@ -23,7 +23,7 @@ _LINKS = {
 }
 
 
-def _classes(estimator: Any) -> list[Any]:
+def fitted_classes(estimator: Any) -> list[Any]:
     classes = np.asarray(getattr(estimator, "classes_", [])).tolist()
     if len(classes) == 1:
         raise Untranslatable("it was fitted on one class only")
@@ -41,7 +41,7 @@ def _tree(estimator: Any, column: int = 0, factor: float = 1.0) -> Tree:
 
 
 def read_forest(estimator: Any, block: Block) -> ParsedEstimator:
-    trees, classes = getattr(estimator, "estimators_", [estimator]), _classes(estimator)
+    trees, classes = getattr(estimator, "estimators_", [estimator]), fitted_classes(estimator)
     columns = [1] if len(classes) == 2 else range(len(classes) or 1)
     scores = [Score(0.0, [_tree(tree, column) for tree in trees], (), len(trees)) for column in columns]
     return ParsedEstimator(
@@ -60,7 +60,7 @@ def _link_name(loss: Any) -> str:
 
 
 def read_boosting(estimator: Any, block: Block) -> ParsedEstimator:
-    start, classes, link = estimator.init_, _classes(estimator), _link_name(estimator._loss)
+    start, classes, link = estimator.init_, fitted_classes(estimator), _link_name(estimator._loss)
     if start != "zero" and (
         class_of(start) not in ("DummyClassifier", "DummyRegressor")
         or start.strategy in ("stratified", "uniform")
@@ -82,7 +82,7 @@ def read_boosting(estimator: Any, block: Block) -> ParsedEstimator:
 def read_histogram_boosting(estimator: Any, block: Block) -> ParsedEstimator:
     """Read one through its own encoder, which puts the categories first and makes unknown ones missing."""
     features = transformed(estimator._preprocessor, Block(block.features)).features
-    classes = _classes(estimator)
+    classes = fitted_classes(estimator)
     scores = [
         Score(base, [_predictor(iteration[column]) for iteration in estimator._predictors])
         for column, base in enumerate(estimator._baseline_prediction.ravel().tolist())
@@ -106,7 +106,7 @@ def _predictor(predictor: Any) -> Tree:
 def read_linear(estimator: Any, block: Block) -> ParsedEstimator:
     coefficients = estimator.coef_
     weights = np.atleast_2d(coefficients.toarray() if hasattr(coefficients, "toarray") else coefficients)
-    classes = _classes(estimator)
+    classes = fitted_classes(estimator)
     multilabel = getattr(getattr(estimator, "_label_binarizer", None), "y_type_", "").startswith("multilabel")
     if multilabel or len(weights) != (len(classes) if len(classes) > 2 else 1):
         raise Untranslatable(SEVERAL_TARGETS)

@@ -6,7 +6,6 @@ from math import fsum
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from tndpq.models.loading.model import Model
 from tndpq.models.loading.onnx import classes_in
@@ -21,8 +20,6 @@ from tndpq.models.translations.transforms import Feature, Untranslatable
 
 _NAMING = ("Cast", "ArrayFeatureExtractor", "Gather", "LabelEncoder")
 """The operators that take the place of the greatest output to its label."""
-_SECOND = Link("probability", "logistic", expit)
-"""The probability of the second class alone."""
 _MAJORITY = Link("score", "identity", None)
 """The label alone, of a forest."""
 _UNREAD = "its outputs are not one number, nor a label and the probabilities behind it"
@@ -58,7 +55,7 @@ def read_onnx(model: Model, width: int) -> ParsedEstimator:
         _require_label_follows(labels[0], answers[0])
         if not parsed.classes:  # The number beside the label is the score of the second class.
             parsed = replace(parsed, link=replace(parsed.link, gives="score"), classes=[0, 1])
-    elif parsed.link is _SECOND and any("Regressor" in node.op_type for node in model.graph.graph.node):
+    elif parsed.link is links.SECOND and any("Regressor" in node.op_type for node in model.graph.graph.node):
         parsed = replace(parsed, link=links.SHARE, classes=())
     elif parsed.link is links.EXPONENTIAL:  # It overflows where its own precision does.
         dtype = graph.value(graph.outputs[0]).dtype
@@ -88,8 +85,10 @@ def _parsed(outputs: Sequence[Output]) -> ParsedEstimator:
     ):
         raise Untranslatable(_UNREAD)
     if not others:
-        link = {"identity": links.VALUE, "logistic": _SECOND, "exponential": links.EXPONENTIAL}[last.through]
-        return ParsedEstimator(last.features, scores, link, [0, 1] if link is _SECOND else ())
+        link = {"identity": links.VALUE, "logistic": links.SECOND, "exponential": links.EXPONENTIAL}[
+            last.through
+        ]
+        return ParsedEstimator(last.features, scores, link, [0, 1] if link is links.SECOND else ())
     if len(others) > 1 and last.through in ("identity", "softmax"):
         link = (
             links.SOFTMAX if last.through == "softmax" else Link("score", "identity", lambda scores: scores)
@@ -118,9 +117,7 @@ def _at_most_one(votes: Score) -> Score:
 def _difference(first: Score, second: Score) -> Score:
     if first == second.scaled(-1.0):
         return second.scaled(2.0)
-    if (first.divisor, first.hidden) != (second.divisor, second.hidden) or len(first.weights) != len(
-        second.weights
-    ):
+    one, other = ((own.divisor, own.hidden, len(own.weights)) for own in (first, second))
+    if one != other:
         raise Untranslatable(_UNREAD)
-    trees, weights = [*second.trees, *first.scaled(-1.0).trees], np.subtract(second.weights, first.weights)
-    return Score(second.base - first.base, trees, weights.tolist(), second.divisor, second.hidden)
+    return second.minus(first)
