@@ -6,6 +6,8 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import HistGradientBoostingClassifier
+from xgboost import XGBClassifier
 
 import tndpq
 from tests.repairs.lenders import INPUTS, applicants, audit_file, lender, predicted, save, typed
@@ -246,3 +248,22 @@ def test_scores_that_lie_on_the_cutoff_keep_their_decisions(method, tmp_path):
     result = tndpq.remedy(file, data=ROWS, fit=FIT, model=tree, method=method)
     assert result
     assert_recounted(result, ROWS, tree.predict(ROWS[names]))
+
+
+def test_a_model_that_takes_zero_for_missing_still_does_once_saved(tmp_path):
+    rows = FIT.assign(sex=(FIT.sex == "m") + 1, income=FIT.income.where(FIT.repaid == 0, FIT.income.round()))
+    names = ["income", "zip", "sex"]
+    model = XGBClassifier(n_estimators=4, max_depth=3, missing=0, n_jobs=1).fit(rows[names], rows.repaid)
+    file = audit_file(tmp_path, "twins = 0")
+    kept, saved = (
+        tndpq.remedy(file, data=rows, model=model, method="twins", out=out).model
+        for out in (None, tmp_path / "repaired")
+    )
+    assert saved.predict_proba(rows[names]) == pytest.approx(kept.predict_proba(rows[names]))
+
+
+def test_monotone_constraints_may_be_an_array(tmp_path):
+    model = HistGradientBoostingClassifier(max_iter=3, max_depth=3, monotonic_cst=np.array([1, 0]))
+    model.fit(FIT[["income", "zip"]], FIT.repaid)
+    result = tndpq.remedy(audit_file(tmp_path), data=ROWS, fit=FIT, model=model)
+    assert "monotone constraints" in " ".join(result.to_dict()["notes"])

@@ -1,6 +1,5 @@
 """Finds the reservations of a `fair` between twins: each way in which it could be true and yet hollow."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -17,6 +16,7 @@ from tndpq.models.everywhere.global_verification import GlobalVerification
 from tndpq.models.evidence import Evidence
 from tndpq.models.loading.model import DOUBLE_NOISE
 from tndpq.models.preparation.categories import absent_codes, untried_reference
+from tndpq.models.preparation.cells import stem_of
 from tndpq.models.preparation.giveaways import Giveaway, Sign, giveaways
 from tndpq.models.preparation.probes import is_unread
 from tndpq.models.reservations import ONLY_SCORES, UNKNOWN_VALUES, reservation
@@ -143,9 +143,9 @@ class Guards:
         siblings = [
             Giveaway(other, name, "sibling")
             for name in part
-            if name in numbers and (stem := re.match(r".+?[_=.:]", name))
+            if name in numbers and (stem := stem_of(name))
             for other in numbers
-            if other.startswith(stem[0]) and other in plain.read and other not in named
+            if other.startswith(stem) and other in plain.read and other not in named
         ]
         if siblings:
             yield _given_away(siblings)

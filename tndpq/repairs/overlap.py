@@ -1,6 +1,7 @@
 """Whether the rows to fit on are among the rows to prove on. Different people may have equal rows."""
 
 from collections.abc import Sequence
+from math import prod
 
 import numpy as np
 import pandas
@@ -8,6 +9,7 @@ from scipy.special import gammainc
 
 from tndpq import limits
 from tndpq.errors import TndpqError
+from tndpq.models.preparation.cells import joint_codes
 from tndpq.repairs.samples import Sample
 from tndpq.tables.counts.arrays import Array
 from tndpq.tables.engines.raw import Key
@@ -59,10 +61,8 @@ def _joint_codes(samples: Sequence[Sample], names: Sequence[str]) -> dict[str, A
 
 def _shared(columns: Sequence[Array], fitting: Array, proving: Array) -> int:
     """Return how many rows the two tables share, or 0 if two samples of different people could."""
-    rows, chance = np.zeros(len(fitting) + len(proving), np.int64), 1.0
-    for codes in columns:
-        rows = pandas.factorize(rows * (codes.max() + 1) + codes)[0]
-        chance *= float(((np.bincount(codes) / len(codes)) ** 2).sum())
+    rows = joint_codes(columns, len(fitting) + len(proving))
+    chance = prod(float(((np.bincount(codes) / len(codes)) ** 2).sum()) for codes in columns)
     kinds = rows.max() + 1
     one, other = (
         np.bincount(rows[: len(fitting)], fitting, kinds),

@@ -22,7 +22,7 @@ from tndpq.observational.study.request import MetricsRequest
 from tndpq.observational.study.sides import Sides
 from tndpq.table_spec import Comparison, TableSpec, columns_read, following, source_columns
 from tndpq.tables import Column
-from tndpq.tables.counts.arrays import Array, Mask
+from tndpq.tables.counts.arrays import Array, Mask, combinations
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.model_rows import scan_rows
 from tndpq.tables.opening import table_over
@@ -79,10 +79,7 @@ class Sample:
     def cells(self, names: Sequence[str]) -> tuple[list[Key], Array]:
         """Return the combinations of these variables that occur, in order, and each row's among them."""
         columns = [self.column(name).factorized() for name in names]
-        joint = np.zeros(len(self), np.int64)
-        for cells, codes in columns:
-            joint = np.unique(joint * len(cells) + codes, return_inverse=True)[1]
-        firsts = np.unique(joint, return_index=True)[1]
+        firsts, joint = combinations((codes for _, codes in columns), len(self))
         keys = [tuple(cells[codes[row]] for cells, codes in columns) for row in firsts]
         order = sorted(range(len(keys)), key=lambda place: key_order(keys[place]))
         return [keys[place] for place in order], np.argsort(order)[joint]
@@ -112,7 +109,7 @@ class Sample:
     def frame(self) -> Any:
         """Return the rows as the model takes them."""
         twins = cast(PreparedInputs, self.prepared).twins
-        return twins.frame(twins.cells(self.codes()))
+        return twins.frame(twins.row_cells(self.rows))
 
 
 def read_sample(

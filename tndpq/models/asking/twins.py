@@ -129,6 +129,10 @@ class Twins:
             cells[let.name] = let_cells(let, values[let.name], self.rows.backend)
         return cells
 
+    def row_cells(self, rows: Any) -> dict[str, Any]:
+        """Return what each input holds in these of the rows used."""
+        return self.cells({name: codes[rows] for name, codes in self.rows.codes.items()})
+
     def frame(self, cells: Mapping[str, Any]) -> Any:
         """Return the cells of the inputs as the model takes them."""
         headed = zip(self.rows.headings, (cells[name] for name in self.roles.inputs), strict=True)

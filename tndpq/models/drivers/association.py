@@ -1,6 +1,5 @@
 """Which inputs stand in for each other, and how well some inputs tell two groups apart."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -11,14 +10,13 @@ import numpy as np
 from scipy.special import entr
 
 from tndpq.kernel.table.adjustment import Control
-from tndpq.models.preparation.cells import distinct, is_number, listed, taken
+from tndpq.models.preparation.cells import distinct, is_number, listed, stem_of, taken
 from tndpq.stats.adjusting.trees import binned, boosted_scores
 from tndpq.tables.counts.arrays import Array
 
 _BANDS, _ROWS_TO_A_CODE = 10, 5
 _JOINED = 0.5
 """Inputs are joined if, on average, one tells this share of what there is to know about another."""
-_STEM = re.compile(r".+?[_=.:]")
 
 
 @dataclass(frozen=True)
@@ -73,7 +71,7 @@ def _similarity(one: tuple[Array, float], other: tuple[Array, float]) -> float:
 
 def _are_dummies(names: Sequence[str], inputs: Mapping[str, Sampled]) -> bool:
     """Return whether two inputs are named like columns of one category, and never both set."""
-    stems = {stem and stem[0] for stem in map(_STEM.match, names)}
+    stems = set(map(stem_of, names))
     codes = [own for name in names if (own := inputs[name].codes) is not None and own.max() == 1]
     if len(stems) > 1 or None in stems or len(codes) < 2:
         return False

@@ -15,7 +15,7 @@ from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.models.asking.answers import WHOLE, Answers
 from tndpq.models.drivers.association import Sampled, auc, clusters_of
 from tndpq.models.drivers.results import NOTABLE, Driver, Gap, GroupMean, Unit
-from tndpq.models.drivers.shapley import Score, input_cells, shapley_parts, spread_sample
+from tndpq.models.drivers.shapley import Score, shapley_parts, spread_sample
 from tndpq.models.preparation.cells import first_places, joint_codes
 from tndpq.models.preparation.prepared_inputs import PreparedInputs
 from tndpq.progress import working
@@ -201,7 +201,7 @@ def _sample(prepared: PreparedInputs, higher: _Group, lower: _Group) -> tuple[di
 
     first, second = people(higher), people(lower)
     order = random.permutation(len(first) + len(second))
-    cells = input_cells(prepared, np.concatenate([first, second])[order])
+    cells = prepared.twins.row_cells(np.concatenate([first, second])[order])
     return {name: Sampled.of(cells[name]) for name in read}, order < len(first)
 
 

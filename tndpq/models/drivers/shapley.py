@@ -5,8 +5,7 @@ in a random order. An input is credited with the change in the score that it bri
 add up to the difference between its two scores.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -30,12 +29,6 @@ def spread_sample(scores: Array, weights: Array, size: int) -> Array:
     return np.asarray(order[np.searchsorted(reached, (np.arange(size) + 0.5) * reached[-1] / size)])
 
 
-def input_cells(prepared: PreparedInputs, rows: Array) -> Mapping[str, Any]:
-    """Return what each input holds in these rows."""
-    twins = prepared.twins
-    return twins.cells({name: codes[rows] for name, codes in twins.rows.codes.items()})
-
-
 def shapley_parts(
     prepared: PreparedInputs,
     score: Score,
@@ -48,7 +41,7 @@ def shapley_parts(
     A cluster's inputs follow each other in every order, so their sum is that cluster's Shapley value.
     """
     names, size = [name for cluster in clusters for name in cluster], len(lower_scores)
-    cells, random = input_cells(prepared, np.concatenate(pairs)), np.random.default_rng(0)
+    cells, random = prepared.twins.row_cells(np.concatenate(pairs)), np.random.default_rng(0)
     cluster_of = np.repeat(np.arange(len(clusters)), [*map(len, clusters)])
     turns = random.random((size, len(clusters))).argsort(axis=1)[:, cluster_of] + random.random(
         (size, len(names))

@@ -1,5 +1,6 @@
 """Inputs that code a protected variable, replaced in a plain model by the variable itself."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -90,36 +91,35 @@ def _with_variables(plain: PlainModel, codes: Mapping[str, tuple[str, Code]]) ->
         left = {key for key, entry in code.items() if plain.goes_left(old, entry)}
         return CategorySplit(by, frozenset(filter(None, left)), False, None in left, old.left, old.right)
 
-    sums: dict[str, dict[str | None, Fraction]] = {}
-    for term in (term for term in plain.terms if term.input in codes):
-        by, code = codes[term.input]
-        before = sums.get(by, dict.fromkeys(code, Fraction(0)))
-        sums[by] = {key: before[key] + plain.adds(term, entry) for key, entry in code.items()}
-    terms = [
-        CategoryTerm(by, {key: add for key, add in adds.items() if key}, missing=adds.get(None, Fraction(0)))
-        for by, adds in sums.items()
-    ]
-    kept = (*(term for term in plain.terms if term.input not in codes), *terms)
     if plain.network:  # Its terms are features, each of which keeps its place.
-        kept = tuple(
-            _as_feature(plain, term, *codes[term.input]) if term.input in codes else term
-            for term in plain.terms
-        )
+        terms = [_on_variable(plain, [term], codes) if term.input in codes else term for term in plain.terms]
+    else:
+        by_variable = defaultdict(list)
+        for term in (term for term in plain.terms if term.input in codes):
+            by_variable[codes[term.input][0]].append(term)
+        terms = [term for term in plain.terms if term.input not in codes]
+        terms += (_on_variable(plain, own, codes) for own in by_variable.values())
     variables = (CategoryInput(by, tuple(filter(None, own)), False, None in own) for by, own in keys.items())
     try:
         return replace(
             plain,
             inputs=(*(column for column in plain.inputs if column.name not in codes), *variables),
             trees=tuple(tuple(map(node, tree)) for tree in plain.trees),
-            terms=kept,
+            terms=tuple(terms),
             folds=tuple(_with_variables(fold, codes) for fold in plain.folds),
         )
     except MalformedModel as problem:
         raise TndpqError("model", f"its inputs cannot be recoded: {problem}") from None
 
 
-def _as_feature(plain: PlainModel, term: LinearTerm, variable: str, code: Code) -> CategoryTerm:
-    table = {key: plain.adds(term, entry) for key, entry in code.items()}
+def _on_variable(
+    plain: PlainModel, terms: Sequence[LinearTerm], codes: Mapping[str, tuple[str, Code]]
+) -> CategoryTerm:
+    """Return the sum of these terms, as one term of the variable that their inputs code."""
+    variable, keys = codes[terms[0].input]
+    table = {
+        key: sum((plain.adds(term, codes[term.input][1][key]) for term in terms), Fraction(0)) for key in keys
+    }
     missing = table.pop(None, Fraction(0))
     return CategoryTerm(variable, {key: value for key, value in table.items() if key}, missing=missing)
 

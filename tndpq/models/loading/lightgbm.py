@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from tndpq.models.loading.parsed_booster import ParsedBooster, category_places, with_categories
+from tndpq.models.loading.structure import native_booster
 from tndpq.models.loading.trees import Tree, bitset_members, require, require_tree
 
 TITLE, PACKAGE = "LightGBM", "lightgbm"
@@ -31,6 +32,13 @@ class ParsedLightgbm(ParsedBooster):
     """Those seen in each column that it splits as a category."""
     category_lists: Sequence[Sequence[Any]]
     """Those of the frame that it was fitted on. It does not record which columns they are of."""
+    blocks: Sequence[Mapping[str, str]]
+    """Each tree's lines, by key."""
+
+    @property
+    def sigmoid(self) -> float:
+        """The factor on the score before a logistic."""
+        return next((float(word[8:]) for word in self.settings if word.startswith("sigmoid:")), 1.0)
 
     def typed(self, frame: Any) -> Any:
         """Return it with the lists on its own category columns, or if their places are lost, on its texts."""
@@ -60,8 +68,7 @@ def load(module: Any, text: str) -> Any:
 
 def parsed(estimator: Any) -> ParsedLightgbm:
     """Return its trees up to the best iteration, which are those that it predicts with."""
-    booster = estimator.booster_ if hasattr(estimator, "get_params") else estimator
-    return _parse(booster.model_to_string())
+    return _parse(native_booster(estimator).model_to_string())
 
 
 def _fields(block: str) -> dict[str, str]:
@@ -109,6 +116,7 @@ def _parse(text: str) -> ParsedLightgbm:
         averaged="average_output" in top,
         codes=codes,
         category_lists=lists,
+        blocks=blocks,
     )
 
 

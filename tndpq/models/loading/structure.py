@@ -25,6 +25,13 @@ def library_of(estimator: Any) -> Library | None:
     return next((library for library in get_args(Library) if is_a(estimator, library=library)), None)
 
 
+def native_booster(estimator: Any) -> Any:
+    """Return the Booster within an estimator of XGBoost or LightGBM. A Booster is its own."""
+    if not hasattr(estimator, "get_params"):
+        return estimator
+    return estimator.get_booster() if library_of(estimator) == "xgboost" else estimator.booster_
+
+
 def stages(estimator: Any) -> tuple[list[Any], Any]:
     """Return the transformers that a row passes through, and the estimator that then answers."""
     transformers: list[Any] = []

@@ -15,6 +15,7 @@ import pandas
 
 from tndpq.errors import TndpqError
 from tndpq.models.loading.parsed_booster import ParsedBooster, category_places, with_categories
+from tndpq.models.loading.structure import native_booster
 from tndpq.models.loading.trees import Tree, require, require_tree
 from tndpq.models.loading.ubjson import read_ubjson
 from tndpq.prose import prose, quoted
@@ -90,7 +91,7 @@ def load(module: Any, content: bytes) -> Any:
 
 
 def parsed(estimator: Any) -> ParsedXgboost:
-    booster = estimator.get_booster() if hasattr(estimator, "get_booster") else estimator
+    booster = native_booster(estimator)
     found = _parse(bytes(booster.save_raw("ubj")))
     # An estimator that was told its columns' types needed no categories. Loading a file sets both of these.
     told = booster is not estimator and estimator.feature_types and estimator.booster is None

@@ -71,6 +71,11 @@ def identifier(name: str) -> str:
     return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFC", name).casefold()).strip("_")
 
 
+def stem_of(name: str) -> str | None:
+    """Return the start that the dummies of one category share, such as `race_`."""
+    return stem[0] if (stem := re.match(r".+?[_=.:]", name)) else None
+
+
 def spelling(cell: Any) -> str:
     """Return a category as a plain model writes it. Unlike `value_of`, it keeps spaces, None and NaN."""
     if isinstance(cell, bool | np.bool_):

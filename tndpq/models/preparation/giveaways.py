@@ -17,7 +17,7 @@ import numpy as np
 import pandas
 
 from tndpq import limits
-from tndpq.models.preparation.cells import first_places, joint_codes
+from tndpq.models.preparation.cells import first_places, joint_codes, stem_of
 from tndpq.models.preparation.coding import is_named_as_dummy, looks_like_code, raised_flags
 from tndpq.models.preparation.dependence import (
     Variate,
@@ -135,7 +135,7 @@ def _sign_in_name(rows: Rows, column: str, name: str, variate: Variate, own: Var
     values = rows.columns[name].merged
     if is_named_as_dummy(rows, column, name):
         return "name"
-    if (stem := re.match(r".+?[_=.:]", name)) and column.startswith(stem[0]):
+    if (stem := stem_of(name)) and column.startswith(stem):
         first, second = raised_flags(rows, column), raised_flags(rows, name)
         if first is not None and second is not None and not (first & second).any():
             return "sibling"

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas
 from scipy.special import expit
 
 from tndpq.errors import TndpqError, missing_extra
@@ -13,7 +14,7 @@ from tndpq.kernel.model.plain import PlainModel
 from tndpq.models.asking.queries import ask
 from tndpq.models.loading.load import load_model
 from tndpq.models.loading.model import Model, reason
-from tndpq.models.loading.structure import library_of, stages
+from tndpq.models.loading.structure import library_of, native_booster, stages
 from tndpq.plain.writing import model_bytes
 from tndpq.repairs.editing.editable import Editable, not_editable
 from tndpq.repairs.editing.lightgbm import EditableLightgbm
@@ -62,7 +63,7 @@ def is_native(model: Model, out: Path | None) -> bool:
     if transformers or not library_of(last) or model.kind == "skops":
         return False
     # XGBoost's file would forget which number is missing.
-    forgets = not np.isnan(getattr(last, "missing", None) or np.nan) and model.kind == "estimator"
+    forgets = not pandas.isna(getattr(last, "missing", None)) and model.kind == "estimator"
     return not forgets and not (out and out.suffix == ".skops" and hasattr(last, "get_params"))
 
 
@@ -76,10 +77,9 @@ def saved(estimator: Any, original: Model, out: Path | None) -> SavedModel:
     elif not is_native(original, out):
         content, trust = _dumped(estimator)
     elif library_of(last := stages(estimator)[1]) == "lightgbm":
-        content = getattr(last, "booster_", last).model_to_string().encode()
+        content = native_booster(last).model_to_string().encode()
     else:
-        booster = last.get_booster() if hasattr(last, "get_booster") else last
-        content = bytes(booster.save_raw("json" if out and out.suffix == ".json" else "ubj"))
+        content = bytes(native_booster(last).save_raw("json" if out and out.suffix == ".json" else "ubj"))
     with tempfile.TemporaryDirectory() as folder:
         (file := Path(folder, "model")).write_bytes(content)
         return SavedModel(content, replace(load_model(file, trust), name=str(out or "the repaired model")))

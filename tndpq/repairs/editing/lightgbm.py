@@ -2,18 +2,19 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
+from tndpq.models.loading import lightgbm as loading
 from tndpq.models.loading.boosters import BoosterPipeline
-from tndpq.models.loading.structure import stages
-from tndpq.models.loading.trees import bitset_members
+from tndpq.models.loading.structure import native_booster, stages
+from tndpq.models.loading.trees import Tree
 from tndpq.repairs.editing.editable import Extensible, dense, not_editable
-from tndpq.repairs.editing.trees import Leaf, Node, Split, bitset, laid_out
+from tndpq.repairs.editing.trees import Node, Split, bitset, laid_out, linked
 
 _CATEGORY, _MISSING_LEFT, _ZERO_IS_MISSING, _NAN_IS_MISSING = 1, 2, 4, 8
 """The bits of a split's `decision_type`."""
@@ -34,22 +35,21 @@ class EditableLightgbm(Extensible):
     @classmethod
     def of(cls, original: Any) -> Self:
         last = stages(original)[1]
-        body, _, tail = getattr(last, "booster_", last).model_to_string().partition(_END)
-        head, *blocks = body.split("\nTree=")
-        objective = re.search(r"(?m)^objective=binary sigmoid:(\S+)$", head)
-        if not objective or "\naverage_output" in head or "\nis_linear=1" in body:
+        parsed = loading.parsed(last)
+        if parsed.objective != "binary" or parsed.averaged or parsed.unreadable:
             raise not_editable(
                 "a LightGBM model that is no boosted classifier of two classes with plain leaves"
             )
-        sigmoid = float(objective[1])
+        body, _, tail = native_booster(last).model_to_string().partition(_END)
+        head, scaled = body.partition("\nTree=")[0], (tree.scaled(parsed.sigmoid) for tree in parsed.trees)
         return cls(
-            trees=[_read(block, sigmoid) for block in blocks],
+            trees=[*map(_read, scaled, parsed.blocks)],
             constrained=bool(re.search(r"(?m)^monotone_constraints=.*1", head)),
             original=original,
             pipeline=BoosterPipeline(original),
             head=re.sub(r"(?m)^tree_sizes=.*\n", "", head),
             tail=re.sub(r"(?s)feature_importances:\n.*?\n(?=\n|parameters:)", "", tail, count=1),
-            sigmoid=sigmoid,
+            sigmoid=parsed.sigmoid,
         )
 
     def features(self, frame: Any) -> Any:
@@ -89,36 +89,23 @@ class EditableLightgbm(Extensible):
         return whole
 
 
-def _read(block: str, sigmoid: float) -> Node:
-    fields = {key: value.split() for key, _, value in (line.partition("=") for line in block.split("\n"))}
-    words, bounds = np.array(fields.get("cat_threshold", []), np.int64), fields.get("cat_boundaries", [])
+def _read(tree: Tree, block: Mapping[str, str]) -> Node:
+    gains = [*map(float, block.get("split_gain", "").split())]
+    counts, weights = (  # The leaves follow the splits.
+        [0.0] * len(tree.splits) + [*map(float, block.get(key, "").split() or ["1"])]
+        for key in ("leaf_count", "leaf_weight")
+    )
+    return linked(tree, counts, weights, gains, _on_column)
 
-    def node(place: int) -> Node:
-        if place < 0:
-            count, weight = (
-                float((fields.get(key) or ["1"])[~place]) for key in ("leaf_count", "leaf_weight")
-            )
-            return Leaf(sigmoid * float(fields["leaf_value"][~place]), count, weight)
-        column, kind = int(fields["split_feature"][place]), int(fields["decision_type"][place])
-        left, right = node(int(fields["left_child"][place])), node(int(fields["right_child"][place]))
-        threshold, gain = float(fields["threshold"][place]), float(fields["split_gain"][place])
-        if kind & _CATEGORY:
-            start, end = map(int, bounds[int(threshold) : int(threshold) + 2])
-            return Split(column, left, right, False, listed=bitset_members(words[start:end]), gain=gain)
-        # Where nothing is taken as missing, NaN is read as 0.
-        missing_left = bool(kind & _MISSING_LEFT) if kind >= _ZERO_IS_MISSING else threshold >= 0
-        return Split(
-            column,
-            left,
-            right,
-            missing_left,
-            threshold,
-            None,
-            _ZERO if kind & _ZERO_IS_MISSING else None,
-            gain,
-        )
 
-    return node(0 if fields.get("left_child") else ~0)
+def _on_column(split: Split) -> Split:
+    """Return a split on one of a column's `VARIANTS` as one on the column itself."""
+    column, variant = divmod(split.column, loading.VARIANTS)
+    # Where nothing is taken as missing, NaN is read as 0.
+    missing_left = split.missing_left if variant else split.threshold >= 0
+    return replace(
+        split, column=column, missing_left=missing_left, as_missing=_ZERO if variant == 1 else None
+    )
 
 
 def _written(tree: Node, sigmoid: float) -> str:

@@ -8,10 +8,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from tndpq.models.loading.scikit import decision_tree, histogram_tree
 from tndpq.models.loading.structure import is_sklearn, stages
-from tndpq.models.loading.trees import bitset_members
 from tndpq.repairs.editing.editable import Editable, Group, dense, not_editable
-from tndpq.repairs.editing.trees import Leaf, Node, Split, bitset, columns_read, laid_out, pruned
+from tndpq.repairs.editing.trees import Node, Split, bitset, columns_read, laid_out, linked, pruned
 
 _LINEAR = (
     *("LogisticRegression", "LogisticRegressionCV", "SGDClassifier", "LinearSVC"),
@@ -120,14 +120,15 @@ def editable_scikit(original: Any) -> Editable:
     last = stages(original)[1]
     if len(getattr(last, "classes_", ())) != 2:
         raise not_editable(f"`{type(last).__name__}`, which is no classifier of two classes,")
-    constrained = np.any(list(getattr(last, "monotonic_cst", None) or ()))
     if is_sklearn(last, *_LINEAR):
         weights, base = dense(last.coef_).ravel().tolist(), float(np.ravel(last.intercept_)[0])
         return EditableLinear(original=original, weights=weights, base=base)
     if is_sklearn(last, "HistGradientBoostingClassifier"):
-        trees = [_from_predictor(predictor, 0) for (predictor,) in last._predictors]
+        trees = [_from_predictor(predictor) for (predictor,) in last._predictors]
         base = float(np.ravel(last._baseline_prediction)[0])
-        return EditableHistogram(original=original, trees=trees, base=base, constrained=bool(constrained))
+        signs = last.monotonic_cst
+        constrained = bool(np.any(list(signs.values()) if isinstance(signs, dict) else signs))
+        return EditableHistogram(original=original, trees=trees, base=base, constrained=constrained)
     if is_sklearn(last, "GradientBoostingClassifier") and last.init is None and last.loss == "log_loss":
         prior, scale = last.init_.class_prior_, last.learning_rate
         trees = [_from_tree(one.tree_, scale * one.tree_.value[:, 0, 0]) for one in last.estimators_[:, 0]]
@@ -140,21 +141,8 @@ def editable_scikit(original: Any) -> Editable:
 
 
 def _from_tree(tree: Any, values: Any) -> Node:
-    nodes = tree.__getstate__()["nodes"]
-    left, right, column, threshold, missing_left, count, weight = (
-        nodes[field].tolist()
-        for field in (
-            *("left_child", "right_child", "feature", "threshold"),
-            *("missing_go_to_left", "n_node_samples", "weighted_n_node_samples"),
-        )
-    )
-
-    def node(at: int) -> Node:
-        if left[at] < 0:
-            return Leaf(float(values[at]), count[at], weight[at])
-        return Split(column[at], node(left[at]), node(right[at]), bool(missing_left[at]), threshold[at])
-
-    return node(0)
+    counts, weights = tree.n_node_samples.tolist(), tree.weighted_n_node_samples.tolist()
+    return linked(decision_tree(tree, values), counts, weights, [0.0] * len(counts))
 
 
 def _member(template: Any, tree: Node, offsets: Sequence[float], slopes: Sequence[float]) -> Any:
@@ -177,16 +165,9 @@ def _member(template: Any, tree: Node, offsets: Sequence[float], slopes: Sequenc
     return member
 
 
-def _from_predictor(predictor: Any, at: int) -> Node:
-    node = predictor.nodes[at]
-    if node["is_leaf"]:
-        return Leaf(float(node["value"]), float(node["count"]), float(node["count"]))
-    left, right = (_from_predictor(predictor, node[side]) for side in ("left", "right"))
-    listed = (
-        bitset_members(predictor.raw_left_cat_bitsets[node["bitset_idx"]]) if node["is_categorical"] else None
-    )
-    test = bool(node["missing_go_to_left"]), float(node["num_threshold"]), listed
-    return Split(int(node["feature_idx"]), left, right, *test, gain=float(node["gain"]))
+def _from_predictor(predictor: Any) -> Node:
+    counts = predictor.nodes["count"].astype(float).tolist()
+    return linked(histogram_tree(predictor), counts, counts, predictor.nodes["gain"].tolist())
 
 
 def _predictor(template: Any, tree: Node) -> Any:

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from tndpq.models.loading.trees import Tree
+
 
 @dataclass(frozen=True, slots=True)
 class Leaf:
@@ -42,6 +44,25 @@ class Split:
 
 
 Node = Leaf | Split
+
+
+def linked(
+    tree: Tree,
+    counts: Sequence[float],
+    weights: Sequence[float],
+    gains: Sequence[float],
+    adapted: Callable[[Split], Split] = lambda split: split,
+) -> Node:
+    """Return a tree as it was loaded, with these figures by node. Each split is `adapted` on the way."""
+
+    def node(at: int) -> Node:
+        if tree.left[at] < 0:
+            return Leaf(tree.value[at], counts[at], weights[at])
+        test = bool(tree.missing_left[at]), tree.threshold[at], tree.sets.get(at)
+        left, right = node(tree.left[at]), node(tree.right[at])
+        return adapted(Split(tree.feature[at], left, right, *test, gain=gains[at]))
+
+    return node(0)
 
 
 def leaves(tree: Node) -> list[Leaf]:

@@ -12,9 +12,9 @@ import pandas
 
 from tndpq.models.loading import xgboost as loading
 from tndpq.models.loading.boosters import BoosterPipeline
-from tndpq.models.loading.structure import stages
+from tndpq.models.loading.structure import native_booster, stages
 from tndpq.repairs.editing.editable import Extensible, dense, not_editable
-from tndpq.repairs.editing.trees import Leaf, Node, Split, laid_out
+from tndpq.repairs.editing.trees import Node, Split, laid_out, linked
 
 _NO_PARENT = 2**31 - 1
 
@@ -35,7 +35,7 @@ class EditableXgboost(Extensible):
         parsed = loading.parsed(last)
         if parsed.objective != "binary:logistic" or parsed.unreadable or not parsed.trees:
             raise not_editable("an XGBoost model that is no classifier of two classes with trees")
-        document = json.loads((last if pipeline.bare else last.get_booster()).save_raw("json"))
+        document = json.loads(native_booster(last).save_raw("json"))
         learner = document["learner"]
         booster = learner["gradient_booster"] = learner["gradient_booster"].get(
             "gbtree", learner["gradient_booster"]
@@ -49,7 +49,10 @@ class EditableXgboost(Extensible):
         if not pipeline.bare:
             learner["attributes"].setdefault("scikit_learn", '{"_estimator_type": "classifier"}')
         return cls(
-            trees=[_read(tree, own["loss_changes"]) for tree, own in zip(parsed.trees, stored, strict=False)],
+            trees=[
+                linked(tree, tree.cover, tree.cover, own["loss_changes"])
+                for tree, own in zip(parsed.trees, stored, strict=False)
+            ],
             base=log(parsed.base[0] / (1 - parsed.base[0])),
             constrained="1" in str(getattr(last, "monotone_constraints", None)),
             original=original,
@@ -104,14 +107,6 @@ class EditableXgboost(Extensible):
         last._Booster = booster
         last.enable_categorical = last.enable_categorical or any(self.categories)
         return whole
-
-
-def _read(tree: Any, gains: Sequence[float], place: int = 0) -> Node:
-    if tree.left[place] < 0:
-        return Leaf(tree.value[place], tree.cover[place], tree.cover[place])
-    left, right = (_read(tree, gains, side[place]) for side in (tree.left, tree.right))
-    test = tree.missing_left[place], tree.threshold[place], tree.sets.get(place)
-    return Split(tree.feature[place], left, right, *test, gain=gains[place])
 
 
 def _written(tree: Node, number: int, width: int) -> Any:

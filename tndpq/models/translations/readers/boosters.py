@@ -8,6 +8,7 @@ import numpy as np
 
 from tndpq.models.loading import lightgbm, xgboost
 from tndpq.models.loading.parsed_booster import ParsedBooster
+from tndpq.models.loading.structure import native_booster
 from tndpq.models.loading.trees import codes_in_splits
 from tndpq.models.translations import parsed_estimator as links
 from tndpq.models.translations import transforms as steps
@@ -39,8 +40,7 @@ def _classes(estimator: Any, parsed: ParsedBooster) -> list[Any]:
 
 
 def read_xgboost(estimator: Any, block: Block) -> ParsedEstimator:
-    if wrapped := class_of(estimator) != "Booster":
-        class_of(estimator.get_booster())
+    wrapped = class_of(estimator) != class_of(native_booster(estimator))
     parsed = xgboost.parsed(estimator)
     classes = _classes(estimator, parsed)
     link, bases = _xgboost_link(parsed, bool(classes))
@@ -98,10 +98,9 @@ def _without_zeros(feature: Feature) -> Feature:
 
 
 def read_lightgbm(estimator: Any, block: Block) -> ParsedEstimator:
-    if class_of(estimator) != "Booster":
-        class_of(estimator.booster_)
-        if estimator.get_params().get("pred_early_stop"):
-            raise Untranslatable("with `pred_early_stop` it leaves out trees for some rows")
+    wrapped = class_of(estimator) != class_of(native_booster(estimator))
+    if wrapped and estimator.get_params().get("pred_early_stop"):
+        raise Untranslatable("with `pred_early_stop` it leaves out trees for some rows")
     parsed = lightgbm.parsed(estimator)
     classes = _classes(estimator, parsed)
     link, factor = _lightgbm_link(parsed, bool(classes))
@@ -115,18 +114,17 @@ def read_lightgbm(estimator: Any, block: Block) -> ParsedEstimator:
 
 def _lightgbm_link(parsed: lightgbm.ParsedLightgbm, classifies: bool) -> tuple[Link, float]:
     """Return the link, and the factor on the scores before it."""
-    name, settings = parsed.objective, parsed.settings
-    slope = next((float(word[8:]) for word in settings if word.startswith("sigmoid:")), 1.0)
+    name = parsed.objective
     if name in ("binary", "cross_entropy"):
-        return links.LOGISTIC if classifies else links.SHARE, slope
+        return links.LOGISTIC if classifies else links.SHARE, parsed.sigmoid
     if name == "multiclass" and classifies:
         return links.SOFTMAX, 1.0
     if name == "multiclassova" and classifies:
-        return links.ONE_VS_REST, slope
+        return links.ONE_VS_REST, parsed.sigmoid
     if not classifies and parsed.groups == 1:
         if name in ("poisson", "gamma", "tweedie"):
             return links.EXPONENTIAL, 1.0
-        if "sqrt" in settings:
+        if "sqrt" in parsed.settings:
             return Link("score", "identity", lambda scores: scores * abs(scores)), 1.0
         if name in _LIGHTGBM_IDENTITY:
             return links.VALUE, 1.0

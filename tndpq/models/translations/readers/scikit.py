@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from tndpq.models.loading.trees import Tree, bitset_members
+from tndpq.models.loading.scikit import decision_tree, histogram_tree
+from tndpq.models.loading.trees import Tree
 from tndpq.models.translations import parsed_estimator as links
 from tndpq.models.translations.parsed_estimator import Link, ParsedEstimator, Score
 from tndpq.models.translations.readers.classes import class_of, unknown
@@ -33,11 +34,7 @@ def fitted_classes(estimator: Any) -> list[Any]:
 def _tree(estimator: Any, column: int = 0, factor: float = 1.0) -> Tree:
     if class_of(estimator) not in TREES:
         raise unknown(estimator)
-    tree = estimator.tree_
-    ways = tree.children_left, tree.children_right, tree.feature, tree.threshold, tree.missing_go_to_left
-    # Views, since merely listing a large forest's nodes can take 150 MiB.
-    views: list[Any] = [array.data for array in (*ways, tree.value[:, 0, column] * factor)]
-    return Tree(*views)
+    return decision_tree(estimator.tree_, estimator.tree_.value[:, 0, column] * factor)
 
 
 def read_forest(estimator: Any, block: Block) -> ParsedEstimator:
@@ -94,13 +91,7 @@ def read_histogram_boosting(estimator: Any, block: Block) -> ParsedEstimator:
 
 def _predictor(predictor: Any) -> Tree:
     class_of(predictor)
-    nodes, sets = predictor.nodes, {}
-    for node in np.flatnonzero((nodes["is_categorical"] != 0) & (nodes["is_leaf"] == 0)).tolist():
-        sets[node] = bitset_members(predictor.raw_left_cat_bitsets[nodes["bitset_idx"][node]])
-    left = np.where(nodes["is_leaf"], -1, nodes["left"].astype(int)).tolist()
-    fields = ("right", "feature_idx", "num_threshold", "missing_go_to_left", "value")
-    right, feature, threshold, missing_left, value = (nodes[name].tolist() for name in fields)
-    return Tree(left, right, feature, threshold, missing_left, value, sets)
+    return histogram_tree(predictor)
 
 
 def read_linear(estimator: Any, block: Block) -> ParsedEstimator:
