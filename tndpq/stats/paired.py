@@ -11,13 +11,15 @@ from functools import lru_cache
 
 from tndpq.kernel.trusted import Swing
 from tndpq.stats.rates import require_level, require_size
-from tndpq.stats.tails import boundary, normal_quantile
+from tndpq.stats.tails import last_positive, normal_quantile
 
 
+@lru_cache(maxsize=2**14)
 def swing_margin(swing: Swing, level: Fraction) -> Fraction:
     """Return how far the true mean may lie below the one seen. It lies further with chance about level/2."""
-    require_level(level)
-    return Fraction(abs(float(swing.mean) - _lowest(swing, normal_quantile(level / 2))))
+    require_size(swing.n)
+    seen = float(swing.mean)
+    return Fraction(abs(seen - _lowest(swing, seen, _quantile(level))))
 
 
 def joint_margin(one: Fraction, other: Fraction) -> Fraction:
@@ -25,16 +27,20 @@ def joint_margin(one: Fraction, other: Fraction) -> Fraction:
     return Fraction(math.hypot(one, other))
 
 
-@lru_cache(maxsize=2**14)
-def _lowest(swing: Swing, z: float) -> float:
+@lru_cache
+def _quantile(level: Fraction) -> float:
+    require_level(level)
+    return normal_quantile(level / 2)
+
+
+def _lowest(swing: Swing, seen: float, z: float) -> float:
     """Return Tango's score limit for paired proportions, with half a row's correction for continuity."""
-    require_size(swing.n)
     n, up, down = map(float, swing)
 
-    def excluded(mean: float) -> bool:
+    def excess(mean: float) -> float:
         # The likeliest share of rows that go down, if this is the mean.
         linear = (2 * n - up + down) * mean - up - down
         share = (math.sqrt(max(0.0, linear**2 + 8 * n * down * mean * (1 - mean))) - linear) / (4 * n)
-        return up - down - n * mean - 0.5 > z * math.sqrt(max(0.0, n * (2 * share + mean * (1 - mean))))
+        return up - down - n * mean - 0.5 - z * math.sqrt(max(0.0, n * (2 * share + mean * (1 - mean))))
 
-    return boundary(excluded, -1.0, float(swing.mean))
+    return last_positive(excess, -1.0, seen)

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from fractions import Fraction
 from statistics import NormalDist
 
+_FEW_FLOATS = 8
+
 
 def normal_tail(z: float) -> float:
     return math.erfc(z / math.sqrt(2)) / 2
@@ -66,3 +68,23 @@ def boundary(holds: Callable[[float], bool], inside: float, outside: float) -> f
         else:
             outside = middle
     return inside
+
+
+def last_positive(excess: Callable[[float], float], inside: float, outside: float) -> float:
+    """Return the `boundary` of where a continuous function is positive.
+
+    A few steps of false position (the Illinois method) come first, and leave little to bisect.
+    """
+    above, below, moved_inside = excess(inside), excess(outside), None
+    for _ in range(12 if above > 0 > below else 0):
+        guess = inside + (outside - inside) * above / (above - below)
+        if guess in (inside, outside):  # One end is all but right, so the other must come close too.
+            guess += math.copysign(_FEW_FLOATS * math.ulp(guess), inside + outside - 2 * guess)
+        if not min(inside, outside) < guess < max(inside, outside):
+            break
+        if (value := excess(guess)) > 0:
+            inside, above, below = guess, value, below / 2 if moved_inside else below
+        else:
+            outside, below, above = guess, value, above / 2 if moved_inside is False else above
+        moved_inside = value > 0
+    return boundary(lambda at: excess(at) > 0, inside, outside)

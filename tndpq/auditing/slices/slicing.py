@@ -7,6 +7,7 @@ apart, so that a tiny group does not set it by chance.
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from math import inf
 from typing import TypeVar
 
@@ -51,6 +52,7 @@ class Slicing:
         self._places = {value: place for place, value in enumerate(sequence or (), 1)}
         self.values = [*sequence, *(value for value in values if not value)] if sequence else values
         self._present: dict[tuple[str, ...], dict[Value, set[Key]]] = {}
+        self._anywhere = cache(lambda protected: set[Key]().union(*self._groups(protected).values()))
 
     def within(self, question: Q, value: Value) -> Q:
         return replace(question, among=question.among.join(Context.of([self.by], [value])))
@@ -80,8 +82,7 @@ class Slicing:
 
     def lacks(self, protected: tuple[str, ...], value: Value) -> list[str]:
         """Return the groups that have rows in other slices, and none with a target in this one."""
-        groups = self._groups(protected)
-        absent = set[Key]().union(*groups.values()) - groups[value]
+        absent = self._anywhere(protected) - self._groups(protected)[value]
         return [group_label(protected, key, self._shared) for key in sorted(absent, key=key_order)]
 
     def decide(

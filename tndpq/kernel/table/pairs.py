@@ -80,6 +80,7 @@ class Paired:
         require(alike or (scores and self._share_a_scale()), no.OtherValues(*scope.about))
         self._blanks = data.blank_rows(self.strata)
         self._crossings: dict[tuple[Key, Key, bool], Mapping[Value, Crossing]] = {}
+        self._change_points = cache(self._parts_in_change)
 
     @cached_property
     def _ranks(self) -> dict[Value, int]:
@@ -172,14 +173,14 @@ class Paired:
     def _estimate(self, swing: Swing, level: Fraction, sign: int = 1) -> Point:
         """Return a mean and its margin of error. Both raise a lower limit or, with sign -1, lower it."""
         margin = _ZERO if self.data.exact else self.data.statistics.swing_margin(swing, level)
-        return sign * swing.mean, -sign * margin
+        return (swing.mean, -margin) if sign > 0 else (-swing.mean, margin)
 
     def _floor(self, one: Point, other: Point, sign: int = 1) -> Fraction:
         """Return the sign × a lower limit for the sum of two estimates."""
         margin = _ZERO if self.data.exact else self.data.statistics.joint_margin(one[1], other[1])
-        return one[0] + other[0] - sign * margin
+        return one[0] + other[0] - margin if sign > 0 else one[0] + other[0] + margin
 
-    def _change_points(self, crossing: Crossing, level: Fraction, sign: int) -> _Sides:
+    def _parts_in_change(self, crossing: Crossing, level: Fraction, sign: int) -> _Sides:
         """Return a group's part in (new gap - old gap) and (new gap + old gap), as either end of a gap."""
         first, second = (
             self._estimate(crossing.swing(new, -new), level, sign)
@@ -210,8 +211,8 @@ class Paired:
         With `known`, groups that have a `missing` value are left out.
         """
         sign = 1 if surely else -1
-        points = partial(self._change_points, level=level, sign=sign)
-        return self._ranked(points, partial(self._change, sign=sign), known)
+        score = partial(self._change, sign=sign)
+        return self._ranked(lambda crossing: self._change_points(crossing, level, sign), score, known)
 
     def reversals(self, tolerance: Fraction, level: Fraction) -> Iterator[tuple[Fraction, GapAt]]:
         """Yield the new gaps that exceed the tolerance, and chance, in favour of the group once behind."""
