@@ -224,11 +224,31 @@ def test_everywhere_takes_no_proof_about_the_rows_alone(tmp_path):
         (lambda: {"require": "twins = 0.1"}, "treats twins differently"),
         (lambda: {"require": "independence = 0"}, "exactly"),
         (lambda: {"where": "approved = 1"}, "reads the classifier's answer"),
+        (lambda: {"let": "o = approved = 1 and repaid = 1", "outcome": "o"}, "`outcome` reads the class"),
     ],
 )
 def test_what_could_not_be_proved_is_an_error(keywords, said, tmp_path):
     with pytest.raises(tndpq.TndpqError, match=said):
         by_cutoffs(tmp_path, scored(ROWS).assign(id=ROWS.index), **keywords())
+
+
+@pytest.mark.parametrize("key", ["given", "by"])
+def test_strata_may_not_come_from_the_score_that_a_repair_changes(key, tmp_path):
+    keys = {"model": lender("logistic", BLIND), "score": "p", "let": "band = p >= 0.2", key: "band"}
+    with pytest.raises(tndpq.TndpqError, match=f"`{key}` reads the classifier's answer"):
+        tndpq.remedy(audit_file(tmp_path), data=ROWS, method="cutoffs", **keys)
+
+
+@pytest.mark.parametrize("seed", [0, 1, 42])
+def test_the_split_does_not_follow_rows_that_were_made_from_a_common_seed(seed, tmp_path):
+    result = by_cutoffs(tmp_path, scored(applicants(1800, seed)), fit=None)
+    assert all(400 < group["n"] < 750 for group in result.to_dict()["groups"])
+
+
+def test_the_bundle_of_groups_that_a_let_defines_is_fair_too(tmp_path):
+    keys = {"model": lender("logistic", SEEING), "let": "man = sex = m", "bundle": tmp_path / "b.zip"}
+    assert tndpq.remedy(audit_file(tmp_path, protected='["man"]'), data=ROWS, fit=FIT, **keys)
+    assert tndpq.check(tmp_path / "b.zip", expect="fair").ok
 
 
 def test_the_original_is_never_overwritten(tmp_path):

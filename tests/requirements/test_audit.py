@@ -292,3 +292,10 @@ def test_init_guesses_what_is_favourable_only_from_words(
     text = Path("audit.toml").read_text()
     assert tomllib.loads(text).get("favourable") == favourable and "person" not in text
     assert cli("audit").status == 3
+
+
+def test_twins_cannot_pass_if_the_cutoff_reads_a_column_that_gives_the_group_away(written):
+    rows = LOANS.assign(title=LOANS.gender.map({"male": "Mr", "female": "Ms"}))
+    with pytest.raises(tndpq.TndpqError, match="`title`, which gives `gender` away"):
+        tndpq.audit(written(CUTOFF % ("-blind", "p >= 0.5 and title = Mr"), "twins = 0"), data=rows)
+    assert tndpq.audit(written(CUTOFF % ("-blind", "p >= 0.5 and age >= 25"), "twins = 0"), data=rows)

@@ -263,10 +263,14 @@ class Repairer:
 
     def certificate(self, path: Path) -> Files:
         """Return the files: the twins' proof, which then names that of whole groups, or either alone."""
-        if self._twins:
-            groups = GroupsProof(self._groups_certificate) if self._choice.attempt else None
-            return self._twins.audit.certificate(path, [], groups)
-        return self._groups_certificate(path)
+        if not self._twins:
+            return self._groups_certificate(path)
+        groups = GroupsProof(self._groups_certificate) if self._choice.attempt else None
+        if groups and not set(self._twins.result.protected) <= set(self._subject.request.protected):
+            # Twins differ in the columns behind a `let`, and a `groups` line must protect the same ones.
+            beside = self._twins.audit.certificate(path.with_name(f"{path.stem}.twins.tndpq"), [], None)
+            return {**beside, **self._groups_certificate(path)}
+        return self._twins.audit.certificate(path, [], groups)
 
     def _groups_certificate(self, path: Path) -> Files:
         attempt, proving, repair = self._choice.attempt, self._proving, self.repair

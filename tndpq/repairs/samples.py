@@ -30,6 +30,8 @@ from tndpq.text import key_order
 
 FITTING_SHARE = 1 / 3
 MOST_FITTING_ROWS = 100_000
+_SEED = 0x6A09E667F3BCC908
+"""No seed that made-up rows are likely to have. Under theirs, a draw would repeat one of their columns."""
 
 
 @dataclass(frozen=True)
@@ -118,9 +120,7 @@ def read_sample(
     """Return all the rows that have a decision. `with_twins` lets the model's protected inputs be varied."""
     spec, prepared, target = replace(options.spec(None), unit=None), None, request.target.variable
     answers = [target, *filter(None, [classifier.score if classifier.model else None])]
-    if any(not following(spec, answers).isdisjoint(columns_read(where.condition)) for where in spec.wheres):
-        message = "`where` reads the classifier's answer, so each repair would be tested on other people"
-        raise TndpqError("usage", message, "choose the rows by other columns")
+    _require_fixed_people(spec, request, answers)
     if classifier.model:
         label = str(classifier.score if classifier.rule else target)
         roles = ColumnRoles(label, protected_columns(spec, request) * with_twins, (), classifier.inputs)
@@ -148,14 +148,34 @@ def read_sample(
     return sample.take(~lacking)
 
 
+def _require_fixed_people(spec: TableSpec, request: MetricsRequest, answers: Sequence[str]) -> None:
+    """Refuse a key that picks who is compared by the `answers`. It would keep to the original's."""
+    keys: dict[str, Sequence[str | None]] = {
+        "where": [name for where in spec.wheres for name in columns_read(where.condition)],
+        "protected": request.protected,
+        "given": request.given,
+        "by": [request.by],
+        "outcome": request.outcomes,
+    }
+    for key, names in keys.items():
+        if not following(spec, answers).isdisjoint(names):
+            message = f"`{key}` reads the classifier's answer, so each repair would be tested on other people"
+            raise TndpqError("usage", message, "choose them by other columns")
+
+
 def protected_columns(spec: TableSpec, request: MetricsRequest) -> tuple[str, ...]:
     """Return the columns that the protected variables are, or are defined from."""
     return tuple({column: None for name in request.protected for column in source_columns(spec, name)})
 
 
+def chance_for(draw: str) -> np.random.Generator:
+    """Return the random numbers for this draw of rows, which are the same on every run."""
+    return np.random.default_rng([_SEED, *draw.encode()])
+
+
 def split(sample: Sample) -> tuple[Sample, Sample]:
     """Return the rows to fit on, and the rest. The draw never changes, and keeps a person whole."""
-    chance, spec = np.random.default_rng(0), sample.study.table.spec
+    chance, spec = chance_for("split"), sample.study.table.spec
     if spec.unit is not None:
         people, whose = sample.cells([spec.unit])
         fitting = sample.weights * (chance.random(len(people)) < FITTING_SHARE)[whose]
@@ -176,5 +196,5 @@ def thinned(sample: Sample) -> Sample:
         return sample
     keys, groups = sample.groups
     shares = np.minimum(1, MOST_FITTING_ROWS / len(keys) / np.bincount(groups))[groups]
-    kept = np.random.default_rng(1).random(len(sample)) < shares
+    kept = chance_for("thinning").random(len(sample)) < shares
     return replace(sample, weights=sample.weights / shares).take(kept)

@@ -12,12 +12,14 @@ from tndpq.models.decisions import ModelDecisions, ask_rows, before_answers, dec
 from tndpq.models.evidence import gather_evidence
 from tndpq.models.loading.load import load_model
 from tndpq.models.preparation.classes import ClassUse
+from tndpq.models.preparation.giveaways import giveaways
 from tndpq.models.preparation.inputs import ColumnRoles
+from tndpq.models.preparation.prepared_inputs import prepare_inputs
 from tndpq.models.preparation.rows import in_memory
 from tndpq.models.verify import ModelAudit, audit_model, for_twins
 from tndpq.observational.study.request import MetricsRequest
 from tndpq.prose import prose
-from tndpq.table_spec import TableSpec, share_a_column
+from tndpq.table_spec import TableSpec, share_a_column, source_columns
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ def ask_classifier(
     twin_spec = for_twins(before := before_answers(spec, [name, *scores.values()]))
     try:
         queried = query_twins(data, model, twin_spec, of_twins)
-        _require_blind_cutoff(spec, of_groups, queried)
+        _require_blind_cutoff(spec, twin_spec, of_groups, queried)
     except TndpqError as problem:
         if twins_required:
             raise
@@ -70,10 +72,19 @@ def ask_classifier(
     return AskedClassifier(of_twins, audit, queried, decided, notes)
 
 
-def _require_blind_cutoff(spec: TableSpec, request: MetricsRequest, queried: QueriedModel) -> None:
+def _require_blind_cutoff(
+    spec: TableSpec, twin_spec: TableSpec, request: MetricsRequest, queried: QueriedModel
+) -> None:
     """Refuse a `let` for the decision that tells twins apart itself. No score would show that."""
-    decision = request.target.variable
-    for name in (*request.protected, *queried.twins.roles.coded):
-        if share_a_column(spec, decision, name):
-            message = f"`{decision}` itself reads `{name}`, so twins with the same score may be treated apart"
-            raise TndpqError("usage", message, "give everyone the same cutoff, or do not require `twins`")
+    decision, asked = request.target.variable, queried.request
+    moving = (*request.protected, *queried.twins.roles.coded)
+    telling = [f"`{name}`" for name in moving if share_a_column(spec, decision, name)]
+    others = set(source_columns(spec, decision)) - {asked.target, request.score, *asked.given}
+    if others and not telling:
+        roles = ColumnRoles(asked.target, asked.protected, (*asked.given, *sorted(others)), asked.inputs)
+        prepared = prepare_inputs(queried.prepared.data, queried.prepared.model, twin_spec, roles)
+        found = giveaways(prepared, asked.given, others.__contains__)
+        telling = [f"`{own.input}`, which gives `{own.protected}` away" for own in found]
+    if telling:
+        message = f"`{decision}` itself reads {telling[0]}, so twins with the same score may be treated apart"
+        raise TndpqError("usage", message, "give everyone the same cutoff, or do not require `twins`")

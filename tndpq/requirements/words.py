@@ -159,6 +159,8 @@ def caveats(
     elif verdict == "fair":
         sentences += summary_of_held(criteria)
     if twins and twins.verdict == verdict and (verdict != "unfair" or first.finding):
+        if verdict == "fair" and twins.model and twins.model.proved and twins.model.narrowing[2:]:
+            sentences.append(f"Twins are compared only {twins.model.scope}.")  # Their caveats refer to it.
         sentences += twins.caveats
     if verdict == "fair":
         sentences += _untested(results, metrics, twins)

@@ -18,7 +18,7 @@ from tndpq.repairs.editing.editable import CUTOFFS
 from tndpq.repairs.editing.scikit import EditableForest
 from tndpq.repairs.methods.method import Repair
 from tndpq.repairs.methods.twins import Twins
-from tndpq.repairs.samples import Classifier, Sample
+from tndpq.repairs.samples import Classifier, Sample, chance_for
 from tndpq.tables.counts.arrays import Array
 
 _RIDGE_PER_TREE, _ITERATIONS = 3.0, 12
@@ -45,7 +45,7 @@ class Leaves(Twins):
         nearness = 4 * expit(self._fitting_scores) * expit(-self._fitting_scores) + _FAR_WEIGHT
         weights, targets = fitting.weights * nearness / nearness.mean(), _contrasts(compared)
         # Each half is scored by the fit to the other, so that the path meets fresh rows as it does these.
-        half = np.random.default_rng(0).random(len(fitting)) < 0.5
+        half = chance_for("halves").random(len(fitting)) < 0.5
         self._fitting_basis, self._changes = (
             np.zeros(targets.shape),
             np.zeros((design.shape[1], targets.shape[1])),
