@@ -19,7 +19,17 @@ def test_an_unknown_key_names_its_table_and_the_nearest(tmp_path):
     assert "`twins`" in caught.value.diagnostic.help
 
 
-def test_a_slip_is_placed(tmp_path):
-    (path := tmp_path / "a.toml").write_text("a = 1\ntarget = approved\n")
-    with pytest.raises(TndpqError, match="line 2"):
+@pytest.mark.parametrize(
+    ("value", "advice"),
+    [
+        ("approved", "in quotes"),
+        ("“a”", "straight"),
+        ("\u00a01", "no-break"),
+        ("0,05", "0.05"),
+        ('"C:\\Users"', "with /"),
+    ],
+)
+def test_a_slip_is_placed_and_named(tmp_path, value, advice):
+    (path := tmp_path / "a.toml").write_text(f"a = 1\ntarget = {value}\n", encoding="utf-8")
+    with pytest.raises(TndpqError, match=f"(?s)line 2.*{advice}"):
         read_toml(path)

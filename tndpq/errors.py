@@ -83,5 +83,10 @@ class TndpqError(Exception):
 
 def missing_extra(extra: str, purpose: str) -> TndpqError:
     """The error for an optional dependency that is not installed."""
-    message = f"{purpose} needs the `{extra}` extra"
-    return TndpqError("missing-extra", message, f'in a checkout of tndpq, run: pip install ".[{extra}]"')
+    from importlib.metadata import requires
+
+    own = (line.partition(";") for line in requires("tndpq") or ())
+    packages = " ".join(f'"{package.strip()}"' for package, _, marker in own if extra in marker)
+    advice = f'in a checkout of tndpq, run: pip install ".[{extra}]"'
+    notes = (f"with no checkout, run: pip install {packages}",) if packages else ()
+    return TndpqError("missing-extra", f"{purpose} needs the `{extra}` extra", advice, notes=notes)

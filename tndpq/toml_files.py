@@ -12,6 +12,14 @@ from tndpq.files import read_text
 from tndpq.text import suggest
 
 BACKSLASHES = "write a path with / between its folders, or put it in 'single quotes'"
+_SLIPS = {
+    r'"[^"]*\\': BACKSLASHES,
+    "[“”‘’]": 'write straight quotes: "approved"',
+    "\u00a0": "replace the no-break space on this line by an ordinary one",
+    r"=\s*[0-9]*(,[0-9]|\s*%)|=\s*\.[0-9]": "write a number as 0.05, with a point and no unit",
+    r"=\s*(?!true|false)[^\W\d]": 'put text in quotes, as in target = "approved"; true and false have none',
+}
+"""What to do about a line that is not TOML, by a pattern in it."""
 
 
 @dataclass(frozen=True)
@@ -42,12 +50,14 @@ class TomlTable:
 
 
 def read_toml(path: Path) -> TomlTable:
+    text = read_text(path)
     try:
-        return TomlTable(path, "", tomllib.loads(read_text(path)))
+        return TomlTable(path, "", tomllib.loads(text))
     except tomllib.TOMLDecodeError as problem:
         line = re.search(r"at line (\d+)", str(problem))
         place = Place(str(path), int(line[1])) if line else None
-        advice = BACKSLASHES if re.search("hex value|Unescaped", str(problem)) else ""
+        written = text.split("\n")[int(line[1]) - 1] if line else ""
+        advice = next((advice for slip, advice in _SLIPS.items() if re.search(slip, written)), "")
         raise TndpqError("syntax", f"`{path}` is not valid TOML: {problem}", advice, place=place) from None
     except RecursionError:
         raise TndpqError("limit", f"`{path}` is nested too deeply") from None

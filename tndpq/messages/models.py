@@ -1,6 +1,6 @@
 """What a reader must know beside a result about a model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from tndpq.kernel.judgments import BaseJudgment, FairnessClaim
@@ -10,6 +10,16 @@ from tndpq.text import listing
 
 if TYPE_CHECKING:
     from tndpq.kernel.model.source import ModelSource
+
+_CONDITIONS = 7
+
+
+def narrowing_words(narrowing: Sequence[str]) -> str:
+    """Return the conditions as one phrase. Of many, as a network has, it gives the first few."""
+    if len(narrowing) > _CONDITIONS + 1:
+        narrowing = [*narrowing[:_CONDITIONS], f"{len(narrowing) - _CONDITIONS:,} more such conditions"]
+    return " and ".join(narrowing)
+
 
 _MOST = 12
 

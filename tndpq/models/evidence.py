@@ -9,11 +9,11 @@ from typing import Any
 from tndpq import limits
 from tndpq.auditing.request import Request
 from tndpq.errors import TndpqError
+from tndpq.messages.models import narrowing_words
 from tndpq.models.answer_table import AnswerTable
 from tndpq.models.asking.queries import ask_twins
 from tndpq.models.asking.synthetic_inputs import with_synthetic_inputs
 from tndpq.models.comparisons import QueriedModel
-from tndpq.models.everywhere.domain import narrowing_words
 from tndpq.models.everywhere.generated_rows import query_boundaries
 from tndpq.models.everywhere.global_verification import GlobalVerification, search_boundaries, verify_globally
 from tndpq.models.loading.model import Model

@@ -11,8 +11,8 @@ from tndpq.auditing.request import Request
 from tndpq.auditing.results import AskedModel, Finding, GroupComparison, LabelRate, Verification
 from tndpq.errors import Diagnostic
 from tndpq.kernel.gate import gate
+from tndpq.messages.models import narrowing_words
 from tndpq.messages.reservations import reservation_caveats
-from tndpq.models.everywhere.domain import narrowing_words
 from tndpq.models.reservations import UNKNOWN_VALUES
 from tndpq.numerals import at_most, in_points, percent, percentage_points, percents_apart, significant
 from tndpq.prose import Caveat, Prose, joined, option, prose

@@ -136,10 +136,8 @@ def _advice(
         return 'write straight double quotes, as in "African-American"'
     if current == '"':
         return 'close this string with `"` on the same line'
-    if current and not current.isprintable():
-        return (
-            f"remove the invisible character, {unicodedata.name(current[0], 'a control character').lower()}"
-        )
+    if unseen := next((char for char in current if not char.isprintable()), None):
+        return f"remove the invisible character, {unicodedata.name(unseen, 'a control character').lower()}"
     if before and not line_so_far.strip() and (current in statement_keywords() or after[1:2] == ["."]):
         return "an indented line continues the one before; start a new statement in the first column"
     if "LABEL" in expected:

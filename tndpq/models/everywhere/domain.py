@@ -33,7 +33,6 @@ from tndpq.text import unused
 
 LISTED = 3
 """A set in words names so many values, and one more."""
-_CONDITIONS = 7
 _TAKEN = 50
 """Beyond so many numbers, a protected variable ranges from its least to its greatest."""
 _TAKEN_WITH_MISSING = 500
@@ -43,13 +42,6 @@ _TAKEN_WITH_MISSING = 500
 def set_words(values: Sequence[str], negated: bool) -> str:
     shown = [*values[: LISTED + 1], *(["…"] if values[LISTED + 1 :] else [])]
     return "not " * negated + (values[0] if len(values) == 1 else f"in ({', '.join(shown)})")
-
-
-def narrowing_words(narrowing: Sequence[str]) -> str:
-    """Return the conditions as one phrase. Of many, as a network has, it gives the first few."""
-    if len(narrowing) > _CONDITIONS + 1:
-        narrowing = [*narrowing[:_CONDITIONS], f"{len(narrowing) - _CONDITIONS:,} more such conditions"]
-    return " and ".join(narrowing)
 
 
 def domain_lines(
