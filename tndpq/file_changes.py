@@ -10,7 +10,24 @@ from pathlib import Path
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.files import STANDARD_INPUT, TEMPORARY, discard, in_a_table, reason_of
+from tndpq.files import STANDARD_INPUT, TEMPORARY, discard, new_folder, reason_of
+
+
+@contextmanager
+def temporary_folder() -> Iterator[Path]:
+    folder = new_folder()
+    try:
+        yield folder
+    finally:
+        discard(folder)
+
+
+def in_a_table(name: str) -> bool:
+    """Return whether a name in a folder is part of its table.
+
+    As in Spark and Arrow, one that starts with `.` or `_` is not, unless it is a partition's.
+    """
+    return not name.startswith(".") and (not name.startswith("_") or "=" in name)
 
 
 def file_state(path: Path) -> tuple[int, ...] | None:

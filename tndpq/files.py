@@ -1,11 +1,11 @@
 """Finding files, and reading text as editors save it."""
 
-import hashlib
 import json
 import os
 import shutil
 import stat
 import sys
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -26,6 +26,12 @@ def discard(path: Path) -> None:
     with suppress(OSError):
         path.unlink()
     TEMPORARY.discard(path)
+
+
+def new_folder() -> Path:
+    """Return a private folder among the `TEMPORARY` ones, which the caller must `discard`."""
+    TEMPORARY.add(folder := Path(tempfile.mkdtemp(prefix="tndpq-")).resolve())
+    return folder
 
 
 def bundled(folder: str) -> Path:
@@ -68,14 +74,6 @@ def require_file(path: Path) -> None:
         raise TndpqError("file", f"`{path}` is not a regular file")
 
 
-def in_a_table(name: str) -> bool:
-    """Return whether a name in a folder is part of its table.
-
-    As in Spark and Arrow, one that starts with `.` or `_` is not, unless it is a partition's.
-    """
-    return not name.startswith(".") and (not name.startswith("_") or "=" in name)
-
-
 def read_bytes(path: Path, most: int = limits.TEXT_BYTES) -> bytes:
     """Return up to one byte more than `most`, so that the caller can tell that the file is too large."""
     require_file(path)
@@ -103,23 +101,17 @@ def decode(raw: bytes, name: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def only_line_ends(path: Path, expected: str) -> bool:
-    """Return whether the file would have this SHA-256 with other line ends."""
-    unix, windows = hashlib.sha256(), hashlib.sha256()
-    with suppress(OSError), path.open("rb") as file:
-        while chunk := file.read(2**20) + file.readline(2**20):
-            unix.update(plain := chunk.replace(b"\r\n", b"\n"))
-            windows.update(plain.replace(b"\n", b"\r\n"))
-    return expected.lower() in (unix.hexdigest(), windows.hexdigest())
+def require_hash(path: Path, expected: str | None, actual: str, message: str, advice: str) -> None:
+    """Refuse a file whose SHA-256 is not the expected one, if one is."""
+    if expected is None or expected.lower() == actual:
+        return
+    from tndpq.line_ends import only_line_ends
 
-
-def other_hash(path: Path, expected: str, actual: str, message: str, advice: str) -> TndpqError:
-    """Return the error for a file whose SHA-256 is not the expected one."""
     message += ": its SHA-256 differs"
     if only_line_ends(path, expected):
         message += ", but only because its line ends were changed, as git may do"
         advice = "restore them; with git, mark the file `-text` in .gitattributes and check it out again"
-    return TndpqError("sha256", message, advice, notes=(f"expected {expected}", f"found    {actual}"))
+    raise TndpqError("sha256", message, advice, notes=(f"expected {expected}", f"found    {actual}"))
 
 
 def reason_of(problem: Exception) -> str:

@@ -9,6 +9,7 @@ import polars
 import pyarrow
 import pyreadstat
 import pytest
+import xlsxwriter
 from pyarrow import feather, parquet
 
 import tndpq
@@ -54,6 +55,16 @@ def test_arrow_and_feather(tmp_path, cells):
     feather.write_feather(table := pyarrow.table({**ROWS, "x": cells}), tmp_path / "t")
     assert_only_x_is_refused(table)
     assert_only_x_is_refused(tmp_path / "t")
+
+
+@pytest.mark.parametrize("number", [2e9, -1e18])
+def test_a_workbook_with_a_duration_that_overflows(tmp_path, number):
+    with xlsxwriter.Workbook(tmp_path / "t") as book:
+        sheet, hours = book.add_worksheet(), book.add_format({"num_format": "[h]:mm"})
+        sheet.write_column(0, 0, ["g", "f", "m"])
+        sheet.write_column(0, 1, ["x", number, 1.5], hours)
+    assert counts(tmp_path / "t", "g") == {"f": 1, "m": 1}
+    assert "1 day, 12:00:00" in counts(tmp_path / "t", "x")
 
 
 def test_parquet(tmp_path):

@@ -3,7 +3,6 @@
 import posixpath
 import re
 import stat
-import tempfile
 import unicodedata
 import zipfile
 import zlib
@@ -16,7 +15,8 @@ from shutil import copyfileobj
 from tndpq import limits
 from tndpq.bundles.packing import RECHECK, is_database, rules_cited, second_checker, too_large
 from tndpq.errors import Place, TndpqError
-from tndpq.files import TEMPORARY, discard, read_bytes, read_text, reason_of, require_file
+from tndpq.file_changes import temporary_folder
+from tndpq.files import read_bytes, read_text, reason_of, require_file
 from tndpq.kernel.edges import reachable
 from tndpq.syntax.parser import parse_all
 from tndpq.syntax.statements import DataLine, GroupsLine, Import, Line, Statement, file_named
@@ -40,9 +40,7 @@ def unpacked(path: Path) -> Iterator[Bundle]:
     require_file(path)
     if path.stat().st_size > limits.BUNDLE_BYTES:
         raise too_large(f"`{path}`")
-    folder = Path(tempfile.mkdtemp(prefix="tndpq-")).resolve()
-    TEMPORARY.add(folder)
-    try:
+    with temporary_folder() as folder:
         names = _extract(path, folder)
         proofs = _proofs(path, folder, names)
         checker = second_checker(rules_cited(line for lines in proofs.values() for line in lines)).encode()
@@ -52,8 +50,6 @@ def unpacked(path: Path) -> Iterator[Bundle]:
             if posixpath.basename(name) == RECHECK and read_bytes(folder / name, len(checker)) != checker
         ]
         yield Bundle(folder, [folder / name for name in _outermost(proofs)], notes)
-    finally:
-        discard(folder)
 
 
 def _extract(path: Path, folder: Path) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import cast
 
 from tndpq.checker.file_summary import FileSummary
-from tndpq.files import decode, other_hash, read_bytes
+from tndpq.files import decode, read_bytes, require_hash
 from tndpq.kernel.judgments import Claim, FairnessClaim
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.table.guards.screening import screen
@@ -21,9 +21,9 @@ BANDS = "_band"
 def pinned_text(line: GroupsLine, path: Path) -> str:
     """Return the file's text. Raises `TndpqError` if it is not the one that the line pins."""
     raw = read_bytes(path)
-    if (sha256 := hashlib.sha256(raw).hexdigest()) != line.sha256.lower():
-        message = f"`{path}` is not the proof about whole groups that this line pins"
-        raise other_hash(path, line.sha256, sha256, message, "get the original file, or run the audit again")
+    message = f"`{path}` is not the proof about whole groups that this line pins"
+    advice = "get the original file, or run the audit again"
+    require_hash(path, line.sha256, hashlib.sha256(raw).hexdigest(), message, advice)
     return decode(raw, str(path))
 
 

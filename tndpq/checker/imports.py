@@ -16,7 +16,7 @@ from tndpq.checker.declarations import version_fault
 from tndpq.checker.inputs import Development
 from tndpq.checker.migrations import bound_to_version_1
 from tndpq.errors import TndpqError
-from tndpq.files import decode, other_hash, read_bytes, read_text
+from tndpq.files import decode, read_bytes, read_text, require_hash
 from tndpq.syntax import statements as s
 from tndpq.syntax.parser import distinct_in, parse_all, respelt
 from tndpq.syntax.statements import Broken, Line
@@ -145,10 +145,9 @@ class _Walk:
         return self.done[real]
 
     def _require_pinned(self, statement: s.Import, real: str, name: str) -> None:
-        if statement.sha256 is not None and statement.sha256.lower() != self._digests[real]:
-            message = f"`{name}` is not the file that this line pins"
-            advice = "get the original file, or read the new one and pin that"
-            raise other_hash(Path(real), statement.sha256, self._digests[real], message, advice)
+        message = f"`{name}` is not the file that this line pins"
+        advice = "get the original file, or read the new one and pin that"
+        require_hash(Path(real), statement.sha256, self._digests[real], message, advice)
 
 
 def _carried(file: _Imported, distinct: frozenset[str], broken: list[Broken]) -> Iterator[Line]:

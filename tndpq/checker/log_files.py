@@ -17,7 +17,7 @@ from typing import Any
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.files import other_hash, read_bytes
+from tndpq.files import read_bytes, require_hash
 from tndpq.kernel.log.plan import BadLog, Band, Entry, Plan
 from tndpq.kernel.log.source import Call, LogSource
 from tndpq.kernel.values import Value
@@ -65,13 +65,10 @@ def _link(chain: bytes, start: bytes) -> bytes:
 
 def read_log(path: Path, pin: str | None) -> LogFile:
     raw = read_bytes(path, limits.LOG_BYTES)
-    if (
-        pin is not None
-        and len(raw) <= limits.LOG_BYTES
-        and (actual := sha256(raw).hexdigest()) != pin.lower()
-    ):
+    if pin is not None and len(raw) <= limits.LOG_BYTES:
         advice = "get the original; if the probe was resumed since, write its certificate again"
-        raise other_hash(path, pin, actual, f"`{path}` is not the log that the proof is about", advice)
+        message = f"`{path}` is not the log that the proof is about"
+        require_hash(path, pin, sha256(raw).hexdigest(), message, advice)
     return parse_log(raw, str(path))
 
 

@@ -1,4 +1,3 @@
-import tempfile
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -9,7 +8,7 @@ from tndpq.api.audit import audit
 from tndpq.api.check import check
 from tndpq.api.remedy import remedy
 from tndpq.cli.output import show, verbose_option
-from tndpq.file_changes import refuse_overwrite
+from tndpq.file_changes import refuse_overwrite, temporary_folder
 from tndpq.files import bundled
 from tndpq.report.document import Block, Command, Detail, Document, Section
 from tndpq.report.text.screen import screen
@@ -48,7 +47,7 @@ def command(report: Path | None, bundle: Path | None, verbose: bool) -> int:
         sequel.append(reviewed := f"A reviewer needs only the bundle. Checked just now, {outcome}.")
         told += ["", *wrapped(reviewed)]
     if has_models and passed:
-        with tempfile.TemporaryDirectory() as folder:  # The demo leaves no file behind.
+        with temporary_folder() as folder:  # The demo leaves no file behind.
             repaired = remedy(file, out=(out := Path(folder, "repaired.model.json")))
             told += ["", *wrapped(_SEQUEL), "", f"$ tndpq remedy {file} --out {out}", ""]
             told += repaired._terminal_lines(verbose=True)

@@ -11,7 +11,7 @@ from typing import NoReturn, TypeVar
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.files import other_hash, read_bytes
+from tndpq.files import read_bytes, require_hash
 
 T = TypeVar("T")
 _DIGITS = f"[0-9]{{1,{limits.MODEL_DIGITS}}}"
@@ -93,9 +93,8 @@ class JsonPart:
 def pinned_bytes(path: Path, sha256: str | None) -> bytes:
     raw = read_bytes(path, limits.PLAIN_BYTES)
     _require_small(raw, str(path))
-    if sha256 is not None and (actual := hashlib.sha256(raw).hexdigest()) != sha256.lower():
-        message = f"`{path}` is not the file that the proof is about"
-        raise other_hash(path, sha256, actual, message, "find the original")
+    message = f"`{path}` is not the file that the proof is about"
+    require_hash(path, sha256, hashlib.sha256(raw).hexdigest(), message, "find the original")
     return raw
 
 

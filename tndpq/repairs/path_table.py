@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas
 
+from tndpq import limits
 from tndpq.models.decisions import with_columns
 from tndpq.observational.study.sides import FALSE, TRUE
 from tndpq.repairs.samples import Sample
@@ -14,6 +15,8 @@ from tndpq.table_spec import Comparison, Where, columns_read, source_columns
 from tndpq.tables import CountedTable, open_table
 from tndpq.tables.counts.arrays import Mask
 from tndpq.tables.counts.names import folded
+from tndpq.tables.counts.scanning import Scanner
+from tndpq.tables.engines.raw import Key
 from tndpq.text import unused
 
 
@@ -26,8 +29,7 @@ def path_table(
     """
     scanner, spec = proving.scanner, proving.study.table.spec
     taken = set(map(folded, proving.study.table.variables))
-    used = scanner.names.needed(list(proving.values))[0][0]
-    everywhere = np.arange(len(scanner.source.texts(scanner.names.columns(used)[:1])[0]))
+    everywhere = np.arange(len(_texts(scanner, scanner.names.needed(list(proving.values))[0][0])))
     places = proving.in_source[proving.rows]
 
     def free(name: str) -> str:
@@ -51,7 +53,7 @@ def path_table(
         # A score that tells the group, and that people share, would be taken for a repeated id.
         columns[proving.score] = column(places[:0], True)
     if fitting and spec.weight and not spec.unit:
-        weights = np.array(scanner.source.texts(scanner.names.columns(spec.weight))[0], object)
+        weights = _texts(scanner, spec.weight)
         weights[fitting.in_source[fitting.rows]] = "0"
         weights[places] = proving.weights.astype(np.int64).astype(str)
         columns[free("proving_rows")] = weights
@@ -62,3 +64,9 @@ def path_table(
     raw = with_columns(scanner, everywhere, columns, "the path's decisions")
     raw.reservations = scanner.source.reservations
     return open_table(raw, spec), path
+
+
+def _texts(scanner: Scanner, name: str) -> Any:
+    """Return a column's text in every row of the source, which a sample has already held."""
+    (column,) = scanner.source.arrays([Key(scanner.names.columns(name)[0])], limits.ARRAY_ROWS)
+    return np.array(column.texts, object)[column.codes]

@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from tndpq.errors import TndpqError
-from tndpq.files import STANDARD_INPUT, other_hash
+from tndpq.files import STANDARD_INPUT, require_hash
 from tndpq.prose import prose, quoted
 from tndpq.table_spec import Let, TableSpec, Where
 from tndpq.tables.counts.names import Names
@@ -107,8 +107,8 @@ def _open(source: object, spec: TableSpec, options: Options) -> RawTable:
     # A certificate could not name any of these again. A proof's `data` line gives a Path, and never pipes.
     piped = isinstance(source, str) and source in STANDARD_INPUT
     stored = Stored(None, "standard input") if piped else Stored(Path(name), name)
-    if spec.sha256 is not None and stored.sha256 != spec.sha256.lower():
+    if spec.sha256 is not None:
         message = f"{stored.label} is not the table that the proof was made from"
         advice = "get the original file, or run the audit again on this one"
-        raise other_hash(stored.content, spec.sha256, stored.sha256, message, advice)
+        require_hash(stored.content, spec.sha256, stored.sha256, message, advice)
     return open_file(stored, options, spec.options, pinned=spec.sha256 is not None)

@@ -5,11 +5,11 @@ import subprocess
 import sys
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from tndpq import limits
 from tndpq.errors import TndpqError
+from tndpq.file_changes import temporary_folder
 from tndpq.models.loading.structure import is_a
 from tndpq.models.loading.trees import DamagedModel, require
 from tndpq.processes import run_process
@@ -39,7 +39,7 @@ def described(estimator: Any, texts: Collection[str] = ()) -> dict[str, Any]:
         width = len(estimator.feature_names_)
         rows = [[text if place == categories[0] else 0 for place in range(width)] for text in texts]
         pool = catboost.Pool(rows, cat_features=categories, feature_names=estimator.feature_names_)
-    with TemporaryDirectory() as folder:
+    with temporary_folder() as folder:
         estimator.save_model(str(path := Path(folder, "model.json")), "json", pool=pool)
         return dict(json.loads(path.read_bytes()))
 
@@ -70,7 +70,7 @@ def load_catboost(path: Path, content: bytes) -> Any:
         message = f"`{path}` is a model of CatBoost, which is not installed"
         raise TndpqError("missing-extra", message, "pip install catboost") from None
     form = "cbm" if content.startswith(_MAGIC) else "json"
-    with TemporaryDirectory() as folder:
+    with temporary_folder() as folder:
         copy, export = Path(folder, "model"), Path(folder, "model.json")
         try:
             _require_whole(content)

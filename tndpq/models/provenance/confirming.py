@@ -11,9 +11,9 @@ from pathlib import Path
 from tndpq.checker.file_summary import FileSummary
 from tndpq.checker.results import CheckedFile
 from tndpq.errors import Diagnostic, Place, TndpqError
-from tndpq.files import only_line_ends
 from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.values import Value
+from tndpq.line_ends import only_line_ends
 from tndpq.models.loading.model import Model
 from tndpq.models.preparation.cells import identifier, spelling
 from tndpq.models.provenance.input_encoding import Disagreement, cells_for, require_inputs

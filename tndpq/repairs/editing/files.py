@@ -1,6 +1,5 @@
 """From a loaded model to one that can be changed, and from that to a file which is loaded again."""
 
-import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ import pandas
 from scipy.special import expit
 
 from tndpq.errors import TndpqError, missing_extra
+from tndpq.file_changes import temporary_folder
 from tndpq.kernel.model.plain import PlainModel
 from tndpq.models.asking.queries import ask
 from tndpq.models.loading.load import load_model
@@ -80,7 +80,7 @@ def saved(estimator: Any, original: Model, out: Path | None) -> SavedModel:
         content = native_booster(last).model_to_string().encode()
     else:
         content = bytes(native_booster(last).save_raw("json" if out and out.suffix == ".json" else "ubj"))
-    with tempfile.TemporaryDirectory() as folder:
+    with temporary_folder() as folder:
         (file := Path(folder, "model")).write_bytes(content)
         return SavedModel(content, replace(load_model(file, trust), name=str(out or "the repaired model")))
 

@@ -224,14 +224,6 @@ class RawTable(ABC):
     def empty_rows(self) -> int:
         """Return how many rows are blank in every column. None is, beside one that cannot be read."""
 
-    def texts(self, columns: Sequence[int]) -> list[list[str]]:
-        """Return these columns as lists, for a model."""
-        try:
-            fetched = self.arrays(list(map(Key, columns)), limits.ROWS_IN_MEMORY) if columns else []
-        except TooManyRows:
-            raise too_many_rows(self) from None
-        return [[column.texts[code] for code in column.codes.tolist()] for column in fetched]
-
     @abstractmethod
     def arrays(self, keys: Sequence[Key], most: int) -> list[RawColumn]:
         """Return these columns row by row, or raise `TooManyRows` if there are more than `most`."""

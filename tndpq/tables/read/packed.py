@@ -12,7 +12,8 @@ from typing import IO, Any
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.files import in_a_table, read_bytes
+from tndpq.file_changes import in_a_table
+from tndpq.files import read_bytes
 from tndpq.progress import working
 from tndpq.text import name_listing
 

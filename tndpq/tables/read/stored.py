@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-import tempfile
 import threading
 import weakref
 from collections.abc import Iterator
@@ -13,7 +12,7 @@ from pathlib import Path
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.files import TEMPORARY, discard, reason_of, require_file
+from tndpq.files import discard, new_folder, reason_of, require_file
 from tndpq.progress import working
 
 CHUNK = 2**20
@@ -71,8 +70,7 @@ class Stored:
     @cached_property
     def folder(self) -> Path:
         """A private folder for copies, which is removed with the table."""
-        TEMPORARY.add(folder := Path(tempfile.mkdtemp(prefix="tndpq-")))
-        weakref.finalize(self, discard, folder)
+        weakref.finalize(self, discard, folder := new_folder())
         return folder
 
     @contextmanager

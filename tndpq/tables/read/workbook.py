@@ -87,10 +87,13 @@ def write_sheet(path: str, label: str, sheet: str | None, chooser: str, copy: st
     except TndpqError as error:
         print(json.dumps({"error": error.args}))
         return
+    try:
+        rows = worksheet.to_python(skip_empty_area=True)
+    except BaseException:  # A date that overflows may also be a panic of Rust.
+        plain = _without_huge_dates(path, f"{copy}.zip")
+        rows = _read_sheet(plain, label, worksheet.name, chooser, []).to_python(skip_empty_area=True)
     with open(copy, "w") as out:
-        for line, cells in enumerate(
-            worksheet.to_python(skip_empty_area=True), (worksheet.start or [0])[0] + 1
-        ):
+        for line, cells in enumerate(rows, (worksheet.start or [0])[0] + 1):
             print(json.dumps([line, list(map(_text, cells))]), file=out)
     first = worksheet.start[1] if worksheet.start else 0
     unsaved = uncalculated(path, worksheet.name, notes) if _is_xlsx(path) else []
@@ -98,6 +101,15 @@ def write_sheet(path: str, label: str, sheet: str | None, chooser: str, copy: st
     merges = [merge._replace(column=merge.column - first) for merge in _merges(path, worksheet)]
     wordings = [(note, in_lay_words(note)) for note in notes]
     print(json.dumps({"name": worksheet.name, "notes": wordings, "formulas": formulas, "merges": merges}))
+
+
+def _without_huge_dates(path: str, copy: str) -> str:
+    """Return a copy of a workbook in which a number that no date or duration can hold has no format."""
+    huge = rb' s="[0-9]+"(?=[^<>]*>(?:<f[^<]*</f>)?<v>-?(?:[0-9]{9}|[0-9.]+[eE][+0-9]))'
+    with zipfile.ZipFile(path) as archive, zipfile.ZipFile(copy, "w") as plain:
+        for name in archive.namelist():
+            plain.writestr(name, re.sub(huge, b"", archive.read(name)))
+    return copy
 
 
 def _text(cell: object) -> str:

@@ -1,7 +1,6 @@
 """Some columns of a database in a private CSV file, for work that needs each row in a fixed order."""
 
 import csv
-import tempfile
 import weakref
 from collections.abc import Iterable, Sequence
 from contextlib import closing
@@ -10,7 +9,7 @@ from typing import Any, cast
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.files import TEMPORARY, discard, reason_of
+from tndpq.files import discard, new_folder, reason_of
 from tndpq.progress import working
 from tndpq.tables.engines.databases.database import Database
 from tndpq.tables.engines.duck import Duck
@@ -32,7 +31,7 @@ class RowCopy(FileTable):
     @staticmethod
     def of(database: Database, columns: Sequence[int], most: int) -> "RowCopy":
         """Return a copy of these columns, or raise `TooManyRows` if there are more than `most`."""
-        TEMPORARY.add(folder := Path(tempfile.mkdtemp(prefix="tndpq-")))
+        folder = new_folder()
         try:
             _write(database, columns, most, folder / "rows")
         except BaseException:
