@@ -18,8 +18,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 # The tests already run on every core, where the libraries' own threads would only wait for each other.
-for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+# LightGBM's estimators ask joblib for the number of cores. Threads that start anyway must not spin.
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "LOKY_MAX_CPU_COUNT"):
     os.environ.setdefault(variable, "1")
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 # As the command does. Python's default would search the many imported libraries for cycles again and again.
 gc.set_threshold(50_000, 20, 50)

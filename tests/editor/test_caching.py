@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.effort import effort
 from tndpq.api.proofs import summon
 from tndpq.checker.files import Checker, examined
 from tndpq.checker.session import Session
@@ -96,7 +95,7 @@ def test_edits_give_what_a_fresh_check_gives(seed, tmp_path):
                 lines.insert(at, step(draw, turn, lines[:at]))
 
 
-@pytest.mark.parametrize("seed", range(effort(4, 7)))
+@pytest.mark.parametrize("seed", range(7))
 def test_the_repl_agrees_with_a_fresh_check_after_each_line(seed):
     draw, commands, lines = random.Random(seed), Commands(Shell(list, list)), []
     work = commands.work
