@@ -160,7 +160,7 @@ def test_compas(public_data):
 def test_the_report_has_the_chart_and_the_graph(berkeley, tmp_path):
     assert berkeley(FULL, "--report", tmp_path / "r.html").status == 0
     page = (tmp_path / "r.html").read_text()
-    assert "not theorems" in page and "The causal graph" in page and page.count("<svg") >= 3
+    assert "not proofs" in page and "The causal graph" in page and page.count("<svg") >= 3
 
 
 def split(graph, folder, **flags):

@@ -1,6 +1,8 @@
 """What the audits' commands share: Click's options, derived from the flags' declarations, and the output."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
+from functools import wraps
+from operator import attrgetter
 from typing import Any
 
 import click
@@ -9,9 +11,10 @@ from tndpq.api.commands import Command, Option
 from tndpq.api.shown import AuditResult
 from tndpq.auditing.flags import SWITCH
 from tndpq.cli.answers import show_json
-from tndpq.cli.output import show, show_notes
+from tndpq.cli.output import json_option, show, show_notes, verbose_option
 
 _ALL = "--help-all"
+_EXIT = {None: 0, "fair": 0, "holds": 0, "not-worse": 0, "unfair": 1, "fails": 1, "worse": 1, "undecided": 3}
 
 
 class _DeclaredOption(click.Option):
@@ -93,10 +96,23 @@ class Sectioned(click.Command):
                 formatter.write_dl(records)
 
 
-def show_audit(result: AuditResult, as_json: bool, verbose: bool) -> None:
-    if as_json:
-        show_notes(result.notes)
-        show(result._written_lines(), err=True)
-        show_json(result.to_dict())
-    else:
-        show(result._terminal_lines(verbose))
+def audit_command(
+    name: str, params: list[click.Parameter], verdict: Callable[[Any], str | None] = attrgetter("verdict")
+) -> Callable[[Callable[..., AuditResult]], click.Command]:
+    """Make a command of a function that returns a result. It prints that, and exits by its `verdict`."""
+
+    def decorate(function: Callable[..., AuditResult]) -> click.Command:
+        @wraps(function)
+        def run(verbose: bool, as_json: bool, **arguments: Any) -> int:
+            result = function(**arguments)
+            if as_json:
+                show_notes(result.notes)
+                show(result._written_lines(), err=True)
+                show_json(result.to_dict())
+            else:
+                show(result._terminal_lines(verbose))
+            return _EXIT[verdict(result)]
+
+        return verbose_option(json_option(click.command(name, cls=Sectioned, params=params)(run)))
+
+    return decorate

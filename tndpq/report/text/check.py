@@ -8,14 +8,14 @@ from tndpq.kernel import judgments as j
 from tndpq.kernel.step import lineage
 from tndpq.messages.evidence import evidence_text
 from tndpq.report.text.file_summary import cautions, open_lines, tests_text
-from tndpq.report.text.terminal import HEIGHT, bracketed, folded
+from tndpq.report.text.terminal import HEIGHT, WIDTH, bracketed, folded
 from tndpq.syntax import printer
 from tndpq.text import counted
 
 Files = Sequence[tuple[CheckedFile, str]]
 """Results, each with the name of its file."""
 
-_PATH = 40
+_PATH = 30
 _STATISTICAL = (j.Trust, j.Versus, j.Excess, j.Interval, j.Posterior)
 
 
@@ -162,9 +162,9 @@ def folded_lines(lines: Iterable[str], named: Callable[[str], str]) -> list[str]
 def verdict_lines(result: CheckedFile, file: str) -> list[str]:
     status, *rest = status_parts(result, file)
     answer = [*answer_lines(result)]
-    if len(file) > _PATH and status.startswith(file):  # Else the verdict would leave the first line.
-        status = f"…{status[len(file) - _PATH :]}"
     status += f"; verdict: {result.verdict}" if result.verdict and not answer else ""
+    if status.startswith(file) and (excess := min(len(status) - WIDTH, len(file) - _PATH)) > 0:
+        status = f"…{status[excess + 1 :]}"  # Else the verdict would leave the first line.
     return [*answer, status, *(f"  {caution}" for caution in rest)]
 
 

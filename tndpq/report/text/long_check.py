@@ -45,7 +45,7 @@ def fitted_lines(files: check.Files, notes: Sequence[str], named: Callable[[str]
     if files[1:]:
         states = Counter(_state(result) for result, _ in ranked)
         above = [f"Of {len(files):,} files: {', '.join(f'{n:,} {state}' for state, n in states.items())}."]
-        count, noun, step = len(files), "more file", "Next: check a file alone, to see what it proves."
+        count, noun, step = len(files), "more file", "Next: add --verbose, to see what each proves."
     else:
         above = _about_file(worst, file, named)
         steps = sorted(check.reported_steps(worst), key=lambda checked: _rank(checked, worst))
@@ -85,12 +85,11 @@ def _state(result: CheckedFile) -> str:
 
 
 def _about_file(result: CheckedFile, file: str, named: Callable[[str], str]) -> list[str]:
-    return [*check.verdict_lines(result, named(file)), *([] if result.expects_fair else _reach(result))]
-
-
-def _reach(result: CheckedFile) -> Iterator[str]:
-    """Yield what narrows a `fair`, since the theorems that would show it may be left out."""
-    return (f"  fair {phrase}" for summary in result.summaries for phrase in reach(summary))
+    """Return its verdict, with what narrows a `fair`: the theorems that would show that may be left out."""
+    lines = check.verdict_lines(result, named(file))
+    if result.verdict == "fair" and not result.expects_fair:
+        lines += (f"  limit: {phrase}" for phrase in reach(result.summaries[0]))
+    return lines
 
 
 def _rank(checked: CheckedStep, result: CheckedFile) -> int:
