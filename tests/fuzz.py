@@ -13,10 +13,9 @@ from collections import Counter
 from pathlib import Path
 
 from tndpq.api.check_json import checked_json
-from tndpq.api.proofs import check_text
+from tndpq.api.proofs import check_lines, check_text
 from tndpq.checker.graph_sources import load_graph
 from tndpq.errors import TndpqError
-from tndpq.report.text.check import check_lines
 from tndpq.table_spec import TableSpec
 from tndpq.tables import open_table
 

@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 from tndpq.api.check_json import checked_json
-from tndpq.api.proofs import check_file, confirmer
+from tndpq.api.proofs import check_file, check_lines, confirmer
 from tndpq.checker import results
 from tndpq.errors import TndpqError
 from tndpq.files import as_path
 from tndpq.kernel.gate import Verdict
 from tndpq.messages.reservations import waivers
-from tndpq.report.text.check import check_lines
 from tndpq.text import counted, printable
 
 __all__ = ["CheckResult", "check"]

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from tndpq.api.check_json import checked_json
+from tndpq.api.proofs import check_lines
 from tndpq.bundles.unpacking import unpacked
 from tndpq.checker.results import CheckedFile
 from tndpq.errors import Diagnostic, Place, TndpqError
-from tndpq.report.text.check import check_lines
 
 
 def check_bundles(

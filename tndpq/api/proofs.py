@@ -8,6 +8,8 @@ from tndpq.checker import files
 from tndpq.checker.results import CheckedFile
 from tndpq.checker.session import Assistant, Session
 from tndpq.errors import TndpqError, missing_extra
+from tndpq.report.text.check import Files, Named, whole_lines
+from tndpq.report.text.terminal import HEIGHT
 
 
 def summon(session: Session) -> Assistant:
@@ -18,6 +20,21 @@ def summon(session: Session) -> Assistant:
 
 check_file = partial(files.check_file, summon=summon)
 check_text = partial(files.check_text, summon=summon)
+
+
+def check_lines(
+    checked: Files, notes: Sequence[str], verbose: bool, named: Named = lambda line: line
+) -> list[str]:
+    """Return what `check` prints of results and their files. Unless `verbose`, it has the `notes`."""
+    (result, file), *others = checked
+    if (
+        not (verbose or others or result.errors)
+        and len(lines := whole_lines(result, file, notes, named)) <= HEIGHT
+    ):
+        return lines
+    from tndpq.report.text.long_check import fitted_lines, verbose_lines
+
+    return [*map(named, verbose_lines(checked))] if verbose else fitted_lines(checked, notes, named)
 
 
 def confirmer(model: Any, trust: Sequence[str] = ()) -> Callable[[CheckedFile], CheckedFile]:

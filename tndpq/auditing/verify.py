@@ -27,8 +27,9 @@ from tndpq.checker.graph_sources import respelt
 from tndpq.errors import TndpqError
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Claim, FairnessClaim
+from tndpq.messages.all_rows import all_rows_notes
 from tndpq.messages.reservations import reservation_caveats
-from tndpq.messages.table_notes import all_rows_notes, dependence_notes
+from tndpq.messages.table_notes import dependence_notes
 from tndpq.progress import working
 from tndpq.prose import joined
 from tndpq.tables import CountedTable

@@ -2,12 +2,11 @@ from pathlib import Path
 
 import click
 
-from tndpq.api.proofs import check_file, confirmer
+from tndpq.api.proofs import check_file, check_lines, confirmer
 from tndpq.checker.results import CheckedFile
 from tndpq.cli.options import allow_untested_option, data_option, independent_option, trust_option
 from tndpq.cli.output import json_option, show, show_notes, verbose_option
 from tndpq.kernel.reservations import Waiver
-from tndpq.report.text.check import check_lines
 
 
 @click.command("check")

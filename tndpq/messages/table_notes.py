@@ -2,13 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from itertools import product
 
-from tndpq.kernel.evidence import Scope
 from tndpq.kernel.sampling import RepeatedId
-from tndpq.kernel.table.source import Data
 from tndpq.kernel.values import Value
-from tndpq.numerals import amount, in_points, whole_percent
+from tndpq.numerals import amount
 from tndpq.prose import prose, quoted
 from tndpq.syntax import printer
 from tndpq.syntax import statements as s
@@ -58,29 +55,12 @@ def blanks_text(lacking: str, name: str, counts: Iterable[tuple[Value, Rows, Row
 
 def reading_caveats(table: CountedTable, protected: Sequence[str]) -> list[str]:
     """The rows that were left out or skipped, and the spellings that were merged."""
-    undrawn = all_rows_notes(table, protected, [*filter(None, [table.spec.target])])
+    undrawn = list[str]()
+    if table.rows.repeated:
+        from tndpq.messages.all_rows import all_rows_notes
+
+        undrawn += all_rows_notes(table, protected, [*filter(None, [table.spec.target])])
     return [*undrawn, *blanks_by_group(table, protected), *map(str, table.notes)]
-
-
-def all_rows_notes(table: CountedTable, protected: Sequence[str], targets: Sequence[str]) -> Iterator[str]:
-    """Under `unit`, each protected variable's widest gap when every row counts."""
-    if not (table.rows.repeated and (every := table.undrawn)):
-        return
-    from tndpq import stats
-    from tndpq.kernel.table.cutoffs import numeric
-    from tndpq.kernel.table.guards.undrawn import widest_gap
-
-    names = [name for name in protected if every.has(name) and name != every.probability_variable]
-    every.use([*names, *targets])
-    data = Data(every, False, stats, {}, {name for name in targets if numeric(every, name)})
-    for name, target in product(names, targets):
-        if gap := widest_gap(data, Scope((name,), (target,))):
-            (higher,), (lower,), (one, other) = gap.higher, gap.lower, gap.tallies
-            yield (
-                f"over all {amount(every.rows.used)} rows, not one for each {table.spec.unit}, the gap by "
-                f"{name} is {in_points(gap.size)} points: {target} is {gap.value} for "
-                f"{whole_percent(one.mean)} of {higher} and {whole_percent(other.mean)} of {lower}"
-            )
 
 
 def dependence_notes(

@@ -13,8 +13,8 @@ from tndpq.auditing.slices.slicing import Slicing, slices_sentence, worst_slices
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.gate import gate
 from tndpq.kernel.values import Key, Value
+from tndpq.messages.all_rows import all_rows_notes
 from tndpq.messages.reservations import reports
-from tndpq.messages.table_notes import all_rows_notes
 from tndpq.observational import results
 from tndpq.observational.measures import scores
 from tndpq.observational.measures.comparisons import RateGap, against_baseline, clearest_gap

@@ -18,8 +18,8 @@ from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.table.rules.classifier_comparison import drifts
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Value
+from tndpq.messages.all_rows import all_rows_notes
 from tndpq.messages.reservations import reports, reservation_caveats
-from tndpq.messages.table_notes import all_rows_notes
 from tndpq.numerals import amount, percent
 from tndpq.observational.compare import words
 from tndpq.observational.compare.accuracy import accuracy_shift, collapse

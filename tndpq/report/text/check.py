@@ -8,12 +8,13 @@ from tndpq.kernel import judgments as j
 from tndpq.kernel.step import lineage
 from tndpq.messages.evidence import evidence_text
 from tndpq.report.text.file_summary import cautions, open_lines, tests_text
-from tndpq.report.text.terminal import HEIGHT, WIDTH, bracketed, folded
+from tndpq.report.text.terminal import WIDTH, bracketed, folded
 from tndpq.syntax import printer
 from tndpq.text import counted
 
 Files = Sequence[tuple[CheckedFile, str]]
-"""Results, each with the name of its file."""
+Named = Callable[[str], str]
+"""Respells the paths in a line, for a bundle that lies unpacked."""
 
 _PATH = 30
 _STATISTICAL = (j.Trust, j.Versus, j.Excess, j.Interval, j.Posterior)
@@ -132,29 +133,14 @@ def answer_lines(result: CheckedFile) -> Iterator[str]:
         yield from expectation_lines(result.summaries[0])
 
 
-def check_lines(
-    files: Files, notes: Sequence[str], verbose: bool, named: Callable[[str], str] = lambda line: line
-) -> list[str]:
-    """Return what `check` prints. Unless `verbose`, that has the `notes`. `named` respells paths."""
-    if not (verbose or files[1:] or files[0][0].errors):
-        ((result, file),) = files
-        steps = folded_lines(steps_lines(result, reported_steps(result)), named)
-        below = [*remark_lines(result), *(f"note: {note}" for note in notes), next_step(result)]
-        above = folded_lines([*verdict_lines(result, named(file)), ""], named)
-        lines = [
-            *above,
-            *steps,
-            *[""][: len(steps)],
-            *folded_lines(below, named),
-        ]
-        if len(lines) <= HEIGHT:
-            return lines
-    from tndpq.report.text.long_check import fitted_lines, verbose_lines
-
-    return [*map(named, verbose_lines(files))] if verbose else fitted_lines(files, notes, named)
+def whole_lines(result: CheckedFile, file: str, notes: Sequence[str], named: Named) -> list[str]:
+    """Return all that is said of a file with no error, verdict first. It may be more than a screen."""
+    steps = [*steps_lines(result, reported_steps(result))]
+    below = [*remark_lines(result), *(f"note: {note}" for note in notes), next_step(result)]
+    return folded_lines([*verdict_lines(result, named(file)), "", *steps, *[""] * bool(steps), *below], named)
 
 
-def folded_lines(lines: Iterable[str], named: Callable[[str], str]) -> list[str]:
+def folded_lines(lines: Iterable[str], named: Named) -> list[str]:
     indented = ((named(line), " " * (len(line) - len(line.lstrip()) + 4)) for line in lines)
     return [part for line, rest in indented for part in folded(line, rest=rest)]
 

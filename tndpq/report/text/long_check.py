@@ -1,7 +1,7 @@
 """The result of `check` in full, or where it has errors, several files or more than a screen."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from tndpq.checker.results import CheckedFile, CheckedStep
 from tndpq.kernel.judgments import FairnessClaim
@@ -34,7 +34,7 @@ def verbose_lines(files: check.Files) -> Iterator[str]:
         yield from check.answer_lines(result)
 
 
-def fitted_lines(files: check.Files, notes: Sequence[str], named: Callable[[str], str]) -> Lines:
+def fitted_lines(files: check.Files, notes: Sequence[str], named: check.Named) -> Lines:
     """Return one screen, or more if the errors need it, since every one is shown."""
 
     def folded(*lines: str) -> Lines:
@@ -84,7 +84,7 @@ def _state(result: CheckedFile) -> str:
     return _STATES.get(result.validity) or (f"valid and {result.verdict}" if result.verdict else "valid")
 
 
-def _about_file(result: CheckedFile, file: str, named: Callable[[str], str]) -> list[str]:
+def _about_file(result: CheckedFile, file: str, named: check.Named) -> list[str]:
     """Return its verdict, with what narrows a `fair`: the theorems that would show that may be left out."""
     lines = check.verdict_lines(result, named(file))
     if result.verdict == "fair" and not result.expects_fair:
