@@ -56,7 +56,7 @@ def hard(tmp_path_factory):
         paid = int(chance.random() < (0.8 if sex in "mM" else 0.3)) if at % 50 else ""
         rows.append(",".join(map(str, [*cells, paid, at % 2])))
     (folder / "t.csv").write_text("\n".join(rows), encoding="utf-8")
-    (folder / "g.dot").write_text(f"digraph {{ {LONG} -> band -> paid; place -> paid; sex; job; pay; even }}")
+    (folder / "g.dot").write_text(f"digraph {{ {LONG} -> band -> paid; place -> paid }}")
     required = ("independence", "separation", "sufficiency", "predictive_parity", "equal_fpr", "equal_fnr")
     (folder / "hard.toml").write_text(
         'data = "t.csv"\ntarget = "paid"\nfavourable = "1"\noutcome = "even"\n'
@@ -100,7 +100,7 @@ def test_every_audit_fits_a_screen_and_keeps_its_limits(cli, command):
     [
         ("check p.tndpq", "p.tndpq: valid", "more results"),
         ("check" + " p.tndpq" * 14, "Of 14 files: 14 valid", "more files"),
-        ("graph independences g.dot --data t.csv", "The data refute", "more ("),
+        ("graph independences loans.dot --data loans-synthetic.csv", "The data do not", "more ("),
     ],
     ids=["theorems", "files", "graph"],
 )
