@@ -156,8 +156,11 @@ def _spellings(field: str, values: Sequence[object]) -> Iterator[tuple[str, Slot
 
 
 def _words_pattern(words: Sequence[str]) -> re.Pattern[str]:
-    longest_first = sorted(words, key=len, reverse=True)
-    whole = (
-        re.escape(word) if word[0] == "{" else rf"(?<!\w){re.escape(word)}(?!\w)" for word in longest_first
-    )
-    return re.compile(f"({'|'.join(whole) or '(?!)'})")
+    """Return a pattern that captures any of these as a whole word, or anywhere if it is a `{field}`."""
+
+    def whole(word: str) -> str:
+        # With a letter first, and the look behind it second, `re` skips to where some word may begin.
+        first, rest = re.escape(word[0]), re.escape(word[1:])
+        return first + rest if word[0] == "{" else rf"{first}(?<!\w{first}){rest}(?!\w)"
+
+    return re.compile(f"({'|'.join(map(whole, sorted(words, key=len, reverse=True))) or '(?!)'})")

@@ -26,7 +26,7 @@ def uncalculated(path: str, sheet: str, notes: list[str]) -> list[Formula]:
     last, calculated = dict[int, Formula](), set[int]()
     with ZipFile(path) as archive:
         part = _marked_part(archive, sheet)
-        if part and found_in(archive, part, [rb"[/:]f>"]):
+        if part and found_in(archive, part, [rb"/f>", rb":f>"]):
             for formula, result in _formulas(archive, part):
                 last[formula.column] = formula
                 if result not in ("", "0"):

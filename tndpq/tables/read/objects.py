@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from typing import Any
 
 from tndpq import limits
@@ -19,18 +18,20 @@ _TWO_VALUES = bad_cell("data", "an object gives that key two values")
 
 def json_records(stored: Stored, encoding: str, whole: bool) -> Iterator[Record]:
     """Yield a header of every key that any row has, and then the rows. A `whole` file is one value."""
-    rows: Callable[[], _Numbered] = partial(_objects, stored, encoding)
-    if whole:
-        rows = partial(enumerate, _table(stored, encoding), 1)
+    table = _table(stored, encoding) if whole else []
+
+    def rows(decode: Callable[[str], Any]) -> _Numbered:
+        return enumerate(table, 1) if whole else _objects(stored, encoding, decode)
+
     keys: dict[str, object] = {}
-    for _, row in rows():
+    for _, row in rows(_decode_for_keys):
         keys.update(row)
         require_width(len(keys), stored.label)
     if not keys:
         message = f"{stored.label} is empty"
         raise TndpqError("data", message, "each row needs an object with a key for each column")
     yield Record(0, list(keys))
-    for line, row in rows():
+    for line, row in rows(_decode):
         yield Record(line, [cell if type(cell) is str else _text(cell) for cell in map(row.get, keys)])
 
 
@@ -51,6 +52,8 @@ def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
 _decode = json.JSONDecoder(
     parse_float=number_text, parse_int=str, object_pairs_hook=_object, strict=False
 ).decode
+_decode_for_keys = json.JSONDecoder(parse_float=str, parse_int=str, strict=False).decode
+"""It calls no Python function for a row or a number, and so is twice as quick."""
 
 
 def _table(stored: Stored, encoding: str) -> list[dict[str, object]]:
@@ -100,12 +103,12 @@ def _require_even(parts: Iterable[Any]) -> None:
         raise ValueError("its rows or columns differ in length")
 
 
-def _objects(stored: Stored, encoding: str) -> _Numbered:
+def _objects(stored: Stored, encoding: str, decode: Callable[[str], Any]) -> _Numbered:
     for number, line in enumerate(lines(stored, encoding), 1):
         if not line.strip():
             continue
         try:
-            row = _decode(line)
+            row = decode(line)
             if not isinstance(row, dict):
                 raise ValueError("it is a list or a single value")
         except (ValueError, RecursionError) as problem:

@@ -11,6 +11,7 @@ import sys
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
@@ -28,6 +29,7 @@ from tndpq.tables.read.stored import Stored
 from tndpq.text import suggest
 
 _SAVE_AS_CSV = "save the sheet as CSV"
+_ROWS_A_LINE = 100
 _UNREAD = {
     rb' t="e"': "errors such as #DIV/0!",
     rb"</f>(?:<v ?/>|<v></v>|</c>)": "formulas with no saved result",
@@ -70,12 +72,13 @@ def open_sheet(stored: Stored, sheet: str | None, chooser: str) -> Sheet:
 
 
 def _records(copy: Path) -> Iterator[Record]:
-    with copy.open() as rows:
-        yield from (Record(*json.loads(row)) for row in rows)
+    with copy.open() as batches:
+        for batch in batches:
+            yield from map(Record._make, json.loads(batch))
 
 
 def write_sheet(path: str, label: str, sheet: str | None, chooser: str, copy: str) -> None:
-    """In the reader's process: write each row as a line of JSON, and print the notes or the error."""
+    """In the reader's process: write the rows as lines of JSON, and print the notes or the error."""
     with suppress(ImportError, ValueError, OSError):  # Not every system has such caps.
         import resource
 
@@ -92,9 +95,11 @@ def write_sheet(path: str, label: str, sheet: str | None, chooser: str, copy: st
     except BaseException:  # A date that overflows may also be a panic of Rust.
         plain = _without_huge_dates(path, f"{copy}.zip")
         rows = _read_sheet(plain, label, worksheet.name, chooser, []).to_python(skip_empty_area=True)
+    texts = ([cell if type(cell) is str else _text(cell) for cell in cells] for cells in rows)
+    records = enumerate(texts, (worksheet.start or [0])[0] + 1)
     with open(copy, "w") as out:
-        for line, cells in enumerate(rows, (worksheet.start or [0])[0] + 1):
-            print(json.dumps([line, list(map(_text, cells))]), file=out)
+        while batch := list(islice(records, _ROWS_A_LINE)):
+            print(json.dumps(batch), file=out)
     first = worksheet.start[1] if worksheet.start else 0
     unsaved = uncalculated(path, worksheet.name, notes) if _is_xlsx(path) else []
     formulas = [formula._replace(column=formula.column - first) for formula in unsaved]
