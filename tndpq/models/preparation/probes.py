@@ -47,6 +47,8 @@ class Probe:
         self.model, self.twins = model, twins
         self._rows, self._count = twins.sample(_ROWS), min(_ROWS, twins.queries)
         self.baseline = self._output(self._rows)
+        self._copies: tuple[int, dict[str, Any]] = (-1, {})
+        """The rows as they were last repeated, and how many that made. Dummies all need the same."""
 
     def add_spellings(self, respellings: Sequence[Mapping[str, Mapping[Any, Any]]]) -> None:
         """Add copies of the rows in the spellings that matter, since one unknown value can mask another."""
@@ -60,6 +62,7 @@ class Probe:
             output = self._output(longer)
             if output is not None and not alike(output[:count], output[self._count :]):
                 self._rows, self._count, self.baseline = longer, len(again), output
+                self._copies = -1, {}
 
     def outputs(self, name: str, cells: Sequence[Any]) -> list[Output]:
         """Return the output with each cell in turn in the place of this input."""
@@ -87,7 +90,9 @@ class Probe:
 
     def _in_one_call(self, name: str, cells: Sequence[Any]) -> list[Output] | None:
         which, again = np.divmod(np.arange(len(cells) * self._count), self._count)
-        rows = {other: taken(column, again) for other, column in self._rows.items()}
+        if self._copies[0] != len(again):
+            self._copies = len(again), {other: taken(column, again) for other, column in self._rows.items()}
+        rows = dict(self._copies[1])
         try:
             rows[name] = taken(series_like(self._rows[name], cells), which)
         except Exception:  # Each library has its own error for a cell that a type cannot hold.
