@@ -102,14 +102,13 @@ def _tree(
     """Return what one tree, grown level by level on the batch, adds to each profile's log-odds."""
     own, profiles = bins[:, batch].astype(np.intp), np.arange(bins.shape[1])
     node = np.zeros(bins.shape[1], np.intp)
+    both = gradient + 1j * hessian  # As one complex number, the two are summed in one pass.
     for nodes in (2**level for level in range(depth)):
-        places = own + node[batch] * size
-        g, h = (
-            np.stack(
-                [np.bincount(column, part, nodes * size).reshape(nodes, size) for column in places], 1
-            ).cumsum(2)
-            for part in (gradient, hessian)
-        )
+        sums, starts = np.zeros((len(own), nodes * size), complex), node[batch] * size
+        for histograms, column in zip(sums, own, strict=True):
+            np.add.at(histograms, starts + column, both)
+        reached = sums.reshape(len(own), nodes, size).swapaxes(0, 1).cumsum(2)
+        g, h = reached.real, reached.imag
         gains = g * g / (h + RIDGE) + np.square(g[..., -1:] - g) / (h[..., -1:] - h + RIDGE)
         control, cut = np.divmod(gains.reshape(nodes, -1).argmax(axis=1), size)
         node = 2 * node + (bins.take((control * len(node)).take(node) + profiles) > cut.take(node))
