@@ -67,8 +67,10 @@ def test_a_workbook_with_a_duration_that_overflows(tmp_path, number):
     assert "1 day, 12:00:00" in counts(tmp_path / "t", "x")
 
 
-def test_parquet(tmp_path):
-    parquet.write_table(pyarrow.table({**ROWS, "x": NOT_TEXT}), tmp_path / "t")
+@pytest.mark.parametrize("cells", [NOT_TEXT, pyarrow.array([2**62] * 4).view(pyarrow.timestamp("ms"))])
+def test_parquet(tmp_path, cells):
+    parquet.write_table(pyarrow.table({**ROWS, "x": cells}), tmp_path / "t")
+    assert counts(tmp_path / "t", "g", unit="g", wheres=(where("g", "!=", ""),)) == {"é": 1, "m": 1}
     assert_only_x_is_refused(tmp_path / "t")
 
 

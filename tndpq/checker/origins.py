@@ -2,13 +2,12 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Iterator, Sequence, Set
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from tndpq.checker.blame import invalid
 from tndpq.checker.declarations import Declarations
-from tndpq.kernel.values import Value
 from tndpq.syntax.statements import GroupsLine, Handed, Origin
 
 if TYPE_CHECKING:
@@ -31,25 +30,6 @@ class Provenance:
     applied: Sequence[str] = ()
     table: "CountedTable | None" = field(default=None, repr=False)
     confirmed: str | None = None
-
-    def telling_types(self, protected: Set[str]) -> Iterator[Handed]:
-        """Yield the inputs whose type could hide a gap: a model that knows 1 may ignore "1".
-
-        They are any text that passes for numbers or truth values, and what is protected and not text.
-        """
-        for handed in self.handed:
-            if self.table is None or not self.table.has(handed.variable):
-                continue
-            if handed.kind in ("text", "category"):
-                cells = self.table.count([self.table.spelling(handed.variable)])
-                if all(_passes_for_typed(cell) for (cell,) in cells):
-                    yield handed
-            elif handed.variable in protected:
-                yield handed
-
-
-def _passes_for_typed(cell: object) -> bool:
-    return isinstance(cell, Value) and (cell.number is not None or cell in ("true", "false", "(empty)"))
 
 
 def seal(model: str | None, source: str | None, groups: GroupsLine | None = None) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from tndpq.checker.file_summary import FileSummary
+from tndpq.checker.handed_types import telling_types
 from tndpq.kernel.spelling import is_slip
 from tndpq.syntax import printer
 from tndpq.syntax.statements import Handed
@@ -32,7 +33,7 @@ def provenance_remarks(summary: FileSummary) -> Iterator[str]:
         how = " (give --model)" if provenance.handed or not provenance.table else ""
         yield f"NOT confirmed: that {claim}{how}"
     yield from recodings(provenance.handed)
-    typed = list(provenance.telling_types(summary.theory.protected)) if summary.fair else []
+    typed = list(telling_types(provenance, summary.theory.protected)) if summary.fair else []
     for kind, words in _TYPES.items():
         if names := [printer.name(line.input) for line in typed if line.kind == kind]:
             yield f"the model is handed {listing(names, len(names))} as {words}"

@@ -33,7 +33,8 @@ def arrays(duck: Duck, keys: Sequence[Key], most: int) -> list[RawColumn]:
 
 def _listing(duck: Duck, keys: Mapping[int, Key]) -> str:
     """Return the relation with each key's cell as t0, t1, …, or else its number as x0, x1, …"""
-    parsed, columns = ["*"], []
+    # With `*`, DuckDB would convert the statistics of every column, and may fail on one that is not used.
+    parsed, columns = list({f"c{key.column}": None for key in keys.values()}), []
     for n, key in keys.items():
         if number := _row_number(key, duck.types[key.column]):
             parsed.append(f"{number} AS number{n}")

@@ -61,7 +61,7 @@ def open_sheet(stored: Stored, sheet: str | None, chooser: str) -> Sheet:
     if ran.returncode:
         reason = ran.stderr.decode(errors="replace").strip().rpartition("\n")[2].partition(": ")[2]
         message = f"cannot read {stored.label} as an Excel or OpenDocument workbook: {reason}"
-        raise TndpqError("data", message, f"remove any password, or {_SAVE_AS_CSV}")
+        raise TndpqError("data", message, f"is it damaged, or locked by a password? Else {_SAVE_AS_CSV}")
     outcome = json.loads(ran.stdout)
     if "error" in outcome:
         raise TndpqError(*outcome["error"])
