@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.effort import effort
 from tests.planted.cases import is_wrong
 from tests.planted.fitted import ENCODINGS, LIBRARIES, fitted
 from tests.planted.masked import MASKS, masked
@@ -27,10 +28,12 @@ def test_a_planted_gap_never_passes(seed, tmp_path):
     assert found and [each for each in found if is_wrong(each, True)] == [], case.story
 
 
-@pytest.mark.parametrize("make", [recorded, fitted])
-def test_with_no_gap_most_questions_pass_and_none_fails(make, tmp_path_factory):
+@pytest.mark.parametrize(
+    ("make", "seeds"), [(recorded, 10), (fitted, effort(6, 10))], ids=["recorded", "fitted"]
+)
+def test_with_no_gap_most_questions_pass_and_none_fails(make, seeds, tmp_path_factory):
     found = []
-    for seed in range(10):
+    for seed in range(seeds):
         case, own = tried(make, seed, False, tmp_path_factory.mktemp("planted"), most=4)
         assert [each for each in own if is_wrong(each, False)] == [], case.story
         found += (each.outcome for each in own if each.passable)

@@ -1,4 +1,4 @@
-"""Each limit at its real size, in a process with caps on memory and processor time."""
+"""Each limit, in a process with caps on memory and processor time."""
 
 import gzip
 import io
@@ -9,6 +9,7 @@ import zipfile
 import duckdb
 import pytest
 
+from tests.effort import effort
 from tests.tables.helpers import counts, let, refusal, where
 from tndpq import limits
 from tndpq.errors import TndpqError
@@ -21,6 +22,7 @@ SCRIPT = """
 import resource, sys
 resource.setrlimit(resource.RLIMIT_DATA, (3 << 30, 3 << 30))
 resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
 from tndpq.table_spec import *
@@ -71,8 +73,12 @@ def test_ctrl_c(distinct):
 
 
 def test_a_gzip_bomb(file):
-    member = gzip.compress(b"x,1\n" * 2**22)
-    assert "limit of 1,024 MiB" in capped(file(gzip.compress(b"a,b\n") + member * 200))
+    assert limits.UNPACKED_BYTES == 1024 * 2**20
+    mebibytes = effort(128, 1024)
+    bomb = gzip.compress(b"a,b\n") + gzip.compress(b"x,1\n" * 2**22) * (200 * mebibytes // 1024)
+    lowered = f"setattr(limits, 'UNPACKED_BYTES', {mebibytes} * 2**20)"
+    said = capped(file(bomb), f"{lowered}, open_table(path, TableSpec()).count(['a'])")
+    assert f"limit of {mebibytes:,} MiB" in said
 
 
 def book(cell, padding=0):
