@@ -4,6 +4,7 @@ import datetime
 import sqlite3
 from contextlib import closing
 
+import duckdb
 import pandas
 import polars
 import pyarrow
@@ -86,6 +87,14 @@ def test_sqlite(tmp_path):
         connection.execute("UPDATE t SET x = iif(who = 'a', hex(zeroblob(2000000)), CAST(x'ff81' AS TEXT))")
     assert_only_x_is_refused(tmp_path / "t")
     assert counts(tmp_path / "t", "g", unit="g", wheres=(where("g", "!=", ""),)) == {"é": 1, "m": 1}
+
+
+def test_a_query_with_a_column_that_fails():
+    rows = duckdb.connect().from_arrow(pyarrow.table(ROWS)).project("*, coalesce(g, '?')::INT AS x")
+    assert_only_x_is_refused(rows)
+    drawn = {"unit": "g", "wheres": (where("g", "!=", ""),)}
+    assert counts(rows, "g", **drawn) == {"é": 1, "m": 1}
+    assert refusal(rows, "x", **drawn).code == "data"
 
 
 @pytest.mark.parametrize(("kind", "day"), [("dta", "%td"), ("sav", "DATE11"), ("xport", "DATE9.")])

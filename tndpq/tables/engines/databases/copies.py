@@ -15,7 +15,9 @@ from tndpq.tables.engines.databases.database import Database
 from tndpq.tables.engines.duck import Duck
 from tndpq.tables.engines.files import FileTable, text_duck
 from tndpq.tables.engines.raw import TooManyRows
+from tndpq.tables.engines.sql import literal
 from tndpq.tables.options import Options
+from tndpq.tables.read.bad_cells import bad_cell
 from tndpq.tables.read.clean_copy import readable
 from tndpq.tables.read.layout import Record
 from tndpq.tables.read.stored import Stored
@@ -43,7 +45,9 @@ class RowCopy(FileTable):
 
     def _connect(self) -> Duck:
         duck = text_duck(self._stored, self._stored.content, len(self._columns))
-        cells = ", ".join(f"c{place} AS c{column}" for place, column in enumerate(self._columns))
+        own = {column: f"c{place}" for place, column in enumerate(self._columns)}
+        absent = literal(bad_cell("data", f"the query on {self.name} fails"))
+        cells = ", ".join(f"{own.get(column, absent)} AS c{column}" for column in range(self._width))
         duck.relation, duck.types = f"(SELECT {cells} FROM {duck.relation})", ["VARCHAR"] * self._width
         return duck
 

@@ -5,19 +5,25 @@ that are stored as text. A column that is named like a person's id is counted on
 knows it to be unique.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from random import Random
+from typing import TypeVar
 
 import numpy as np
 
 from tndpq import limits
+from tndpq.errors import TndpqError
 from tndpq.progress import working
 from tndpq.prose import prose, quoted
+from tndpq.tables.engines.all_columns import by_column
 from tndpq.tables.engines.databases.copies import RowCopy
 from tndpq.tables.engines.databases.database import Database
 from tndpq.tables.engines.raw import Grouped, Key, Query, RawColumn, RawTable, SampledRows, TooManyCells
 from tndpq.tables.notes import Remark
 from tndpq.tables.read.layout import require_width
+
+T = TypeVar("T")
 
 _UNREDUCED_CELLS = 200_000
 """Beyond this, numbers and times that the database holds as text are quicker to count in a copy."""
@@ -61,7 +67,20 @@ class DatabaseTable(RawTable):
         return RowCopy.of(self._database, list(dict.fromkeys(columns)), limits.ARRAY_ROWS)
 
     def hold_rows(self) -> None:
-        self._held = self._held or self._copy(range(len(self.header)))
+        self._held = self._held or self._of_readable(self._copy)
+
+    def _of_readable(self, work: Callable[[Sequence[int]], T]) -> T:
+        """Do the work on every column, or else on those that the database can compute."""
+        every = range(len(self.header))
+        try:
+            return work(every)
+        except TndpqError:
+            self._counts("count(*)")  # If this fails too, the fault is no column's.
+            cells = [f"count({self._database.filled(column)})" for column in every]
+            counted = by_column(lambda some: self._counts(*(cells[column] for column in some)), every)
+            if not 0 < len(readable := [n for n in every if isinstance(counted[n], int)]) < len(every):
+                raise
+        return work(readable)
 
     def arrays(self, keys: Sequence[Key], most: int) -> list[RawColumn]:
         if self._held:
@@ -84,9 +103,14 @@ class DatabaseTable(RawTable):
     def empty_rows(self) -> int:
         if self._held:
             return self._held.empty_rows()
-        cells = map(self._database.filled, range(len(self.header)))
-        cases = " ".join(f"WHEN {cell} IS NOT NULL THEN NULL" for cell in cells)
-        return self._counts(f"count(CASE {cases} ELSE 1 END)")[0]
+
+        def count(columns: Sequence[int]) -> int:
+            cases = " ".join(f"WHEN {self._database.filled(n)} IS NOT NULL THEN NULL" for n in columns)
+            return (
+                self._counts(f"count(CASE {cases} ELSE 1 END)")[0] if len(columns) == len(self.header) else 0
+            )
+
+        return self._of_readable(count)
 
     def variety(self, column: int) -> tuple[int, int]:
         if self._held:
@@ -103,9 +127,12 @@ class DatabaseTable(RawTable):
         return self._counts(f"count(DISTINCT {self._database.cell(column)})", among=self._first(rows))[0]
 
     def sampled_rows(self, most: int) -> SampledRows:
-        if self._held:
-            return self._held.sampled_rows(most)
-        database, columns, first = self._database, range(len(self.header)), self._first(100 * most)
+        return (
+            self._held.sampled_rows(most) if self._held else self._of_readable(partial(self._sampled, most))
+        )
+
+    def _sampled(self, most: int, columns: Sequence[int]) -> SampledRows:
+        database, first = self._database, self._first(100 * most)
         among = self._counts("count(*)", among=first)[0] if self._rows is None else self._rows
         among, cells = min(among, 100 * most), ", ".join(map(database.cell, columns))
         with working(f"counting {self.name}"):
@@ -114,4 +141,7 @@ class DatabaseTable(RawTable):
             else:
                 rows = database.run(f"SELECT {cells} FROM {first}")
         Random(0).shuffle(rows)  # The first of them are looked at first.
-        return SampledRows([list(database.spelt(n, [row[n] for row in rows[:most]])) for n in columns], among)
+        texts = [[""] * len(rows[:most])] * len(self.header)
+        for at, column in enumerate(columns):
+            texts[column] = list(database.spelt(column, [row[at] for row in rows[:most]]))
+        return SampledRows(texts, among)
