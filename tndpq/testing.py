@@ -27,12 +27,14 @@ def assert_fair(
     result = data if isinstance(data, VerifyResult) else verify(data, **keywords)
     if result.verdict == "unfair" or (result.verdict == "undecided" and not allow_undecided):
         message = f"the classifier is not shown to be fair: the verdict is {result.verdict}"
-        raise AssertionError(f"{message}\n{printable(result.headline)}\n\n{result}")
+        raise AssertionError(f"{message}\n{printable(result.headline)}\n\n{result.text(verbose=True)}")
     findings = [*map(vars, result.findings), *(keys for part in result.slices for keys in part["findings"])]
     if assumed := [finding["summary"] for finding in findings if finding["assumed"]]:
         assumption = printable(result.headline if result.assumed else assumed[0])
         if not allow_assumed:
-            raise AssertionError(f"the classifier is fair only on an assumption\n{assumption}\n\n{result}")
+            raise AssertionError(
+                f"the classifier is fair only on an assumption\n{assumption}\n\n{result.text(verbose=True)}"
+            )
         print(assumption)
     return result
 
@@ -48,5 +50,7 @@ def assert_criteria(data: Any, *, allow_undecided: bool = False, **keywords: Any
         raise TndpqError("usage", "no criterion is required", 'name some, as in require="independence"')
     if result.verdict == "fails" or (result.verdict == "undecided" and not allow_undecided):
         summary = printable(result.to_dict()["required"]["summary"])
-        raise AssertionError(f"the required criteria are not shown to hold\n{summary}\n\n{result}")
+        raise AssertionError(
+            f"the required criteria are not shown to hold\n{summary}\n\n{result.text(verbose=True)}"
+        )
     return result

@@ -16,6 +16,6 @@ def test_verdicts_and_codes_are_coloured_and_users_values_are_not(coloured, tmp_
     asked = data, "--target", "t", "--protected", "g", "--exact"
     assert coloured("metrics", *asked, "--require", "independence") == ["red FAILS"] * 2
     assert coloured("verify", *asked, "--certificate", proof := tmp_path / "p.tndpq") == ["red UNFAIR"] * 2
-    assert coloured("verify", *asked, "--tolerance", "0.5") == ["green FAIR"]
+    assert coloured("verify", *asked, "--tolerance", "0.5") == ["green FAIR"] * 2
     assert coloured("check", proof, "--expect", "fair") == ["red UNFAIR"]
     assert coloured("verify", *asked, "--ratio", "2") == ["red error[usage]"]

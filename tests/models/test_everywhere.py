@@ -25,7 +25,7 @@ ACCEPTED = (EVERYONE["female"] == 0) | (EVERYONE["age"] < 50)
 
 
 def flat(result):
-    return " ".join(repr(result).split())
+    return " ".join(result.text(verbose=True).split())
 
 
 @pytest.fixture(scope="module")

@@ -163,7 +163,7 @@ def test_a_pass_says_what_gap_the_rows_leave_room_for(run):
         rooms.append(np.ptp(each.mean()) + norm.ppf(0.95) * np.sqrt((each.var() / each.size()).sum()))
     assert result.groups.room == pytest.approx(max(rooms), abs=0.005)
     assert result.headline.startswith("Fair between twins") and "leave room for" in result.headline
-    assert "Verdict: fair between twins" in flat(result)
+    assert "Verdict: fair between twins" in flat(result.text(verbose=True))
 
 
 def test_a_graph_cannot_pass_the_groups(run, tmp_path):

@@ -55,7 +55,7 @@ def test_a_witness_is_shown_with_its_bound_and_not_with_a_test(shown):
 
 
 def test_the_worst_stratum_comes_first_and_has_its_own_impact_ratio(shown):
-    text, result, _, page = shown("month g", DRIFT, "--given", "month", "--favourable", "1")
+    text, result, _, page = shown("month g", DRIFT, "--given", "month", "--favourable", "1", "-v")
     assert "selection rate in F M month: m12" in text and "F month: m12 0.500 <4/5 *" in text
     assert page.index("month m12") < page.index("month m01")
     worst = result["impact_given"][0]["categories"][0]["worst"]

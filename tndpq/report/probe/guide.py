@@ -76,10 +76,12 @@ def _facts(result: Probed) -> dict[str, Sequence[str]]:
     calls = f"{amount(result.calls)} of a budget of {amount(result.budget)}, from {result.began} on."
     rounds = f"The bets took {counted(result.rounds, 'round')}."
     failed = f"{amount(result.failed)} failed, and {amount(result.retries)} were turned away unread."
+    question = f"Do twins that differ only in {result.protected} fare differently"
+    question += f"{guide.beyond(result.tolerance)}?"
     alpha = significant(result.basis.alpha)
     return {
         "Classifier": [result.service, *([f"It named the model {result.model}."] if result.model else [])],
-        "Question": [result.claim],
+        "Question": [question],
         "Calls": [calls, rounds, failed],
         "Plan": [f"Seed {result.seed}", f"SHA-256 {result.plan_sha256}"],
         **shared,
