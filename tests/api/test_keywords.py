@@ -21,14 +21,16 @@ LOANS = GRAPH.with_name("loans-synthetic.csv")
 AUDITS = ["verify", "metrics", "compare", "causes"]
 
 
-def test_one_declaration_adds_a_flag():
+def test_one_declaration_adds_a_flag(capsys):
     @dataclass(frozen=True, kw_only=True)
     class Extended(Request):
         held_out: Annotated[tuple[str, ...], Flag(NAMES, "X,Y", "Leave these aside.", "New")] = ()
 
     command = Command("extended", Extended)
     typed = Sectioned("extended", params=parameters(command))
-    assert "New:\n  --held-out X,Y  Leave these aside." in typed.get_help(click.Context(typed))
+    assert "--held-out" not in typed.get_help(click.Context(typed))
+    typed.main(["--help-all"], standalone_mode=False)
+    assert "New:\n  --held-out X,Y  Leave these aside." in capsys.readouterr().out
     assert "held_out" in inspect.signature(command.lists_keywords(lambda data, **keywords: None)).parameters
 
     words = shlex.split("--target t --protected g --held-out a --held-out 'b c'")
@@ -39,7 +41,11 @@ def test_one_declaration_adds_a_flag():
 
 @pytest.mark.parametrize("name", AUDITS)
 def test_help_lists_every_flag_as_a_keyword(name):
-    flags = {option.name for option in commands.get_command(None, name).params} - {"as_json"}
+    flags = {option.name for option in commands.get_command(None, name).params} - {
+        "as_json",
+        "verbose",
+        "help_all",
+    }
     assert inspect.signature(getattr(tndpq, name)).parameters.keys() >= flags > {"data", "let", "report"}
 
 

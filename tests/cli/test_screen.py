@@ -33,7 +33,10 @@ AUDITS = {
     "verify t.csv --target paid --protected sex --by job --given band": ["By job", "more"],
     f"verify t.csv --target even --protected {LONG},sex {TRUSTING}": ["assumed; untested; waived", "of 0.3"],
     f"verify loans-synthetic.csv --model loans.model.json {MODEL} --twins-only": ["twins only", "Waived"],
-    f"metrics {PAID} --outcome even --favourable 1 --tolerance 0.01": ["more checks", "tolerance of 0.01"],
+    f"metrics t.csv --target paid --protected {LONG},sex --outcome even --favourable 1 --tolerance 0.01": [
+        "more checks",
+        "tolerance of 0.01",
+    ],
     f"metrics t.csv --target paid --protected {LONG} --by job --require independence": ["By job"],
     f"compare t.csv --target even,paid --protected {LONG},place,sex": ["selection rate by sex"],
     f"causes t.csv --target paid --protected {LONG},place --graph g.dot": ["more gaps", "causal graph"],
