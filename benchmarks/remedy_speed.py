@@ -3,6 +3,9 @@
 Times are CPU seconds on one thread. Accuracy is on the rows held out, at the gap that the peer reaches there.
 
     python -m benchmarks.remedy_speed [SPLITS FOR TWINS]
+
+The frontier is for `independence`: fitting the path, and every step's decisions on the held-out rows. The
+whole command also reads both tables, asks the model and proves.
 """
 
 import sys

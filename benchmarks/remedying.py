@@ -6,6 +6,11 @@ the first run of each table is held against `tndpq.remedy` itself. The peers are
 the first runs of each split drew, and scored by their expected decisions.
 
     python -m benchmarks.remedying [RUNS] [RUNS OF EACH PEER]
+
+LightGBM is trained, without the group, on 40% of a table, and the path is fitted on the same rows. The
+other 60% stand for the population. Accuracy is the population's, in the runs that were proved, and before
+any refusal for accuracy. The peers get the same tolerance, or for a ratio the gap that comes to the same.
+fairlearn's `ThresholdOptimizer` takes no tolerance for `separation`.
 """
 
 import sys
