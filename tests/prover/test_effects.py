@@ -7,6 +7,7 @@ from itertools import chain, combinations
 import networkx as nx
 import pytest
 
+import tndpq
 from tests.kernel.mechanisms import VALUES, Mechanisms
 from tndpq.api.proofs import check_text
 from tndpq.kernel.context import Context
@@ -184,3 +185,14 @@ def test_an_effect_from_a_sample_is_an_estimate(tmp_path):
     head = Mechanisms(3, zeros=False, graph=graph_of("Z-A A-T Z-T")).file(tmp_path).replace(" exact", "")
     (step,) = check_text(head + "e. do A: 1 |~ T: 1 @ ? by auto", folder=tmp_path).steps
     assert step.theorem.estimated and isinstance(step.theorem.judgment.p, Fraction)
+
+
+def test_no_step_keeps_an_observed_copy_without_its_do(tmp_path):
+    """From step 1, the search for step 2 once reached `z: 1, z: 0`, and the table refused the whole file."""
+    rows = "".join(f"{b},{z},0,{t}\n" for b in (0, 1) for z in (0, 1) for t in (0, 1))
+    (tmp_path / "t.csv").write_text(f"b,z,d,t\n{rows}0,0,1,0\n")
+    (tmp_path / "p.tndpq").write_text(
+        'data "t.csv" exact\ngraph b -> z -> t, b -> t, d -> t\nwhere d != 1\n'
+        "1. b: 1, z: 1, do z: 0 |~ t: 1 @ 1/2 by auto\n2. d: 1, do d: 1 |~ t: 1 @ ? by auto\n"
+    )
+    assert [step["status"] for step in tndpq.check(tmp_path / "p.tndpq").steps] == ["ok", "rejected"]

@@ -220,6 +220,7 @@ def test_everywhere_takes_no_proof_about_the_rows_alone(tmp_path):
             },
             "1 row in",
         ),
+        (lambda: {"fit": scored(FIT).replace({"sex": {"f": "x"}})}, "only the rows to fit on have"),
         (lambda: {"require": "sufficiency = 0.1"}, "no remedy can prove"),
         (lambda: {"require": "twins = 0.1"}, "treats twins differently"),
         (lambda: {"require": "independence = 0"}, "exactly"),
@@ -243,6 +244,27 @@ def test_strata_may_not_come_from_the_score_that_a_repair_changes(key, tmp_path)
 def test_the_split_does_not_follow_rows_that_were_made_from_a_common_seed(seed, tmp_path):
     result = by_cutoffs(tmp_path, scored(applicants(1800, seed)), fit=None)
     assert all(400 < group["n"] < 750 for group in result.to_dict()["groups"])
+
+
+@pytest.mark.parametrize("keywords", [{}, {"unit": "id"}])
+def test_the_split_leaves_no_group_out_of_the_proof(keywords, tmp_path):
+    rows = scored(ROWS).assign(id=ROWS.index // 2)
+    rows.loc[:7, "sex"] = list("abcdeghi")
+    result = by_cutoffs(tmp_path, rows, fit=None, independent=True, **keywords)
+    assert not result and len(result.to_dict()["groups"]) == 10
+
+
+def test_the_split_does_not_hide_that_weights_are_a_surveys(tmp_path):
+    rows = scored(ROWS).groupby(["sex", "repaid", "score", "approved"]).size().reset_index(name="n")
+    assert by_cutoffs(tmp_path, rows, fit=None, weight="n")
+    result = by_cutoffs(tmp_path, rows.rename(columns={"n": "fnlwgt"}), fit=None, weight="fnlwgt")
+    assert not result and "fnlwgt looks like survey weights" in result.headline
+
+
+def test_the_certificate_keeps_distinct_spellings_in_their_order(tmp_path):
+    rows = scored(ROWS).replace({"sex": {"f": "M"}})
+    assert by_cutoffs(tmp_path, rows, fit=None, distinct="sex", certificate=tmp_path / "c.tndpq")
+    assert tndpq.check(tmp_path / "c.tndpq", expect="fair").ok
 
 
 def test_the_bundle_of_groups_that_a_let_defines_is_fair_too(tmp_path):

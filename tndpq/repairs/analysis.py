@@ -25,7 +25,7 @@ from tndpq.progress import working
 from tndpq.repairs import words
 from tndpq.repairs.blindness import BlindnessProof, prove_blind
 from tndpq.repairs.claims import criteria_claims, required_claims
-from tndpq.repairs.comparisons import Claim, Comparisons
+from tndpq.repairs.comparisons import Claim, Comparisons, require_few
 from tndpq.repairs.costs import Costs
 from tndpq.repairs.methods.cutoffs import Cutoffs
 from tndpq.repairs.methods.leaves import Leaves
@@ -40,7 +40,7 @@ from tndpq.repairs.search import choose
 from tndpq.requirements.requirement import TWINS, Requirement
 from tndpq.syntax import printer
 from tndpq.table_spec import READ_OPTIONS, Comparison, source_columns
-from tndpq.text import plain, unused
+from tndpq.text import group_words, plain, unused
 
 _BLANKS = "rows with an empty decision, outcome or filter count at their worst, however many rows there are"
 
@@ -121,13 +121,21 @@ class Repairer:
 
     def _samples(self, whole: Sample) -> tuple[Sample, Sample]:
         subject, fit = self._subject, self._asked.fit
+        if fit is None and not self._split:
+            return whole, whole
         if fit is None:
-            return split(whole) if self._split else (whole, whole)
+            keys, cells = whole.cells(sorted({name for claim in self._claims for name in claim.variables}))
+            require_few(len(keys))
+            return split(whole, cells)
         options = subject.options
         if not _alike_files(fit, subject.data):  # How to read one kind of table says nothing of another.
             unset: Any = dict.fromkeys((*READ_OPTIONS, "query"))
             options = replace(options, **unset)
         fitting = self._read(fit, options)
+        if self._claims and (unseen := [key for key in fitting.groups[0] if key not in whole.groups[0]]):
+            group = group_words(dict(zip(subject.request.protected, map(str, unseen[0]), strict=True)))
+            message = f"only the rows to fit on have {group}, so nothing could be proved of that group"
+            raise TndpqError("data", message, "add its rows to the table, or leave it out with `where`")
         if self._by_chance:
             used = [*subject.request.protected, *subject.request.outcomes, *subject.request.given]
             used += whole.prepared.twins.roles.inputs if whole.prepared else [str(self._classifier.score)]

@@ -56,8 +56,10 @@ def path_table(
         weights = _texts(scanner, spec.weight)
         weights[fitting.in_source[fitting.rows]] = "0"
         weights[places] = proving.weights.astype(np.int64).astype(str)
-        columns[free("proving_rows")] = weights
-        spec = replace(spec, weight=free("proving_rows"))
+        # They keep their name where they can, since it may tell that they are a survey's.
+        behind = {column for name in proving.values for column in source_columns(spec, name)}
+        weight = free("proving_rows") if spec.weight in {*read, *behind} else spec.weight
+        columns[weight], spec = weights, replace(spec, weight=weight)
     elif fitting:
         columns[free("fitted_on")] = column(fitting.in_source[fitting.rows], True, elsewhere=1)
         spec = replace(spec, wheres=(*spec.wheres, Where(Comparison(free("fitted_on"), "=", FALSE))))

@@ -173,14 +173,20 @@ def chance_for(draw: str) -> np.random.Generator:
     return np.random.default_rng([_SEED, *draw.encode()])
 
 
-def split(sample: Sample) -> tuple[Sample, Sample]:
-    """Return the rows to fit on, and the rest. The draw never changes, and keeps a person whole."""
+def split(sample: Sample, cells: Array) -> tuple[Sample, Sample]:
+    """Return the rows to fit on, and the rest. The draw never changes, and keeps a person whole.
+
+    Each of the rows' `cells` is left some of the rest. A proof would say nothing of a group that had none.
+    """
     chance, spec = chance_for("split"), sample.study.table.spec
     if spec.unit is not None:
         people, whose = sample.cells([spec.unit])
         fitting = sample.weights * (chance.random(len(people)) < FITTING_SHARE)[whose]
     else:
+        whose = np.arange(len(sample))
         fitting = chance.binomial(sample.weights.astype(np.int64), FITTING_SHARE).astype(float)
+    emptied = (np.bincount(cells, sample.weights - fitting) == 0)[cells]
+    fitting[np.isin(whose, whose[emptied])] = 0
     parts = (
         replace(sample, weights=weights).take(weights > 0) for weights in (fitting, sample.weights - fitting)
     )

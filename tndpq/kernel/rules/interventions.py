@@ -209,7 +209,7 @@ def exchange(step: Step, theory: Theory) -> Sequent:
     that someone has changes nothing for them.
     """
     (premise,) = step.premises_of(Sequent, 1)
-    conclusion = carried_over(step, premise)
+    conclusion = with_copies(carried_over(step, premise))  # No copy outlives its `do`.
     seen, set_ = sorted((premise.context, conclusion.context), key=lambda context: len(context.imposed))
     seen = renamed(seen, set_.imposed.variables) if is_split(set_.less(seen)) else seen
     changed = set_.less(seen)

@@ -118,7 +118,9 @@ class EditableForest(_Scikit):
 
 def editable_scikit(original: Any) -> Editable:
     last = stages(original)[1]
-    if len(getattr(last, "classes_", ())) != 2:
+    if not hasattr(last, "classes_"):  # It may be another library's classifier.
+        raise not_editable(f"`{type(last).__name__}`")
+    if len(last.classes_) != 2:
         raise not_editable(f"`{type(last).__name__}`, which is no classifier of two classes,")
     if is_sklearn(last, *_LINEAR):
         weights, base = dense(last.coef_).ravel().tolist(), float(np.ravel(last.intercept_)[0])
