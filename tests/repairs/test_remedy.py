@@ -252,6 +252,7 @@ def test_the_split_leaves_no_group_out_of_the_proof(keywords, tmp_path):
     rows.loc[:7, "sex"] = list("abcdeghi")
     result = by_cutoffs(tmp_path, rows, fit=None, independent=True, **keywords)
     assert not result and len(result.to_dict()["groups"]) == 10
+    assert "has only 1 of the rows" in result.to_dict()["advice"]
 
 
 def test_the_split_does_not_hide_that_weights_are_a_surveys(tmp_path):

@@ -18,6 +18,7 @@ _TITLES = {
     "predictive_parity": "gap in precision",
     TWINS: "gap between twins",
 }
+_FEW_ROWS = 30
 _CHANGES = {"leaves": "a refit", "cutoffs": "a cutoff for each group", "twins": "averaging over the groups"}
 
 
@@ -138,6 +139,9 @@ def _advice(result: Remedy) -> str:
             )
         case "more-rows":
             return "Gather more rows, above all of the smallest groups."
+        case "out-of-reach" if (least := min(result.groups, key=lambda own: own.n)).n < _FEW_ROWS:
+            few = f"The group with {group_words(least.group)} has only {amount(least.n)} of the rows"
+            return f"{few} to prove on. Gather more of it, or join it with another."
         case "reserved":
             return "Settle that, and try again."
         case "constant" if (own := result.accuracy) and (own.original or 0) <= (own.constant or 0):
