@@ -299,3 +299,11 @@ def test_twins_cannot_pass_if_the_cutoff_reads_a_column_that_gives_the_group_awa
     with pytest.raises(tndpq.TndpqError, match="`title`, which gives `gender` away"):
         tndpq.audit(written(CUTOFF % ("-blind", "p >= 0.5 and title = Mr"), "twins = 0"), data=rows)
     assert tndpq.audit(written(CUTOFF % ("-blind", "p >= 0.5 and age >= 25"), "twins = 0"), data=rows)
+
+
+def test_open_questions_keep_distinct_spellings_apart(tmp_path):
+    rows = LOANS.assign(site=["a", "A"] * (len(LOANS) // 2), group=["x", "x", "y", "y"] * (len(LOANS) // 4))
+    keys = {"target": "ok", "protected": "group", "by": "site", "distinct": "site"}
+    model, file = EXAMPLES / "loans-blind.model.json", tmp_path / "c.tndpq"
+    assert tndpq.verify(rows, model=model, certificate=file, **keys).verdict == "fair"
+    assert tndpq.check(file, expect="fair").ok

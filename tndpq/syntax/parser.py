@@ -8,14 +8,15 @@ from lark import UnexpectedInput
 
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.progress import working
+from tndpq.syntax import statements as s
 from tndpq.syntax.builder import NAMING, Naming
 from tndpq.syntax.grammar import statement_parser
-from tndpq.syntax.statements import Broken, DistinctLine, Line, Passage, Range, Statement, StepLine, Sweep
+from tndpq.syntax.statements import Broken, DistinctLine, Line, Passage, Statement
 from tndpq.syntax.words import Slip
 from tndpq.table_spec import Let, ProbabilityColumn, Where
 
 MOST_ERRORS = 100
-_WITH_VALUES = (StepLine, Range, Let, Where, ProbabilityColumn, Sweep)
+_WITH_VALUES = (s.StepLine, s.OpenLine, s.Range, s.Sweep, Let, Where, ProbabilityColumn)
 
 
 def parse(source: Passage, start: str = "statement", distinct: Set[str] = frozenset()) -> Any:
