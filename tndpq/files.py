@@ -71,7 +71,9 @@ def require_file(path: Path) -> None:
     except (OSError, ValueError) as problem:
         raise TndpqError("file", f"cannot read `{path}`: {reason_of(problem)}") from None
     if not regular:
-        raise TndpqError("file", f"`{path}` is not a regular file")
+        raise TndpqError(
+            "file", f"`{path}` is not a regular file", "name a file in it" if path.is_dir() else ""
+        )
 
 
 def read_bytes(path: Path, most: int = limits.TEXT_BYTES) -> bytes:

@@ -115,7 +115,7 @@ def audit(file: str | os.PathLike[str], *, data: Any = None, **overrides: Any) -
         result = audited.result(outputs.certificate, read.command("audit"), notes)
     of_twins = model_sentences(result.of_twins) if result.of_twins else []
     outputs.write(partial(audit_document, result), lambda path: audited.certificate(path, of_twins))
-    return RequirementsResult(result, next_step(result, read.path, outputs.report, bool(outputs.bundle)))
+    return RequirementsResult(result, next_step(result, outputs.report, bool(outputs.bundle)))
 
 
 def _require_keys(file: AuditFile) -> None:

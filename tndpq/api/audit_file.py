@@ -31,6 +31,7 @@ OPTIONS = {
     if option.keyword != "require"
 }
 """The file's keys, beside `data` and the table `[require]`."""
+_OF_TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".feather", ".jsonl", ".gz")
 _URL = re.compile(r"[A-Za-z][\w+.-]+://")
 _NUMBER = re.compile(r"\d{0,100}\.?\d{1,100}|\d{1,100}/[1-9]\d{0,99}")
 
@@ -82,7 +83,10 @@ class AuditFile:
 
 def read_audit_file(path: str | os.PathLike[str]) -> AuditFile:
     """Return what the file says. An unknown key, or a value of the wrong kind, raises `TndpqError`."""
-    file = read_toml(as_path(path, "an audit's file"))
+    if hasattr(path, "columns") or (path := as_path(path, "an audit's file")).suffix.lower() in _OF_TABLES:
+        advice = "`tndpq init DATA` writes one; to replace its table, give --data, or in Python data="
+        raise TndpqError("usage", "this is a table, and the audit's file of requirements comes first", advice)
+    file = read_toml(Path(path))
     if stray := [key for key in file.entries if key in NAMES]:
         raise file.error(f"`{stray[0]}` is a requirement", "move it below a line that says [require]")
     file.only(["data", *OPTIONS, "require"])

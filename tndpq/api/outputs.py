@@ -177,6 +177,6 @@ class Outputs:
             if file.members:
                 file = replace(file, members={**file.members, packing.PAGE: shown})
             elif file.name == str(self.report):
-                file = replace(file, individuals=shown)
+                file = replace(file, individuals=shown, is_page=True)
             files.append(file)
         return files

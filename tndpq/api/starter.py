@@ -11,7 +11,7 @@ from tndpq.api.commands import Call, Command
 from tndpq.auditing.options import TableOptions
 from tndpq.errors import TndpqError
 from tndpq.file_changes import refuse_overwrite, write_whole
-from tndpq.files import STANDARD_INPUT
+from tndpq.files import STANDARD_INPUT, require_file
 from tndpq.kernel.values import Value
 from tndpq.passwords import without_passwords
 from tndpq.syntax import printer
@@ -90,6 +90,8 @@ def write_starter(data: str, out: Path, model: str | None, **reading: Any) -> St
     if data in STANDARD_INPUT:
         raise TndpqError("usage", "an audit's file cannot name standard input", "save the table first")
     refuse_overwrite([out], [])
+    if model:
+        require_file(Path(model))
     call = Call(INIT, reading)
     source = cast(Scanner, open_table(data, call.read(TableOptions).spec(None)).scanner).source
     texts = source.sampled_rows(_SAMPLED).texts

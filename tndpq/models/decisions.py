@@ -107,7 +107,7 @@ def decisions_of(
             columns[scores[name]] = _scores(answers, model.name)
         reads[name] = tuple(roles.read) or roles.inputs
         unknown += [unseen.sentence() for unseen in probe_categories(prepared, protected).unseen]
-        notes += [*model.remarks, *roles.notes, *spelling_notes(twins.rows)]
+        notes += [*model.remarks, *roles.notes, *spelling_notes(twins)]
     for name, (own, answers) in labelled.items():
         others = (theirs for other, (_, theirs) in labelled.items() if other != name)
         rivals = [value for theirs in others for value in theirs.classes or theirs.label_values]

@@ -232,6 +232,9 @@ class Repairer:
         prepared = proving.prepared
         notes = [*self._method.notes, *([_BLANKS] if choice.has_blanks else ()), *proving.study.base.notes]
         notes += self._subject.notes
+        saved = self.repair.model if self.repair else None
+        if saved and saved.kind == "skops" and asked.out and asked.out.suffix != ".skops":
+            notes.append(f"{asked.out} is a skops file despite its name, so load it with skops.io.load")
         result = Remedy(
             verdict="undecided" if self.shortfall else "fair",
             headline="",

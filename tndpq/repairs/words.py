@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tndpq.numerals import amount, in_points, percent, percentage_points, proportion, significant
-from tndpq.prose import Prose, joined, option, prose
-from tndpq.repairs.results import CriterionChange, Cutoff, Figure, Remedy
+from tndpq.prose import Prose, aside, joined, option, prose
+from tndpq.repairs.results import CriterionChange, Cutoff, Figure, GroupChange, Remedy
 from tndpq.requirements.requirement import IMPACT_RATIO, TWINS
-from tndpq.text import crossed, group_words, listing
+from tndpq.text import counted, crossed, group_words, listing
 
 _TITLES = {
     IMPACT_RATIO: "impact ratio",
@@ -20,6 +20,7 @@ _TITLES = {
 }
 _FEW_ROWS = 30
 _CHANGES = {"leaves": "a refit", "cutoffs": "a cutoff for each group", "twins": "averaging over the groups"}
+_FEW_ROWS = 100
 
 
 def title(criterion: CriterionChange) -> str:
@@ -97,11 +98,17 @@ def _headline(result: Remedy, reasons: Sequence[str]) -> str:
     nearest = listing([f"the {title(own)} is {figure(own, own.repaired)}" for own in missed])
     unproved = [own for own in result.requirements if own.verdict != "fair" and own.name != TWINS]
     lead = f"Undecided: no repair by {change} proves that {_required(result, unproved)}."
-    needed = "At these rates, no number of rows would prove it."
+    # A tiny group's rate is mostly chance, and says nothing of what more rows would show.
+    needed = "" if _small_group(result) else "At these rates, no number of rows would prove it."
     if result.rows_needed:
         more, now = amount(result.rows_needed), amount(result.proving_rows)
         needed = f"It would take about {more} rows to prove on, not {now}."
     return joined([lead, f"At the nearest miss {nearest}." if nearest else "", needed])
+
+
+def _small_group(result: Remedy) -> GroupChange | None:
+    """Return the smallest group, if it is so small that chance may be what stands in the way."""
+    return next((own for own in result.groups[-1:] if own.n < _FEW_ROWS and not result.basis.exact), None)
 
 
 def _caveats(result: Remedy, by_chance: bool) -> Iterator[str]:
@@ -115,6 +122,8 @@ def _caveats(result: Remedy, by_chance: bool) -> Iterator[str]:
     if by_chance and not result.shortfall:
         yield "The proof assumes that those played no part in training the original."
     if result.shortfall:
+        if by_chance and result.shortfall != "constant" and (small := _small_group(result)):
+            yield f"The smallest group ({small.label}) has only {counted(small.n, 'row')} to prove on."
         return
     if result.method == "cutoffs":
         yield f"It reads {names}, and so treats twins differently, which the law may forbid."
@@ -143,13 +152,19 @@ def _advice(result: Remedy) -> str:
             few = f"The group with {group_words(least.group)} has only {amount(least.n)} of the rows"
             return f"{few} to prove on. Gather more of it, or join it with another."
         case "reserved":
-            return "Settle that, and try again."
+            return prose(
+                "Settle that in the audit's file", aside("each flag is a key there"), ", and try again."
+            )
         case "constant" if (own := result.accuracy) and (own.original or 0) <= (own.constant or 0):
             return "The original is no more accurate than a constant either. Find a better model first."
     if result.method == "twins":
         return prose(
             "Averaging leaves the gaps that proxies make. To narrow those, set ", method, " to leaves."
         )
+    if result.protected[1:] and _small_group(result):
+        return "Gather more rows of the smallest groups, or protect fewer variables at once."
+    if result.method == "leaves" and any(own.name == TWINS for own in result.requirements):
+        return "Ease a requirement, or find better inputs."  # Cutoffs would be refused.
     if result.method == "leaves":
         return prose(
             "Ease a requirement, or find better inputs. Setting ", method, " to cutoffs often costs less."

@@ -20,6 +20,7 @@ class WrittenFile:
     name: str
     individuals: str = ""
     members: Mapping[str, str] = field(default_factory=dict)
+    is_page: bool = False
 
     def personal(self) -> Iterator[tuple[str, str]]:
         """Yield each file that holds individuals' rows, with the reason."""

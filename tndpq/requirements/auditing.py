@@ -50,7 +50,11 @@ class RequirementsAudit:
             notes.append(
                 f"no gap by {listing(names)} is split among the inputs, since no row's group is known"
             )
-        notes += [*(metrics.notes if metrics else ()), *(twins.notes if twins else ())]
+        notes += metrics.notes if metrics else ()
+        if twins:
+            from tndpq.models.preparation.prepared_inputs import ONLY_NUMBERED
+
+            notes += (note for note in twins.notes if getattr(note, "kind", "") != ONLY_NUMBERED)
         whole = metrics or twins
         assert whole
         lead, caveats = words.lead(verdict, results), words.caveats(verdict, results, metrics, twins)

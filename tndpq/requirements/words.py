@@ -75,7 +75,8 @@ def _found(requirement: Requirement, criterion: CriterionResult) -> str:
         size = f"a ratio of {proportions_apart(cited.ratio, requirement.ratio)[0]}"
     where = f", where {stratum_words(cited.stratum)}" if cited.stratum else ""
     doubt = ", give or take chance" if criterion.verdict == "undecided" and cited.higher.rate.sampled else ""
-    return f"{f'{what}: ' if what else ''}{lower} against {higher}, {size}{doubt}{where}"
+    lead = f"{what}: " if ": " not in (what or "") else f"the share with {what} is "
+    return f"{lead if what else ''}{lower} against {higher}, {size}{doubt}{where}"
 
 
 def of_twins(requirement: Requirement, finding: Finding, twins: Verification) -> RequirementResult:

@@ -25,18 +25,20 @@ from tndpq.models.preparation.inputs import ColumnRoles, Roles, assign_roles
 from tndpq.models.preparation.probes import Probe
 from tndpq.models.preparation.rows import Rows, in_memory, read_rows
 from tndpq.models.preparation.vocabulary import Vocabulary, vocabulary_of
-from tndpq.prose import filled
+from tndpq.prose import Caveat, filled
 from tndpq.table_spec import TableSpec
 from tndpq.tables import CountedTable, open_table
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.notes import MergedSpellings
 from tndpq.text import listing, name_listing
 
+ONLY_NUMBERED = "only-numbered"
+"""The kind of a note that matters only where twins are listed."""
 _FEW = 30
 _AS_TEXT = "the model is handed the cells of {names} as text, which is how it knows them"
 _PADDED = "the model is handed the text of {names} with the spaces around it"
 _TRIMMED = "the model is handed the text of {names} without the spaces around it"
-_KEPT_APART = "in `{name}`, cells that differ only in spelling or type are kept apart, and numbered"
+_KEPT_APART = "for the model, cells of `{name}` that differ in spelling or type are kept apart, and numbered"
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ class PreparedInputs:
     def notes(self) -> list[str]:
         # What the table's reader merges, a model's audit keeps apart.
         reading = [str(note) for note in self.source.notes if not isinstance(note, MergedSpellings)]
-        return [*reading, *self.twins.roles.notes, *spelling_notes(self.twins.rows)]
+        return [*reading, *self.twins.roles.notes, *spelling_notes(self.twins, of_twins=True)]
 
 
 def require_no_probabilities(spec: TableSpec) -> None:
@@ -208,8 +210,10 @@ def _answerable(model: Model, rows: Rows, roles: Roles, names: Sequence[str]) ->
     return rows
 
 
-def spelling_notes(rows: Rows) -> Iterator[str]:
-    untouched = [name for name in rows.texts if name not in rows.as_text and not rows.passed]
+def spelling_notes(twins: Twins, of_twins: bool = False) -> Iterator[str]:
+    """Yield how cells are handed to the model. A list `of_twins` numbers other columns' spellings too."""
+    rows, handed = twins.rows, twins.roles.reaches_model
+    untouched = [name for name in filter(handed, rows.texts) if name not in rows.as_text and not rows.passed]
     for names, note in (
         ([name for name, padded in rows.as_text.items() if not padded], _AS_TEXT),
         ([name for name, padded in rows.as_text.items() if padded], _PADDED),
@@ -219,4 +223,8 @@ def spelling_notes(rows: Rows) -> Iterator[str]:
             yield filled(note, names=name_listing(names))
     for name, column in rows.columns.items():
         if not isinstance(column, Amounts) and len(set(column.merged)) < len(column):
-            yield filled(_KEPT_APART, name=name)
+            note = filled(_KEPT_APART, name=name)
+            if handed(name):
+                yield note
+            elif of_twins:
+                yield Caveat.of(ONLY_NUMBERED, note)

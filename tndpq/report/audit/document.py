@@ -1,6 +1,5 @@
 """The document of `audit`: the requirements, the groups' rates, what drives the gap, and twins."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -65,7 +64,8 @@ def _table(result: AuditFindings, detail: Detail) -> list[Block]:
 
     def row(first: RequirementResult) -> list[str]:
         where = f"in {first.slice}: " if first.slice else ""
-        by = f"by {crossed(first.protected)}: " if result.protected[1:] else ""
+        lead = "for each, such as" if first.verdict == "fair" else "by"
+        by = f"{lead} {crossed(first.protected)}: " if result.protected[1:] else ""
         return [badge(AS_CRITERION[first.verdict]), first.title, prose(where, by, first.found)]
 
     ranked = sorted(map(worst, result.by_name.values()), key=lambda own: WORST_FIRST.index(own.verdict))
@@ -101,8 +101,8 @@ def _rests_on(result: AuditFindings) -> str:
     return f"{capitalised('; '.join(parts))}."
 
 
-def next_step(result: AuditFindings, file: Path, page: Path | None, bundled: bool) -> list[Block]:
-    """Return the last line, if the audit of this `file` wrote no bundle, whose own line then stands there."""
+def next_step(result: AuditFindings, page: Path | None, bundled: bool) -> list[Block]:
+    """Return the last line, if the audit wrote no bundle, whose own line then stands there."""
     if result.basis.certificate:
         return [Command("To re-check the certificate:", str(result.basis.recheck))]
     if bundled:
@@ -111,8 +111,10 @@ def next_step(result: AuditFindings, file: Path, page: Path | None, bundled: boo
         return [Command("Next, read the page:", str(page))]
     if result.verdict == "undecided" and not any(own.reservations for own in result.requirements):
         return [Command("Next:", "gather more rows of the groups named, and audit again.")]
-    again = result.basis.recheck or shlex.join(["tndpq", "audit", str(file)])
-    if result.verdict == "unfair" and _may_be_repaired(result) and result.basis.recheck:
+    if not (again := result.basis.recheck):  # The file alone would give another audit than this one.
+        how = "run it again with --bundle audit.zip, or in Python bundle='audit.zip'."
+        return [Command("To hand over a proof,", how)]
+    if result.verdict == "unfair" and _may_be_repaired(result):
         return [Command("To look for a repair:", again.replace("tndpq audit", "tndpq remedy", 1))]
     return [Command("For a page and a proof to hand over:", f"{again} --bundle audit.zip")]
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import astuple, replace
+from fractions import Fraction
 
+from tndpq.auditing.basis import Basis
 from tndpq.auditing.estimates import Estimate
 from tndpq.numerals import amount, percent, proportion
 from tndpq.prose import joined
@@ -59,18 +61,30 @@ def remedy_document(result: Remedy, audit_command: str | None, detail: Detail) -
     )
 
 
-def _gist(result: Remedy, audit_command: str | None) -> Gist:
-    # The `let`s are the repair's own. So is the weight, or else the last filter, that splits the table.
+def _users_basis(result: Remedy) -> Basis:
+    """Return the basis without the repair's own `let`s, and the weight or filter that splits the table."""
     basis = replace(result.basis, let=[])
-    if result.split:
-        by_weight = basis.weight and not basis.unit
-        basis = replace(basis, weight=None) if by_weight else replace(basis, where=basis.where[:-1])
+    if not result.split:
+        return basis
+    if basis.weight and not basis.unit:
+        return replace(basis, weight=None)
+    said = basis.rows_in_words
+    if not basis.unit and (dropped := basis.rows.filtered - Fraction(result.fitting_rows)) >= 0:
+        parts = [
+            f"{amount(result.fitting_rows)} fitted on",
+            f"{amount(dropped)} filtered out" if dropped else "",
+        ]
+        said = said.replace(f"{amount(basis.rows.filtered)} filtered out", joined(parts, "; "))
+    return replace(basis, where=basis.where[:-1], rows_in_words=said)
+
+
+def _gist(result: Remedy, audit_command: str | None) -> Gist:
     return Gist(
         verdict="repaired" if result.verdict == "fair" and result.step else result.verdict,
         headline=result.headline,
         caveats=[*filter(None, [joined(result.caveats)])],
         notes=result.notes,
-        basis=basis,
+        basis=_users_basis(result),
         step=Command("To audit it:", audit_command) if audit_command else result.advice,
     )
 
@@ -82,6 +96,11 @@ def _after(result: Remedy) -> str:
 def _row(criterion: CriterionChange, remark: str = "") -> list[Cell]:
     figures = (words.figure(criterion, number) for number in (criterion.original, criterion.repaired))
     return [*headings(words.title(criterion)), *figures, remark]
+
+
+def _gain(criterion: CriterionChange) -> float:
+    rise = (criterion.repaired or 0) - (criterion.original or 0)
+    return rise if criterion.name == IMPACT_RATIO else -rise
 
 
 def _measures(result: Remedy, detail: Detail) -> Figure | Table:
@@ -97,11 +116,14 @@ def _measures(result: Remedy, detail: Detail) -> Figure | Table:
         if own:
             original, repaired, constant = map(proportion if name == "AUC" else percent, astuple(own))
             rows.append([*headings(name), original, repaired, f"a constant: {constant}"])
-    rows += map(_row, result.other_criteria)
+    others, most = result.other_criteria, min(detail.rows, len(result.requirements) + _COSTS)
+    if detail.short and len(rows) + len(others) > most:  # What the repair makes worse is cut last.
+        others = sorted(others, key=_gain)
+    rows += map(_row, others)
     columns = headings("measure", "original", _after(result), "beside")
     if not detail.short:
         return Table(columns, rows)
-    shown = rows[: min(detail.rows, len(result.requirements) + _COSTS)]
+    shown = rows[:most]
     return Figure("", "", Table(columns, shown), note=more(len(rows) - len(shown), "more measure"))
 
 
@@ -186,7 +208,7 @@ def _guide(result: Remedy) -> Guide:
     facts.pop("Causal graph")
     return Guide(
         title=f"Search for a fairer way to decide {result.target}",
-        basis=result.basis,
+        basis=_users_basis(result),
         verdict=result.verdict,
         headline=result.headline,
         lead=result.caveats,

@@ -78,7 +78,7 @@ def _step(gist: Gist, written: Sequence[WrittenFile]) -> str | Command:
         return Command("To check the bundle:", check_command(bundle.name))
     if gist.basis and gist.basis.certificate:
         return Command("To re-check the certificate:", str(gist.basis.recheck))
-    return Command("Next, read the page:", written[0].name) if written else gist.step
+    return next((Command("Next, read the page:", own.name) for own in written if own.is_page), gist.step)
 
 
 def _step_lines(step: str | Command) -> Lines:
