@@ -118,3 +118,11 @@ def test_a_proof_file_is_tested_against_its_own_table(cli, examine, tmp_path):
 def test_table_flags_need_a_table(cli, tmp_path):
     (tmp_path / "g.dot").write_text("digraph { a b }")
     assert "add --data" in cli("graph", "independences", tmp_path / "g.dot", "--exact").err
+
+
+@pytest.mark.parametrize("rows", [600, 3000])
+def test_a_continuous_variable_leaves_its_independences_untested(examine, rows):
+    chance = random.Random(0)
+    table = [(a := row % 2, a + chance.random(), a + chance.random(), a) for row in range(rows)]
+    found = statuses(examine("a; x; z; t", "a,x,z,t", table, "--json"))
+    assert (found["at"], found["ax"], found["xz"]) == ("refuted", "untested", "untested")

@@ -31,6 +31,9 @@ from tndpq.tables.counts.counting import RowAccount
 from tndpq.text import plain, suggest
 
 _FEW_ROWS = 1000
+_ROWS_A_VALUE = 5
+"""With fewer, as when a variable is continuous, the test could hardly fail."""
+_TOO_MANY = "too many values; cut them into bins"
 _Status = Literal["refuted", "not refuted", "holds", "untested"]
 
 
@@ -183,10 +186,18 @@ def _test(
     if not strata:
         return replace(test, remark="no stratum holds two groups to compare")
     if not data.exact:
+        try:
+            p_value = strata.p_value(level)
+        except TndpqError as problem:
+            if problem.diagnostic.code != "limit":
+                raise
+            return replace(test, remark=_TOO_MANY)
+        if max(len(strata.group_rows), len(data.values(variable))) > max(20, every.all_rows / _ROWS_A_VALUE):
+            return replace(test, p_value=p_value, remark=_TOO_MANY)
         few = compared < max(_FEW_ROWS, every.all_rows / 2)  # Asking takes time.
         thin = few and data.scrutiny(every.scope, level).untested
         remark = "too little was compared to tell" if thin else None
-        return replace(test, p_value=strata.p_value(level), remark=remark)
+        return replace(test, p_value=p_value, remark=remark)
     if gap := gap_beyond(strata, data.values(variable)):
         where = ", ".join(f"{name}: {value}" for name, value in zip(given, gap.stratum, strict=True))
         remark = f"the share of {variable}: {gap.value} differs by {significant(gap.size)}"

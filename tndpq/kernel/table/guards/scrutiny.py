@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from functools import cache
 
 from tndpq.kernel.evidence import Scrutiny, Weight
 from tndpq.kernel.table.bounds import known_groups, paired_tallies
@@ -31,8 +32,9 @@ def scrutinise(strata: Strata, values: Sequence[Value], blank: Weight, level: Fr
         gaps = [Fraction(1)]
     else:
         widest: dict[Pair, Fraction] = {}
+        average_gap = cache(strata.statistics.average_gap)  # Many small groups have the same tallies.
         for pair, _, tallies in paired_tallies(strata, values):
-            _, low, high = strata.statistics.average_gap(tallies, level)
+            _, low, high = average_gap(tuple(tallies), level)
             widest[pair] = max(widest.get(pair, high), high, -low)
         gaps = list(widest.values())
         compared = (pair for pair, gap in widest.items() if gap < _WIDEST_MISSED)
