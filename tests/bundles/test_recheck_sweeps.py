@@ -28,7 +28,7 @@ def files(tmp_path_factory):
         (r"sweep (step_0), (.*) lowering", r"sweep \2, \1 lowering", 1),
         (r"sweep (.*), (step_\d+) lowering", r"sweep \2, \1 lowering", 1),
         ("lowering true", "lowering false", 1),
-        (", repaired,", ",", 1),
+        (', "repaired approved is 1",', ",", 1),
     ],
 )
 def test_the_two_checkers_agree(old, new, status, files, tmp_path):

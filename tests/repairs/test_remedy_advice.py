@@ -21,11 +21,12 @@ def said(result):
 def test_a_repair_says_which_rows_it_leaves_out_and_what_its_file_is(model, tmp_path):
     file = audit_file(tmp_path, "impact_ratio = 0.7", more='where = "income > -2"')
     page, out = tmp_path / "page.html", tmp_path / "model.joblib"
-    result = tndpq.remedy(file, data=ROWS, model=model, out=out, report=page)
+    proof = tmp_path / "proof.tndpq"
+    result = tndpq.remedy(file, data=ROWS, model=model, out=out, report=page, certificate=proof)
     counts = f"{result.to_dict()['fitting_rows']} fitted on; {(ROWS.income <= -2).sum()} filtered out"
     assert counts in said(result) and "is a skops file" in said(result)
     assert f"{counts}; where income &gt; -2</p>" in page.read_text().partition("</header>")[0]
-    assert said(result).endswith("page.html")
+    assert "repaired approved is 1" in said(checked := tndpq.check(proof, expect="fair")) and checked.ok
 
 
 def test_a_model_is_no_page_and_a_short_table_keeps_what_got_worse(model, tmp_path):

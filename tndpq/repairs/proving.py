@@ -130,10 +130,10 @@ class PathSearch:
         return high
 
     @working("Proving")
-    def attempt(self, step: int) -> Attempt:
-        """Put the claims about one classifier to the kernel. It becomes the target, under a new name."""
+    def attempt(self, step: int, name: str) -> Attempt:
+        """Put the claims about one classifier to the kernel. It becomes the target, under this name."""
         path, extension = list(self._sweep.path), Extension(self._table, self._variables)
-        path[step] = extension.let("repaired", Comparison(path[step], "=", TRUE))
+        path[step] = extension.let(name, Comparison(path[step], "=", TRUE))
         auditor = self._auditor(extension.table(path[step]), self._sweep._replace(path=tuple(path)))
         # A certificate needs a step even if nothing is proved. This one says how many get a decision.
         decision = Context.of([path[step]], auditor.data.values(path[step])[-1:])

@@ -18,6 +18,7 @@ from tndpq.repairs.path_table import path_table
 from tndpq.repairs.proving import Attempt, PathSearch
 from tndpq.repairs.samples import Sample
 from tndpq.tables.counts.arrays import Array, Mask
+from tndpq.text import printable, shortened
 
 _MOST_ROUNDED = 0.02
 """The share of decisions that rounding in a saved model may change. More would be a fault.
@@ -78,7 +79,10 @@ def choose(
             message = "the repaired model, once saved and loaded, does not decide as its leaves add up to"
             raise TndpqError("model", message, "ask for --method cutoffs, and end --out in .csv")
         decisions[step] = saved
-    attempt, times = search.attempt(steps.index(step)), None if reached else search.times_needed()
+    # `check` speaks of the rate of true, and only this name tells a reviewer which decision that is.
+    favourable = proving.flag.label(proving.study.favours_positive).replace(": ", " is ", 1)
+    name = f"repaired {printable(shortened(favourable, 60))}"
+    attempt, times = search.attempt(steps.index(step), name), None if reached else search.times_needed()
     return Choice(
         step, scorer(path.steps[step]), decisions, reached, built.get(step), attempt, times, search.has_blanks
     )
