@@ -60,7 +60,7 @@ def test_it_runs_on_bare_python_and_does_not_say_fair(lender, tmp_path):
     ran = subprocess.run(
         [sys.executable, "-I", "-S", "recheck.py"], cwd=tmp_path, capture_output=True, text=True
     )
-    assert ran.returncode == 0 and "steps hold. That does not mean fair" in ran.stdout
+    assert ran.returncode == 0 and "steps hold. That alone is no verdict" in ran.stdout
     assert "re-proved  unfair gender beyond 0.06" in ran.stdout
     assert "re-proved  fair gender given age, income, job, zip within 0.06" in ran.stdout
     assert {path.name for path in tmp_path.iterdir()} == lender.keys()

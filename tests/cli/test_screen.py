@@ -163,3 +163,13 @@ def test_the_help_has_whole_summaries_and_the_common_flags(cli):
         assert len(cli(name, "--help").out.splitlines()) <= 45
     common, every = cli("verify", "--help").out, cli("verify", "--help-all").out
     assert "--tolerance" in common and "--encoding" not in common and "--encoding" in every
+
+
+def test_a_gap_that_may_be_chance_does_not_read_as_a_finding():
+    def line(protected):
+        result = tndpq.verify(
+            EXAMPLES / "loans-synthetic.csv", target="approved", protected=protected, given="job"
+        )
+        return next(line for line in str(result).splitlines() if "points more for" in line)
+
+    assert line("gender").endswith("(may be chance)") and line("ethnicity").endswith("minority")

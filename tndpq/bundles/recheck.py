@@ -909,7 +909,7 @@ def main() -> int:
         say("FAILS: do not rely on this bundle." if seen else "FAILS: no certificate lies beside this file.")
         return 1
     some = f"{seen['LEFT OUT']} LEFT OUT, so not all is re-proved. The other" if seen["LEFT OUT"] else "All"
-    say(f"{some} {seen['steps']} steps hold. That does not mean fair:")
+    say(f"{some} {seen['steps']} steps hold. That alone is no verdict:")
     say(f"  of the claims, {seen['unfair']} unfair, {seen['fair']} fair and {seen['open']} undecided.")
     say("For the verdict on the whole, with its reservations, run: tndpq check BUNDLE.zip --expect fair")
     return 3 if seen["LEFT OUT"] else 0

@@ -30,7 +30,7 @@ VERDICTS: dict[str, Verdict] = {"fails": "unfair", "undecided": "undecided", "ho
 _OF_SELECTION = ("impact_ratio", "independence")
 _RATES = {
     "fpr": "wrongly selected",
-    "fnr": "missed",
+    "fnr": "wrongly left out",
     "ppv": "right if selected",
     "npv": "right if not selected",
 }

@@ -41,7 +41,8 @@ def sections(result: AuditFindings, detail: Detail) -> Iterator[Section]:
         else:
             first, between = gap.drivers[0], f"{gap.higher.label} and {gap.lower.label}"
             share = f"{round(100 * first.share)}%"
-            blocks.append(f"Of the gap in scores between {between}, {share} is from {_label(first)}.")
+            offset = ", which other inputs partly offset" * (first.share > 1)
+            blocks.append(f"Of the gap in scores between {between}, {share} is from {_label(first)}{offset}.")
     method = [_METHOD] if detail.full and any(gap.drivers for gap in result.gaps) else []
     yield Section("What drives the gap", [*blocks, *method], aside=True)
 

@@ -16,6 +16,7 @@ from tndpq.report.verify.guide import WORST_FIRST, all_notes
 from tndpq.text import crossed, group_words
 
 _LIKE_WITH_LIKE = "Add --given or --adjust, to see whether the gap remains among people who are alike."
+_UNSURE = {"undecided": " (may be chance)", "unfair": " (a rough figure)"}
 
 
 def verify_gist(result: Verification) -> Gist:
@@ -102,12 +103,14 @@ def _evidence(finding: Finding) -> str:
     if bounds:
         return f"the widest gap found is {significant(bounds.low)}"
     pair = finding.witness or finding.rates
+    # Among small groups the widest gap is mostly noise, and must not read as a finding.
+    unsure = "" if not effect or effect.low > 0 else _UNSURE.get(finding.verdict, "")
     if effect and finding.verdict != "fair" and not (pair and (pair.proved or not pair.stratum)):
         who = (", ".join(group.values()) for group in (effect.higher, effect.lower))
-        return f"{effect.value}: {in_points(effect.gap)} points more for {' than for '.join(who)}"
+        return f"{effect.value}: {in_points(effect.gap)} points more for {' than for '.join(who)}{unsure}"
     if pair and not finding.adjusted:
         higher, lower = percents_apart(pair.higher.rate.value, pair.lower.rate.value)
         rates = f"{lower} ({pair.lower.who.label}) vs {higher} ({pair.higher.who.label})"
         among = f", with {group_words(pair.stratum)}" if pair.stratum else ""
-        return f"{pair.value}: {rates}{among}, ratio {ratio_text(pair.ratio)}"
+        return f"{pair.value}: {rates}{among}, ratio {ratio_text(pair.ratio)}{unsure * (not pair.proved)}"
     return "" if finding.p_value is None else p_value(finding.p_value)
