@@ -166,10 +166,7 @@ def test_the_help_has_whole_summaries_and_the_common_flags(cli):
 
 
 def test_a_gap_that_may_be_chance_does_not_read_as_a_finding():
-    def line(protected):
-        result = tndpq.verify(
-            EXAMPLES / "loans-synthetic.csv", target="approved", protected=protected, given="job"
-        )
-        return next(line for line in str(result).splitlines() if "points more for" in line)
-
-    assert line("gender").endswith("(may be chance)") and line("ethnicity").endswith("minority")
+    asked = {"target": "approved", "protected": "gender,ethnicity", "given": "job"}
+    text = str(tndpq.verify(EXAMPLES / "loans-synthetic.csv", **asked))
+    assert re.search(r"UNDECIDED +gender .*than for male \(may be chance\)\n", text)
+    assert re.search(r"UNFAIR +ethnicity .*(minority|ratio 0.818)\n", text)
