@@ -5,6 +5,7 @@ from itertools import combinations
 import pytest
 
 from tndpq.api.proofs import check_text
+from tndpq.graph_tools.roles import marked_graph
 
 NODES = "a", "b", "c", "t"
 FILES = {
@@ -28,8 +29,14 @@ def test_they_agree_with_separation(cli, tmp_path, name):
         answer = cli("graph", "paths", path, *pair, "--json").json
         assert answer["separated"] == separated != any(one["open"] for one in answer["paths"]), pair
         assert (cli("graph", "separators", path, *pair, "--json").json["separators"] == [[]]) == separated
+        assert (marked_graph(path, pair[:1], pair[1], ()).open_path is None) == separated, pair
 
 
 def test_a_filter_is_named_and_an_idle_weight_is_not(cli, tmp_path):
     (path := tmp_path / "p.tndpq").write_text("graph a -> c, b -> c\nwhere c = 1\nweight n\n")
     assert "a and b are not separated given {[where c = 1]}" in cli("graph", "paths", path, "a", "b").out
+    assert (
+        cli("graph", "draw", path, "-o", tmp_path / "g.svg", "--protected", "a", "--target", "b").status == 0
+    )
+    picture = (tmp_path / "g.svg").read_text()
+    assert all(words in picture for words in ("where c = 1", "(given)", "open path", "of 4 variables"))
