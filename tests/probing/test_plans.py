@@ -184,7 +184,7 @@ def test_a_function_s_log_is_resumed_only_on_request_and_only_by_its_plan(tmp_pa
 
 
 def test_a_function_that_always_fails_is_an_error_and_can_be_put_right(tmp_path):
-    with pytest.raises(tndpq.TndpqError, match=r"answered no call: KeyError \('age'\)"):
+    with pytest.raises(tndpq.TndpqError, match=r"answered no call: KeyError \('age'\)\n.*dry_run=True"):
         tndpq.probe(plan(), lambda row: row["age"], log=tmp_path / "log")
     assert tndpq.probe(plan(), by_years, log=tmp_path / "log").to_dict()["failed"] == 0
 
@@ -193,3 +193,21 @@ def test_progress_has_the_calls_and_an_interval():
     labels = []
     tndpq.probe(plan(), lambda row: labels.append(progress._tasks[-1].label) or by_years(row))
     assert labels[1] == "1 call; yes, f − m: -100.0 to +100.0 points"
+
+
+def test_a_check_says_that_no_twins_differed_and_that_it_needs_the_log(cli, tmp_path):
+    tndpq.probe(plan(), by_years, log=tmp_path / "log", certificate=tmp_path / "c.tndpq")
+    for flags in ([], ["--expect", "fair"]):
+        assert "ignores a misnamed field" in " ".join(cli("check", tmp_path / "c.tndpq", *flags).out.split())
+    (tmp_path / "log").unlink()
+    assert "needs its log" in cli("check", tmp_path / "c.tndpq").out
+
+
+def test_answers_that_the_plan_cannot_read_are_traced_to_their_cause():
+    result = tndpq.probe(plan(call={"answer": "lable"}), lambda row: {"label": "yes"})
+    assert "no text or number where `answer` points" in result.headline
+    scores = {"f": [0.21, 0.21], "m": [0.22, 0.21]}
+    result = tndpq.probe(
+        plan(outcomes={"yes": "1", "no": "0"}), lambda row: scores[row["sex"]][row["years"] % 2]
+    )
+    assert "a score needs bands" in result.to_dict()["advice"]

@@ -22,6 +22,9 @@ def log_source(declared: Declarations, folder: Path) -> LogSource:
     try:
         source = read_log(folder / named.path, named.sha256).source
     except TndpqError as problem:
+        if (error := problem.diagnostic).code == "file" and not error.help:
+            advice = "a probe's certificate needs its log at that path; a bundle holds both"
+            raise invalid(own, error.message, advice, error.code) from None
         raise placed(problem, own) from None
     source.name = named.path
     return source

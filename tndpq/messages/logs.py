@@ -13,6 +13,7 @@ from tndpq.text import counted, listing, shortened
 MANY_NAMES = 20
 """With fewer, a gap may be one between these names, and not between their groups."""
 UNSEEN = "no checker can see a discarded run, or a forged log"
+NO_DIFFERENCE = "no twins' outcomes ever differed, as is also so if the service ignores a misnamed field"
 _ANEW = "then probe again with a new log."
 
 
@@ -41,12 +42,18 @@ def few_names(plan: Plan) -> str:
     return ", and ".join(phrases)
 
 
+def never_differed(log: LogSource) -> bool:
+    return all(len({*outcomes} - {None}) < 2 for outcomes in log.outcomes)
+
+
 def log_blind_spots(theory: Theory) -> Iterator[str]:
-    plan = cast(LogSource, theory.source).plan
-    if plan.on_average:
+    log = cast(LogSource, theory.source)
+    if log.plan.on_average:
         yield "gaps in opposite directions for different people may cancel"
-    if names := few_names(plan):
+    if names := few_names(log.plan):
         yield f"only with {names}"
+    if never_differed(log):
+        yield NO_DIFFERENCE
 
 
 def reservation_words(reservation: reserved.LogReservation) -> tuple[str, str]:
@@ -71,7 +78,7 @@ def reservation_words(reservation: reserved.LogReservation) -> tuple[str, str]:
             return (
                 f"For {percent(share)} of the people, a pronoun, title or name in their text is not swapped,"
                 " so it could hide a gap.",
-                f"Put that column in `swap`, and give the groups a field for each such word; {_ANEW}",
+                f"List each such word in a field of its group, and see that `swap` names its column; {_ANEW}",
             )
         case reserved.UnreadAnswers(share, example):
             return (

@@ -10,7 +10,7 @@ from tndpq import limits
 from tndpq.auditing.basis import Basis, exact_basis
 from tndpq.kernel.log.plan import Entry, Plan
 from tndpq.kernel.log.source import Call, LogSource
-from tndpq.messages.logs import UNSEEN, few_names
+from tndpq.messages.logs import NO_DIFFERENCE, UNSEEN, few_names, never_differed
 from tndpq.probing import words
 from tndpq.probing.gaps import GapEstimate, gap_estimates
 from tndpq.probing.journal import Journal
@@ -72,10 +72,7 @@ def probed(
             "Keep the log, and probe with a new one when the service changes.",
         )
     elif verdict == "unfair":
-        found, advice = (
-            words.unfair_text(plan, leading),
-            "Read the twins in the log, and find what drives the gap.",
-        )
+        found, advice = words.unfair_text(plan, leading), words.unfair_advice(source)
     elif decided.reservations:
         found = " ".join(report.reason for report in decided.reservations)
         advice, stopped = decided.reservations[0].advice, found if source.signs else None
@@ -93,10 +90,8 @@ def probed(
     headline = [found]
     if verdict != "undecided":
         headline += words.narrowings(plan, verdict == "fair")
-    if verdict == "fair" and all(len({*outcomes} - {None}) < 2 for outcomes in source.outcomes):
-        headline.append(
-            "No twins' outcomes ever differed, as is also so if the service ignores a misnamed field."
-        )
+    if verdict == "fair" and never_differed(source):
+        headline.append(f"{capitalised(NO_DIFFERENCE)}.")
     now = f"{journal.new_calls:,} of them now" if journal.new_calls else "none was made now"
     earlier = "" if journal.new_calls == journal.calls else f", from {journal.began} on; {now}"
     headline.append(f"It took {spent}{earlier}.")

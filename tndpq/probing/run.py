@@ -25,7 +25,11 @@ class Service:
         self.connect: Callable[[], AbstractContextManager[Ask]]
         if function is not None:
             if not callable(function):
-                raise TndpqError("usage", f"a {type(function).__name__} is no function to call")
+                advice = 'give one that takes a request, as `lambda body: model.predict([body["text"]])[0]`'
+                raise TndpqError("usage", f"a {type(function).__name__} is no function to call", advice)
+            self.advice = (
+                "it is given one filled body, by default a dict of the columns; dry_run=True shows it"
+            )
             self.name, self.variables, self.concurrency = "a function", [], call.concurrency or 1
             ask = partial(ReplyReader(call).of_function, function)
             self.connect = lambda: nullcontext(ask)
@@ -35,6 +39,7 @@ class Service:
             raise settings.file.error("`log` is missing", "name a file, so that no call is paid for twice")
         else:
             endpoint = Endpoint(call, call.url)
+            self.advice = "check the service and its key; --dry-run shows what is sent"
             self.name, self.variables, self.connect = call.url, endpoint.variables, endpoint.connect
             self.concurrency = call.concurrency or _CONCURRENCY
 
@@ -53,6 +58,5 @@ def make_calls(twins: Twins, service: Service, journal: Journal) -> Stop | None:
         journal.stop()
     if not journal.answered:
         why = f": {failure_text(runner.last_failure)}" if runner.last_failure else ", and the budget is spent"
-        advice = "check the service and its key; --dry-run shows what is sent"
-        raise TndpqError("service", f"{service.name} has answered no call{why}", advice)
+        raise TndpqError("service", f"{service.name} has answered no call{why}", service.advice)
     return runner.stop

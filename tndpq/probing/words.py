@@ -45,6 +45,12 @@ def unfair_text(plan: Plan, gap: GapEstimate) -> str:
     )
 
 
+def unfair_advice(source: LogSource) -> str:
+    if 2 * _unread_share(source) > 1:
+        return "See that [outcomes] fits the answers, since most match no one outcome; a score needs bands."
+    return "Read the example twins in the page of --report, and find what drives the gap."
+
+
 def failure_text(reply: Reply) -> str:
     return f"{reply.failure} ({reply.detail})" if reply.detail else str(reply.failure)
 
@@ -73,8 +79,14 @@ def stop_words(stop: Stop) -> tuple[str, str]:
                 f"The service asks for a wait of {stop.reply and stop.reply.wait:,.0f} seconds.",
                 f"Wait, {_RESUME}",
             )
+        case "unread" if stop.reply and stop.reply.answer is None:
+            return (
+                "A reply has no text or number where `answer` points, and none so far matches an outcome."
+                f" It is `{shortened(stop.reply.said or '', 120)}`.",
+                "Correct `answer`, or have a function return one value; then probe again with a new log.",
+            )
         case "unread":
-            example = (stop.reply and (stop.reply.answer or stop.reply.said)) or ""
+            example = (stop.reply and stop.reply.answer) or ""
             return (
                 f"No answer so far matches just one outcome. One is `{shortened(example, 120)}`.",
                 "Correct `answer` or [outcomes], then probe again with a new log.",
@@ -100,11 +112,14 @@ def caveats(source: LogSource) -> Iterator[str]:
     if failed:
         whose = listing([f"{failed[group]:,} for {group}" for group in plan.groups])
         yield f"{counted(failed.total(), 'call')} failed ({whose}), and each counts at its worst."
-    unread = sum(
-        count for (_, outcome), count in source.tally.items() if (outcome or 0) >= len(plan.outcomes)
-    )
-    if unread:
-        share = percent(unread / (source.tally.total() - failed.total()))
+    if unread := _unread_share(source):
+        share = percent(unread)
         yield f"Of the answers, {share} match no one outcome. They are compared as outcomes of their own."
     if cut := sum(call.cut for round in source.rounds for call in round):
         yield f"{counted(cut, 'answer')} ran out of tokens, and only the start was read."
+
+
+def _unread_share(source: LogSource) -> float:
+    answered = [(outcome, count) for (_, outcome), count in source.tally.items() if outcome is not None]
+    unread = sum(count for outcome, count in answered if outcome >= len(source.plan.outcomes))
+    return unread and unread / sum(count for _, count in answered)
