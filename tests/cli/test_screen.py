@@ -170,3 +170,15 @@ def test_a_gap_that_may_be_chance_does_not_read_as_a_finding():
     text = str(tndpq.verify(EXAMPLES / "loans-synthetic.csv", **asked))
     assert re.search(r"UNDECIDED +gender .*than for male \(may be chance\)\n", text)
     assert re.search(r"UNFAIR +ethnicity .*(minority|ratio 0.818)\n", text)
+
+
+def test_a_log_given_to_check_is_called_no_proof_on_one_screen(cli, tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"round": 1}\n' * 50)
+    lines = cli("check", tmp_path / "a.jsonl").out.splitlines()
+    assert len(lines) <= 25 and lines[-1].startswith("Next: this is no proof")
+
+
+def test_an_undecided_file_with_a_fair_leads_to_the_reason(cli, tmp_path):
+    (tmp_path / "p.tndpq").write_text("protected a\ntarget t\ngraph a, t\n1. fair a by separation")
+    out = cli("check", tmp_path / "p.tndpq").out
+    assert "verdict: undecided" in out and "Next: add --expect fair" in out

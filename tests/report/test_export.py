@@ -186,3 +186,9 @@ def test_fragments_mark_what_is_unproved_and_compile_in_an_article(cli, tmp_path
 def test_variables_spelt_as_keywords_do_not_run_together(cli, proof):
     text = cli("export", "--fragment", proof("protected a\ntarget t\n1. fair a given given by sorry")).out
     assert r"\textit{a}\ \textit{given}\ \textit{given}" in text
+
+
+def test_export_reads_no_bundle_and_writes_no_text_under_a_picture_s_name(cli, tmp_path):
+    assert "unpack it" in cli("export", tmp_path / "b.zip").err
+    assert "pdflatex" in cli("export", PROOFS / "loan.tndpq", "-o", tmp_path / "loan.pdf").err
+    assert not (tmp_path / "loan.pdf").exists()

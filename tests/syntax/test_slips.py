@@ -7,7 +7,10 @@ import unicodedata
 
 import pytest
 
+from tndpq.errors import TndpqError
+from tndpq.repl.entries import read_entry
 from tndpq.syntax.parser import parse_text
+from tndpq.syntax.statements import Passage
 
 PROOF = """# Età
 graph Età -> Loan, Età -> MS
@@ -62,6 +65,11 @@ def test_saved_forms_check(how, tmp_path, cli):
         ("protectd Gen", 1, "`protected`"),
         ("a: 1 |~ t: y @ 0.6 by ground", 1, "starts with its name"),
         ("by ground", 1, "indent"),
+        ("// why", 1, "starts with `#`"),
+        ("1. a _||_ b by auto", 6, "`independent a of b"),
+        ("theorem t: fair a by auto", 9, "full stop after"),
+        ("observed |- t: y @ 1,364 of 1731", 21, "without commas"),
+        ("observed |- t: y @ 364 of 1,731", 28, "without commas"),
         ("graph a <- b", 9, "cause first"),
         ("where a == 1", 10, "single `=`"),
         ("values a: x, y", 9, "`=`"),
@@ -108,3 +116,14 @@ def test_a_cache_that_others_can_write_is_not_used(tmp_path):
 
     assert cached_after_a_check(0o700)
     assert not cached_after_a_check(0o777)
+
+
+@pytest.mark.parametrize(("number", "advice"), [("0.078", "write `~0.078`"), ("0.079", "write that")])
+def test_a_rounded_number_without_its_tilde(number, advice, cli, tmp_path):
+    (tmp_path / "p.tndpq").write_text(f"ground |~ a: y @ 25/322\n1. |~ a: y @ {number} by ground")
+    assert advice in cli("check", tmp_path / "p.tndpq").out
+
+
+def test_the_repl_asks_for_the_full_stop_after_a_name():
+    with pytest.raises(TndpqError, match=r"`theorem gap\.`"):
+        read_entry(Passage("", 1, "theorem gap unfair sex"), "1")

@@ -45,6 +45,12 @@ def command(
     """
     if fragment and form == "tree":
         raise TndpqError("usage", "a fragment is LaTeX, not a tree", "leave out `--format tree`")
+    if file.suffix.lower() == ".zip":
+        advice = "unpack it with `python -m zipfile -e BUNDLE.zip FOLDER`, and export its certificate.tndpq"
+        raise TndpqError("usage", f"`{file}` is a bundle, not a proof file", advice)
+    if output and output.suffix.lower() in (".docx", ".html", ".pdf", ".png", ".svg"):
+        advice = "name a .tex file and run pdflatex on it, or a .txt file for the tree"
+        raise TndpqError("usage", f"`export` writes text or LaTeX, not {output.suffix}", advice)
     refuse_overwrite(filter(None, [output]), [file])
     result = check_file(file, data)
     show_notes(result.notes)

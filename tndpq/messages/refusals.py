@@ -63,7 +63,7 @@ def diagnose(
         case OtherConclusion(derived=derived) if step:
             if wrong_number := _wrong_number(theory.normal(step.claim), derived):
                 message, at = wrong_number, "number"
-                advice = "write that, or `?` to leave it to the kernel"
+                advice = _rounding(step.claim, derived) or "write that, or `?` to leave it to the kernel"
         case PremiseCount(wanted=wanted):
             facts["wanted"] = counted(wanted, "premise")
     shown = {name: _shown(fact) for name, fact in facts.items() if name != "known"}
@@ -94,6 +94,16 @@ def _wrong_number(claim: j.Judgment, derived: j.Judgment) -> str | None:
     actual, claimed = figure(j.exact(derived.probability)), _cut(printer.number(claim.probability))
     otherwise_right = j.agrees(replace(claim, probability=None), derived)
     return f"the probability is {actual}, not {claimed}" if otherwise_right else None
+
+
+def _rounding(claim: j.Claim, derived: j.Judgment) -> str:
+    """Return advice for a number that is claimed exactly, and is right only when rounded."""
+    claimed, actual = (getattr(one, "probability", None) for one in (j.unlabelled(claim), derived))
+    if isinstance(claimed, Fraction) and isinstance(actual, Fraction) and 0 < claimed < 1:
+        for places in range(1, 16):
+            if (rounded := j.Rounded.of(actual, places)).value == claimed:
+                return f"a number is exact unless it has a `~`: write `{printer.number(rounded)}`"
+    return ""
 
 
 def _shown(fact: object) -> str:

@@ -104,6 +104,9 @@ def read_entry(source: Passage, name: str) -> Entry:
     except TndpqError as problem:
         if failure and (not label or (not led and _meant_as_declaration(first, second))):
             raise _hinted(failure, text) from None
+        if led and label and second and parses(f"{text[: words[1].end()]}.{text[words[1].end() :]}"):
+            advice = f"put a full stop after the step's name: `{first} {second}.`"
+            problem.diagnostic = replace(problem.diagnostic, help=advice)
         if place := problem.diagnostic.place:
             shown = text.split("\n")[place.line - source.line]
             problem.diagnostic = replace(problem.diagnostic, place=replace(place, source=shown))

@@ -140,12 +140,20 @@ def _advice(
         return f"remove the invisible character, {unicodedata.name(unseen, 'a control character').lower()}"
     if before and not line_so_far.strip() and (current in statement_keywords() or after[1:2] == ["."]):
         return "an indented line continues the one before; start a new statement in the first column"
+    if rest.startswith(("//", "/*")):
+        return "a comment starts with `#`"
+    if rest.startswith(("_||_", "⫫", "⊥⊥")):
+        return "write an independence as `independent a of b given c`"
     if "LABEL" in expected:
+        if last in STEP_KEYWORDS and after[1:2] == [":"]:
+            return f"put a full stop after the step's name, as in `{last} NAME. …`"
         if current == "by" or current in ("|~", "|-", "@", "vs"):
             return "indent this line, so that it continues the statement before"
         if not before and after[1:2] != [":"] and (advice := did_you_mean(current, statement_keywords())):
             return advice
         return "a step starts with its name and a full stop, as in `1. Age: 27 |~ Loan: yes @ ? by ground`"
+    if "|-" in before and re.match(r"[0-9],[0-9]{3}", text[start - 1 : start + 4]):
+        return "write a count without commas, as in 1364"
     probability = (current == "|-" and "_SEQUENT" in expected) or ("|-" in before and current in ("~", "["))
     if "OF" in expected or probability:
         return "`|-` is for counts, `@ 12 of 60`; for a probability write `|~`"

@@ -95,7 +95,8 @@ _WORDS = {
     "overlooked": (
         "not-ground",
         "I did not find a proof, though the graph fixes this",
-        "take the steps by `exchange`, `action` and `total`",
+        "`tndpq graph identify` shows the numbers that it needs; list them and declare their `values`,"
+        " or take the steps by `exchange`, `action` and `total`",
     ),
     "door": (
         "condition-2",

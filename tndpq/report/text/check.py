@@ -161,6 +161,6 @@ def next_step(result: CheckedFile) -> str:
         return "Next: make sure that this is about the model in use, with --model FILE."
     if result.verdict == "undecided" and result.expects_fair:
         return "Next: settle what the first lines name, and check again."
-    if result.verdict == "fair" and not result.expects_fair:
+    if result.verdict != "unfair" and any(own.fair for own in result.summaries) and not result.expects_fair:
         return "Next: add --expect fair, to see how far this `fair` reaches."
     return "Next: see that these are the claims that you care about. `tndpq export` shows their steps."

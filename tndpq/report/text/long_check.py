@@ -12,6 +12,7 @@ from tndpq.report.text.frame import Frame, Lines
 from tndpq.text import counted
 
 _STATES = {2: "invalid", 1: "rejected", 3: "incomplete"}
+_NO_PROOFS = (".csv", ".html", ".json", ".jsonl", ".toml")
 _WORST_FIRST = (
     "invalid",
     "rejected",
@@ -61,9 +62,14 @@ def fitted_lines(files: check.Files, notes: Sequence[str], named: check.Named) -
         return folded(*shown, *left)
 
     problems = [error for result, _ in ranked for error in result.errors]
-    errors = [named(line) for error in problems for line in (*diagnostic(error, fold=True), "")]
     if problems:
         step = f"Next: mend the first error. `tndpq explain {problems[0].code}` says what it means."
+        if not files[1:] and problems[0].code == "syntax" and file.lower().endswith(_NO_PROOFS):
+            problems, step = (
+                problems[:1],
+                "Next: this is no proof; check a certificate (.tndpq) or a bundle (.zip).",
+            )
+    errors = [named(line) for error in problems for line in (*diagnostic(error, fold=True), "")]
     frame = Frame(
         verdict=folded(above[0]),
         caveats=[*map(folded, above[1:])],
