@@ -88,9 +88,9 @@ def test_an_unaware_model_is_fair_and_its_proxies_are_named(audit, people, fit):
 
 def test_handed_is_not_read(audit, people, fit):
     dropping = audit(people, fit(people, ["job"], handed=list(people.columns[:5])))
-    assert dropping.verdicts == FAIR and "drops it unread" in repr(dropping)
+    assert dropping.verdicts == FAIR and "drops it unread" in dropping.text(verbose=True)
     function = audit(people, lambda frame: frame["age"] > 40)
-    assert function.verdicts == FAIR and "Not shown to be unaware of sex" in repr(function)
+    assert function.verdicts == FAIR and "Not shown to be unaware of sex" in function.text(verbose=True)
     assert any("every column but the target" in note for note in function.notes)
     assert "hired" not in function.to_dict()["inputs"]
 
