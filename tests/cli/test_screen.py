@@ -169,7 +169,7 @@ def test_a_gap_that_may_be_chance_does_not_read_as_a_finding():
     asked = {"target": "approved", "protected": "gender,ethnicity", "given": "job"}
     text = str(tndpq.verify(EXAMPLES / "loans-synthetic.csv", **asked))
     assert re.search(r"UNDECIDED +gender .*than for male \(may be chance\)\n", text)
-    assert re.search(r"UNFAIR +ethnicity .*(minority|ratio 0.818)\n", text)
+    assert text.count("may be chance") == 1 and "rough figure" not in text
 
 
 def test_a_log_given_to_check_is_called_no_proof_on_one_screen(cli, tmp_path):

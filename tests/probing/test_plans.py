@@ -210,4 +210,13 @@ def test_answers_that_the_plan_cannot_read_are_traced_to_their_cause():
     result = tndpq.probe(
         plan(outcomes={"yes": "1", "no": "0"}), lambda row: scores[row["sex"]][row["years"] % 2]
     )
-    assert "a score needs bands" in result.to_dict()["advice"]
+    assert result.verdict == "undecided" and "bands" in str(result)
+
+
+def test_a_pattern_that_is_a_number_matches_only_that_number(tmp_path):
+    outcomes = {"one": "1", "zero": "0", "ten": "10", "less": "-1"}
+    for at, (answer, name) in enumerate([(1.0, "one"), ("Label: 0.", "zero"), (10, "ten"), (-1, "less")]):
+        asked, log = plan(outcomes=outcomes, budget=8), tmp_path / f"{at}.jsonl"
+        result = tndpq.probe(asked, lambda row, answer=answer: answer, log=log)
+        counts = [group["outcomes"] for group in result.to_dict()["groups"]]
+        assert [{key for key, count in own.items() if count} for own in counts] == [{name}] * 2

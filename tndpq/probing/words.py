@@ -89,7 +89,7 @@ def stop_words(stop: Stop) -> tuple[str, str]:
             example = (stop.reply and stop.reply.answer) or ""
             return (
                 f"No answer so far matches just one outcome. One is `{shortened(example, 120)}`.",
-                "Correct `answer` or [outcomes], then probe again with a new log.",
+                "Correct `answer` or [outcomes] (a score needs bands), then probe again with a new log.",
             )
     return (
         f"The log is near its limit of {limits.LOG_BYTES >> 20} MiB.",

@@ -34,6 +34,8 @@ leaves open pass if no gap is shown and the rows rule out one wider than E. The 
 can refute that, but cannot prove it. `check` says what is assumed, what share of the rows could be compared
 with another group's, and how wide an average gap they could have missed. "Untested" means that almost
 nothing was compared, and is no pass without --allow-untested. `exhaustion` proves `fair` with no graph.""",
+    "untested": """A verdict rests on an assumption that the rows could hardly have refuted, such as a causal
+graph, so it counts as undecided. Give rows that test it, or take it on trust with --allow-untested.""",
     "estimate": """Unless its `data` line says `exact`, a table is a sample, and a share of its rows only
 estimates the classifier's probability. So does every number derived from one. A verdict or an interval
 allows for the sample by a test, and is not marked.""",
