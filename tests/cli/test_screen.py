@@ -43,7 +43,7 @@ AUDITS = {
     "audit hard.toml": ["impact ratio"],
     f"remedy audit.toml --out '{FOLDER}/r.model.json'": ["assumes", "r.model.json", "no individual's row"],
     "probe probe/plan.toml --dry-run": ["Nobody was called"],
-    "demo": ["Repaired"],
+    "demo": ["Repaired", "passes the same audit"],
 }
 
 

@@ -51,10 +51,10 @@ def command(report: Path | None, bundle: Path | None, verbose: bool) -> int:
             repaired = remedy(file, out=(out := Path(folder, "repaired.model.json")))
             told += ["", *wrapped(_SEQUEL), "", f"$ tndpq remedy {file} --out {out}", ""]
             told += repaired._terminal_lines(verbose=True)
-            sequel.append(repaired.headline)
             if passed := bool(repaired):
                 passed = bool(again := audit(file, model=out))
                 told += ["", f"$ tndpq audit {file} --model {out}", "", *wrapped(again.headline)]
+            sequel.append(repaired.headline + " It passes the same audit." * passed)
 
     def story(detail: Detail) -> Document:
         document = audited._document(detail)
