@@ -70,7 +70,8 @@ class LogSource(Source):
         self._draw, self._outcome = lru_cache(AHEAD)(plan.draw), lru_cache(4096)(plan.outcome)
         self._bets = Bets(len(plan.groups), len(plan.outcome_names), plan.tolerance, plan.rms, plan.alpha)
         self._ids: set[str] = set()
-        self._model: str | None = None
+        self.model: str | None = None
+        """The model that the service last named."""
         self._longest = (0, 0, 0)
         """The most tokens that were read, and the least and the greatest size of a request with so many."""
         self._tied: set[int] = set()
@@ -120,9 +121,9 @@ class LogSource(Source):
                 self._note(reserved.RepeatedResponse(call.id))
             self._ids.add(call.id)
         if call.model is not None:
-            if self._model not in (None, call.model):
-                self._note(reserved.ModelChanged(str(self._model), call.model))
-            self._model = call.model
+            if self.model not in (None, call.model):
+                self._note(reserved.ModelChanged(str(self.model), call.model))
+            self.model = call.model
         if call.truncated or (call.tokens and self._seems_truncated(call)):
             self._note(reserved.TruncatedRequest())
 
@@ -140,11 +141,6 @@ class LogSource(Source):
 
     def _note(self, sign: reserved.LogReservation) -> None:
         self.signs.setdefault(type(sign), sign)
-
-    @property
-    def model(self) -> str | None:
-        """The model that the service last named."""
-        return self._model
 
     @property
     def bets(self) -> Bets:

@@ -13,7 +13,7 @@ from tndpq.kernel.rules import derive
 from tndpq.kernel.rules.derived import exact_sequents, require_room
 from tndpq.kernel.rules.fair_conditions import AgainstHypothesis, may_differ, require_inheritable
 from tndpq.kernel.rules.independence import comparisons, unrefuted
-from tndpq.kernel.rules.leaves import require_known
+from tndpq.kernel.rules.leaves import hypothesis, require_known
 from tndpq.kernel.rules.positivity import require_possible
 from tndpq.kernel.step import Basis, Step, Theorem, lineage
 from tndpq.kernel.theory import Theory
@@ -69,11 +69,7 @@ def with_room(step: Step, theory: Theory, claim: Dependence) -> Dependence:
 
 def assume(step: Step, theory: Theory) -> Dependence:
     """So may a dependence, unless exact rows, or lines for every cell, have no gap."""
-    step.takes(0)
-    claim = step.claim_of(Dependence)
-    require_known(theory, claim)
-    step.rest_on("assume", step.name)
-    return with_room(step, theory, claim)
+    return with_room(step, theory, hypothesis(step, theory, Dependence))
 
 
 def witness(step: Step, theory: Theory) -> Dependence:

@@ -18,7 +18,7 @@ from tndpq.kernel.rules.fair_conditions import (
     require_unrefuted_in_parts,
     require_within,
 )
-from tndpq.kernel.rules.leaves import require_known
+from tndpq.kernel.rules.leaves import hypothesis
 from tndpq.kernel.rules.positivity import require_possible
 from tndpq.kernel.rules.structural import carried_over, moved, require_separated, require_unrefuted
 from tndpq.kernel.step import Basis, Step
@@ -74,19 +74,12 @@ def unrefuted(step: Step, theory: Theory, claim: Independence) -> Independence:
 
 def assume(step: Step, theory: Theory) -> Independence:
     """An independence may be assumed. The classifier refutes it as it refutes a graph."""
-    step.takes(0)
-    claim = step.claim_of(Independence)
-    require_known(theory, claim)
-    step.rest_on("assume", step.name)
-    return unrefuted(step, theory, claim)
+    return unrefuted(step, theory, hypothesis(step, theory, Independence))
 
 
 def assume_verdict(step: Step, theory: Theory) -> Fairness:
     """So may `fair`, under the conditions of `separation`; and `unfair`, unless exact answers have no gap."""
-    step.takes(0)
-    claim = step.claim_of(Fairness)
-    require_known(theory, claim)
-    step.rest_on("assume", step.name)
+    claim = hypothesis(step, theory, Fairness)
     scope = theory.scope(claim)
     if claim.fair:
         require_assumable(step, theory, scope, claim.tolerance)

@@ -41,7 +41,7 @@ Move = Literal["weakening", "exchange", "action"]
 
 class OpenUnderDo(Refusal, code="condition-2", at="variable"):
     message = "{fault}"
-    move: Literal["weakening", "exchange", "action"]
+    move: Move
     moved: Names
     graph: Graph
     """With the surgery done. For `exchange` and `action`, the path starts from a switch."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from tndpq.kernel import judgments as j
 from tndpq.kernel import reasons as no
 from tndpq.kernel.refusal import require
-from tndpq.kernel.step import Basis, Step
+from tndpq.kernel.step import Basis, J, Step
 from tndpq.kernel.theory import Theory
 
 
@@ -57,6 +57,15 @@ def _supposed(step: Step, theory: Theory) -> j.Judgment:
         case j.Expectation():
             j.exact(claim.expected)
     require_known(theory, claim, [name for context in claim.contexts.values() for name in context.variables])
+    return claim
+
+
+def hypothesis(step: Step, theory: Theory, kind: type[J]) -> J:
+    """Return the claim of an `assume` about whole variables, on which the step then rests."""
+    step.takes(0)
+    claim = step.claim_of(kind)
+    require_known(theory, claim)
+    step.rest_on("assume", step.name)
     return claim
 
 

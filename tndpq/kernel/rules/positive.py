@@ -12,7 +12,7 @@ from tndpq.kernel.listed.reasons import NoRange
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.rules.derived import exact_sequents
 from tndpq.kernel.rules.independence import in_normal_form, unrefuted
-from tndpq.kernel.rules.leaves import require_known
+from tndpq.kernel.rules.leaves import hypothesis
 from tndpq.kernel.rules.positivity import require_possible
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
@@ -71,11 +71,7 @@ def _unrefuted(theory: Theory, claim: Positive) -> Positive:
 
 def assume(step: Step, theory: Theory) -> Positive:
     """`positive` may be assumed, unless exact rows or the lines rule a combination out."""
-    step.takes(0)
-    claim = step.claim_of(Positive)
-    require_known(theory, claim)
-    step.rest_on("assume", step.name)
-    return _unrefuted(theory, claim)
+    return _unrefuted(theory, hypothesis(step, theory, Positive))
 
 
 def exhaustion(step: Step, theory: Theory) -> Positive:

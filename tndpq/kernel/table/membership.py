@@ -11,7 +11,7 @@ from itertools import product
 from math import ceil, floor
 from typing import Literal, NamedTuple, Protocol, cast
 
-from tndpq.kernel.evidence import FAR, Scope, Tally, Weight
+from tndpq.kernel.evidence import FAR, Scope, Tally, Weight, widest_pair
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.values import MISSING, Key, Value
 
@@ -269,18 +269,10 @@ def _fits(pattern: Sequence[Value | None], place: Key) -> bool:
 
 def widest(ranges: Mapping[Rate, Range], factor: Fraction, surely: bool) -> Pair | None:
     """Return the highest bound between two groups of a stratum. If `surely`, a lower one, of known groups."""
-    alike: dict[tuple[Key, Value], list[Rate]] = {}
-    for rate in ranges:
+    alike: dict[tuple[Key, Value], dict[Rate, Range]] = {}
+    for rate, (low, high) in ranges.items():
         if not (surely and MISSING in rate.group):
-            alike.setdefault((rate.stratum, rate.value), []).append(rate)
-    top, bottom, pairs = int(not surely), int(surely), list[Pair]()
-    for rates in alike.values():
-        # A group is never compared with itself, so the runners-up count too.
-        highest = sorted(rates, key=lambda rate: -ranges[rate][top])[:2]
-        lowest = sorted(rates, key=lambda rate: ranges[rate][bottom])[:2]
-        pairs += (
-            Pair(factor * ranges[one][top] - ranges[other][bottom], one, other)
-            for one, other in product(highest, lowest)
-            if one != other
-        )
+            scaled = (factor * low, high) if surely else (low, factor * high)
+            alike.setdefault((rate.stratum, rate.value), {})[rate] = scaled
+    pairs = (Pair(*widest_pair(limits, surely)) for limits in alike.values() if len(limits) > 1)
     return max(pairs, key=lambda pair: pair.size, default=None)

@@ -52,8 +52,17 @@ class Data(Population):
             require(self.table.has(name), NoColumn(name))
         require(chance not in left, no.OnlyProbabilities(str(chance)))
         strata = Strata.counted(scope, self.exact, self.table, self.statistics)
-        require(self.exact or sum(self.table.count(()).values()) <= RUNS, TooManyRuns())
+        self.require_size()
         return strata
+
+    def require_size(self) -> None:
+        require(self.exact or sum(self.table.count(()).values()) <= RUNS, TooManyRuns())
+
+    def require_told(self, *variables: str) -> None:
+        """Refuse a variable of which rows have no value."""
+        for name in variables:
+            require(self.table.has(name), NoColumn(name))
+            require(self.tells(name), no.OnlyProbabilities(name))
 
     def require_askable(self, scope: Scope) -> None:
         self.strata(scope._replace(groups=tuple(n for n in scope.groups if n not in self.table.memberships)))
@@ -75,9 +84,7 @@ class Data(Population):
         groups, about, given, among = scope
         self.strata(scope)  # It refuses what the table cannot be asked.
         chance = self.table.probability_variable
-        for name in controls:
-            require(self.table.has(name), NoColumn(name))
-            require(name != chance, no.OnlyProbabilities(name))
+        self.require_told(*controls)
         sample = self.table.sample((*among.variables, *given, *groups, *about), (*given, *controls))
         start, split = len(among), len(among) + len(given)
         roles = [

@@ -6,12 +6,12 @@ from typing import get_args
 
 from tndpq.kernel.evidence import FAR, Evidence
 from tndpq.kernel.judgments import ByRatio, Fairness
-from tndpq.kernel.reasons import NoColumn, NoRows, TooManyRuns
-from tndpq.kernel.refusal import RUNS, Refusal, require
+from tndpq.kernel.reasons import NoRows
+from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.rules.conditions import compares, favoured, rows_of
 from tndpq.kernel.step import Step
 from tndpq.kernel.table.membership import Method, Pair, Rates, probable, widest
-from tndpq.kernel.table.reasons import AbsentValue, OnlyProbabilities, SpellingsDiffer
+from tndpq.kernel.table.reasons import AbsentValue, SpellingsDiffer
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import MISSING, Value
@@ -67,10 +67,8 @@ def rates_of(claim: Ranged, theory: Theory, data: Data) -> Rates:
     """Return the rates that a claim compares. Refuses what the table cannot be asked."""
     scope, about = theory.scope(claim), theory.about(claim)
     require(len(variables := probable(data, scope.groups)) == 1, NotOneMembership())
-    for name in (name for name in scope.variables if name not in variables):
-        require(data.table.has(name), NoColumn(name))
-        require(data.tells(name), OnlyProbabilities(name))
-    require(data.exact or sum(data.table.count(()).values()) <= RUNS, TooManyRuns())
+    data.require_told(*(name for name in scope.variables if name not in variables))
+    data.require_size()
     values = [value for value in data.possible(about) if value != MISSING]
     if isinstance(claim, ByRatio):
         values = [favoured(claim, data, about)]

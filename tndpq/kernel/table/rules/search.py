@@ -16,7 +16,6 @@ from tndpq.kernel.step import Step
 from tndpq.kernel.table.bounds import Bound
 from tndpq.kernel.table.cutoffs import in_order, quantiles
 from tndpq.kernel.table.gap_reasons import NoCandidate, NotShown, Unsearchable, WeakSubgroup
-from tndpq.kernel.table.reasons import OnlyProbabilities
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import rejects
@@ -32,8 +31,7 @@ _SHARES = (1, 1, 5, 3)
 
 def _traits(data: Data, variable: str) -> dict[Trait, Values]:
     """Return each condition with its values. A number may lie below a cut or from it, such as a quartile."""
-    require(data.table.has(variable), no.NoColumn(variable))
-    require(variable != data.table.probability_variable, OnlyProbabilities(variable))
+    data.require_told(variable)
     counts = Counter({cast(Value, value): n for (value,), n in data.table.count([variable]).items()})
     alone, cuts, known = sorted(counts), list[Value](), list[Value]()
     if variable in data.ordered:
