@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import TypeVar, cast
 
 from tndpq import limits
-from tndpq.checker.blame import invalid, line_words, place_of, placed
+from tndpq.checker.blame import invalid, line_words, placed
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import Names
 from tndpq.kernel.names import Internal
@@ -59,8 +59,7 @@ def _only_once(statement: s.Statement) -> str | None:
 
 def _repeated(what: str, first: Line, line: Line) -> TndpqError:
     where = f"the first is at {line_words(first.source, line.source)}; " if first.source else ""
-    advice = where + "remove or rename one"
-    return TndpqError("declaration", f"this is a second {what}", advice, place=place_of(line))
+    return invalid(line, f"this is a second {what}", where + "remove or rename one")
 
 
 def repeated_steps(lines: Sequence[Line]) -> dict[int, TndpqError]:

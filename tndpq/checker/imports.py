@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tndpq import limits
-from tndpq.checker.blame import invalid, placed
+from tndpq.checker.blame import placed
 from tndpq.checker.declarations import version_fault
 from tndpq.checker.inputs import Development
 from tndpq.checker.migrations import bound_to_version_1
@@ -119,7 +119,7 @@ class _Walk:
         if real in above:
             cycle = " -> ".join([*list(above.values())[list(above).index(real) :], name])
             advice = "move what they share into a file of its own"
-            raise invalid(None, f"the imports form a cycle: {cycle}", advice, "import")
+            raise TndpqError("import", f"the imports form a cycle: {cycle}", advice)
         if real in self.done:
             self._require_pinned(statement, real, name)
             return self.done[real]

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from tndpq import limits
+from tndpq.checker.declarations import HIGHEST_ALPHA, LOWEST_ALPHA
 from tndpq.errors import TndpqError
 from tndpq.files import read_bytes, require_hash
 from tndpq.kernel.log.plan import BadLog, Band, Entry, Plan
@@ -141,7 +142,7 @@ def _plan(header: JsonPart) -> Plan:
         for name, group in _few(parts["groups"]).items()
     }
     tolerance, alpha = (parts[key].number() for key in ("tolerance", "alpha"))
-    if not Fraction(1, 1000) <= alpha <= Fraction(1, 5):
+    if not LOWEST_ALPHA <= alpha <= HIGHEST_ALPHA:
         parts["alpha"].fail("must be from 0.001 to 0.2")
     if 0 < tolerance < Fraction(1, 10**6) or not (seed := parts["seed"].of(str)).isprintable():
         header.fail("must have a `tolerance` of at least 0.000001, and a `seed` that can be printed")

@@ -21,9 +21,9 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tndpq.kernel.trusted import CellMoments, Tally, Weight
+from tndpq.stats.exact import Floats
 from tndpq.stats.rates import require_level, require_size
 from tndpq.stats.tails import boundary, normal_tail, settled, spread_or_stark
 
@@ -31,7 +31,6 @@ FAR = 37.0
 """Normal tails underflow soon after this many standard deviations."""
 
 
-Floats = NDArray[np.float64]
 Sums = tuple[Any, Any, Any]
 """The `Moments` of a cell in each stratum, as three arrays of exact numbers."""
 

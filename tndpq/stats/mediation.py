@@ -13,9 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tndpq.stats.exact import Floats
 from tndpq.stats.tails import normal_quantile
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

@@ -119,6 +119,11 @@ def _made_by(make: Callable[..., object]) -> Callable[[object, Parts], object]:
     return lambda _, parts: make(*parts)
 
 
+def _pinned(make: Callable[[str, str | None], object]) -> Callable[[object, Parts], object]:
+    """Return the method for a line that names a file, and may pin it."""
+    return lambda _, parts: make(unquoted(parts[0]), _pin(*parts[1:]))
+
+
 class Builder(Transformer[Token, Any]):
     protected = _made_by(s.Protected)
     target = _made_by(s.Target)
@@ -138,6 +143,9 @@ class Builder(Transformer[Token, Any]):
     mediate = _made_by(j.Mediate)
     implication = _made_by(_Implication)
     single = _made_by(Values.of)
+    imported = _pinned(s.Import)
+    model = _pinned(s.ModelLine)
+    log = _pinned(s.LogLine)
 
     def version(self, parts: Parts) -> s.Version:
         number = whole(parts[0])
@@ -146,9 +154,6 @@ class Builder(Transformer[Token, Any]):
             message = f"this file is in format version {parts[0]}, and this tndpq reads {known}"
             raise Slip(parts[0], message, "install a later tndpq" if number else "", "version")
         return s.Version(number)
-
-    def imported(self, parts: Parts) -> s.Import:
-        return s.Import(unquoted(parts[0]), _pin(*parts[1:]))
 
     def groups(self, parts: Parts) -> s.GroupsLine:
         return s.GroupsLine(unquoted(parts[0]), str(_pin(*parts[1:3])), parts[3])
@@ -170,12 +175,6 @@ class Builder(Transformer[Token, Any]):
             options[str(option)] = unquoted(setting[0]) if setting else ""
         exact, sha256 = options.pop("exact", None) is not None, options.pop("sha256", None)
         return s.DataLine(unquoted(parts[0]), exact, sha256, tuple(options.items()))
-
-    def model(self, parts: Parts) -> s.ModelLine:
-        return s.ModelLine(unquoted(parts[0]), _pin(*parts[1:]))
-
-    def log(self, parts: Parts) -> s.LogLine:
-        return s.LogLine(unquoted(parts[0]), _pin(*parts[1:]))
 
     def between_twins(self, parts: Parts) -> j.BetweenTwins:
         return j.BetweenTwins(*_ruling(*parts[:3]), rms=next(iter(parts[3].children), None))

@@ -34,7 +34,8 @@ from tndpq.observational.study import sides
 from tndpq.observational.study.opening import Study
 from tndpq.progress import working
 from tndpq.prose import Prose, joined, prose, quoted
-from tndpq.stats.mediation import Floats, Sums, decompose
+from tndpq.stats.exact import Floats
+from tndpq.stats.mediation import Sums, decompose
 from tndpq.syntax import printer
 from tndpq.table_spec import Comparison, Where, source_columns
 from tndpq.tables.counts.columns import Column

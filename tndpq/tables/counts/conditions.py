@@ -69,9 +69,9 @@ def distinct_inputs(
     return distinct_rows({name: columns[name].coarsened(cuts) for name in read})
 
 
-def derived_column(let: Let, columns: Mapping[str, Column], dates_as_text: bool = False) -> Column:
+def derived_column(let: Let, columns: Mapping[str, Column]) -> Column:
     distinct, places = distinct_inputs(let, columns)
-    return Column.of(derive(let, distinct, dates_as_text), places)
+    return Column.of(derive(let, distinct), places)
 
 
 def derive(let: Let, columns: Columns, dates_as_text: bool = False) -> list[Value]:

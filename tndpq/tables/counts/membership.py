@@ -18,7 +18,7 @@ from tndpq.kernel.values import MISSING, Value
 from tndpq.table_spec import MembershipColumn
 from tndpq.tables.counts.arrays import Array, sums
 from tndpq.tables.counts.counts import Counts
-from tndpq.tables.counts.probabilities import ROUNDING
+from tndpq.tables.counts.probabilities import ROUNDING, no_probability
 from tndpq.tables.read.cells import first_text
 from tndpq.text import name_listing, unused
 
@@ -61,9 +61,7 @@ def _probabilities(lines: Sequence[MembershipColumn], counts: Counts) -> Array:
         # A sum of floats may miss 0 or 1 by a hair.
         outside = column.cells(((own < -1e-9) | (own > 1 + 1e-6)).nonzero()[0][:1])
         if (bad := first_text(column.values.listed) or next(iter(outside), None)) is not None:
-            message = f"`{line.column}` holds `{bad.spelling[:80]}`, which is not a probability"
-            advice = "write a number from 0 to 1, or a percentage with its %"
-            raise TndpqError("probability", message, advice, about=line)
+            raise no_probability(line, bad)
     shares = np.where(np.isnan(numbers).any(axis=0), -1, np.rint(numbers.clip(0, 1) * _WHOLE)).astype(
         np.int64
     )

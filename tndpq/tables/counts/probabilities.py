@@ -9,7 +9,7 @@ import numpy as np
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Complement, Value
 from tndpq.prose import prose, quoted
-from tndpq.table_spec import ProbabilityColumn, TableSpec
+from tndpq.table_spec import MembershipColumn, ProbabilityColumn, TableSpec
 from tndpq.tables.counts.arrays import combinations, index_type
 from tndpq.tables.counts.columns import Column
 from tndpq.tables.counts.dictionaries import value_of
@@ -95,13 +95,17 @@ def _places(line: ProbabilityColumn, column: Column, as_written: bool) -> int:
     ends = [value_of(float(end)) for end in (numbers.min(initial=0), numbers.max(initial=0))]
     outside = (value for value in (*listed, *ends) if value.number is not None and not 0 <= value.number <= 1)
     if (bad := first_text(listed) or min(outside, default=None)) is not None:
-        message = f"`{line.column}` holds `{bad.spelling[:80]}`, which is not a probability"
-        advice = "write a number from 0 to 1, or a percentage with its %"
-        raise TndpqError("probability", message, advice, about=line)
+        raise no_probability(line, bad)
     written = (-int(Decimal(value.spelling).as_tuple().exponent) for value in listed if as_written)
     places = max([column.values.places(), *written])
     require_digits(places, line.column, line)
     return places
+
+
+def no_probability(line: ProbabilityColumn | MembershipColumn, cell: Value) -> TndpqError:
+    message = f"`{line.column}` holds `{cell.spelling[:80]}`, which is not a probability"
+    advice = "write a number from 0 to 1, or a percentage with its %"
+    return TndpqError("probability", message, advice, about=line)
 
 
 def _not_one(lines: Sequence[ProbabilityColumn], row: Sequence[Value], total: Fraction) -> TndpqError:

@@ -53,7 +53,6 @@ class CountedTable:
             from tndpq.tables.counts.probabilities import probability_values
 
             self.probability_values = probability_values(spec)
-        self._notes: list[Note] = []
         self._rows: RowAccount | None = None
         self._passes: dict[_Variables, Counted] = {}
         self._marginals: dict[_Variables, Counts] = {}
@@ -69,7 +68,7 @@ class CountedTable:
     @property
     def notes(self) -> list[Note]:
         """What reading has changed or assumed so far."""
-        return [*self.scanner.source.notes, *self.scanner.notes] if self.scanner else list(self._notes)
+        return [*self.scanner.source.notes, *self.scanner.notes] if self.scanner else []
 
     @property
     def pins(self) -> dict[str, str]:
@@ -304,7 +303,7 @@ class CountedTable:
         self.use([variable])
         return hidden_name(variable) if hidden_name(variable) in self._hidden else None
 
-    def hold(self, counted: Counted, notes: Iterable[Note] = ()) -> None:
+    def hold(self, counted: Counted) -> None:
         """Keep a pass, from which all counts of its variables are then made."""
         counts, variables = counted.counts, counted.counts.variables
         self._passes = {order: own for order, own in self._passes.items() if not set(order) <= set(variables)}
@@ -312,7 +311,6 @@ class CountedTable:
         self._hidden.update(set(variables).intersection(map(hidden_name, variables)))
         self._rows = self._rows or counted.rows
         self._found.update(counted.found)
-        self._notes += notes
         few = tuple(name for name in variables if not counts.column(name).continuous)
         if few != variables:  # Most questions are of these, and need not go through every row.
             self._keep(counts.over(few).added())

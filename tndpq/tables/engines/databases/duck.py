@@ -9,7 +9,7 @@ from typing import Any
 import duckdb
 
 from tndpq import limits
-from tndpq.tables.engines.databases.database import BATCH, Database, Row, renamed
+from tndpq.tables.engines.databases.database import BATCH, Database, Row, identifier, renamed
 from tndpq.tables.engines.duck import SEALED, interruptibly
 from tndpq.tables.engines.grouping import grouping
 from tndpq.tables.engines.raw import Query
@@ -26,8 +26,7 @@ def read_only(path: Path, spill: Path) -> Iterator[Any]:
     """Yield a connection that can read this database and no other file."""
     with closing(duckdb.connect(config={**SEALED, "temp_directory": str(spill)})) as connection:
         name = path.name.partition(".")[0]  # As DuckDB names it, since a query or a view may say so.
-        name = name + "_db" * (name.lower() in ("", "memory", "main", "temp", "system"))
-        name = '"' + name.replace('"', '""') + '"'
+        name = identifier(name + "_db" * (name.lower() in ("", "memory", "main", "temp", "system")))
         connection.execute(
             f"ATTACH {literal(str(path))} AS {name} (TYPE duckdb, READ_ONLY); USE {name}; "
             "SET enable_progress_bar = false; SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; "

@@ -93,16 +93,16 @@ def open_relation(source: Any) -> RawTable:
 
         return DatabaseTable(DuckRelation("a DuckDB relation", source))
     try:
-        return _open_ibis(source, "an Ibis table")
+        return _open_ibis(source)
     except TndpqError:
         raise
     except Exception as problem:  # Each backend has errors of its own.
         raise TndpqError("data", f"the query on an Ibis table failed: {first_line(problem)}") from None
 
 
-def _open_ibis(table: Any, name: str) -> RawTable:
+def _open_ibis(table: Any) -> RawTable:
     """Ibis has no way to ask for a collation, so its SQL is counted on its connection as any query is."""
-    backend = table.get_backend()
+    name, backend = "an Ibis table", table.get_backend()
     if backend.name not in ("duckdb", "sqlite", "postgres"):
         from tndpq.tables.engines.frames.grouping import Frame
         from tndpq.tables.engines.frames.kinds import ArrowColumns

@@ -130,8 +130,7 @@ class Postgres(Database):
             raise (self.failed(reason, hint) if hint else self.failed(reason)) from None
 
     def run(self, sql: str) -> list[Row]:
-        with self._cursor() as cursor:
-            return list(cursor.execute(sql).fetchall())
+        return self.count(sql, reduced=False)
 
     def count(self, sql: str, reduced: bool) -> list[Row]:
         with self._cursor() as cursor:
