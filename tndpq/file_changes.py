@@ -70,7 +70,8 @@ def _draft(path: Path) -> Iterator[tuple[Path, Path]]:
         if final.exists() and not final.is_file():
             raise TndpqError("file", f"cannot write `{path}`: it is not a regular file")
         if not final.parent.exists():
-            raise TndpqError("file", f"cannot write `{path}`: there is no folder `{path.parent}`")
+            folder = final.parent if path.is_symlink() else path.parent
+            raise TndpqError("file", f"cannot write `{path}`: there is no folder `{folder}`")
         draft.touch(exist_ok=False)
         yield draft, final
     except (OSError, ValueError) as problem:

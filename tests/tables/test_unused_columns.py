@@ -136,3 +136,33 @@ def test_a_model_is_asked_and_the_column_stays_unusable(accounts):
     assert tndpq.metrics(accounts, **ask).to_dict()["rows"] == 800
     with pytest.raises(tndpq.TndpqError, match="Invalid string encoding"):
         tndpq.metrics(accounts, **ask, given="x")
+
+
+@pytest.mark.parametrize("name", ["patient", "who"])
+def test_people_whose_names_are_not_text_are_still_noticed(file, tmp_path, name):
+    rows = [(b"\x81\xff%d" % (n // 4), "fm"[n // 4 % 2], n // 8 % 2) for n in range(800)]
+    text = b"".join(b"%s,%s,%d\n" % (who, g.encode(), y) for who, g, y in rows)
+    who, g, y = map(pyarrow.array, zip(*rows, strict=True))
+    feather.write_feather(pyarrow.table({name: who.view(pyarrow.string()), "g": g, "y": y}), tmp_path / "f")
+    for source in (tmp_path / "f", path := file(name.encode() + b",g,y\n" + text)):
+        assert tndpq.verify(source, target="y", protected="g", tolerance=0.3).verdict == "undecided"
+    assert "line 2 of" in str(refusal(path, name))
+
+
+def test_rows_between_two_stray_quotes_are_no_huge_cell(file):
+    rows = f"m,{'z' * 1000}\n" * (limits.ROW_BYTES // 1000)
+    assert refusal(file(f'g,x\nf,1\nm,"big\n{rows}f,5"\n'), "g").code == "quotes"
+    assert counts(file(f'g,x\nf,1\nm,"big\n{rows.replace(",", " ")}"\n'), "g") == {"f": 1, "m": 1}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"é": "f"}\n'.encode() + '{"é": "m"}\n'.encode("cp1252"),
+        '{"é": {"0": "f", "1": "m", "0": "f"}, "x": {"0": 1, "1": 2, "0": 3}}'.encode(),
+        '{"é": {"a": 1, "a": 2}}\n{"é": {"a": 3, "a": 4}}\n'.encode(),
+    ],
+    ids=["a key in two encodings", "two rows with one key", "two values within a cell"],
+)
+def test_a_fault_in_json_that_reaches_the_column_in_use(file, text):
+    assert refusal(file(text), "é").code in ("data", "encoding")

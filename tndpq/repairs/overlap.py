@@ -13,6 +13,7 @@ from tndpq.models.preparation.cells import joint_codes
 from tndpq.repairs.samples import Sample
 from tndpq.tables.counts.arrays import Array
 from tndpq.tables.engines.raw import Key
+from tndpq.tables.read.bad_cells import MARK
 from tndpq.text import counted
 
 _BEYOND_CHANCE = 1e-9
@@ -49,7 +50,12 @@ def _joint_codes(samples: Sequence[Sample], names: Sequence[str]) -> dict[str, A
     for sample in samples:
         keys = [Key(sample.scanner.names.header.index(name)) for name in names]
         for name, raw in zip(names, sample.scanner.source.arrays(keys, limits.ROWS_IN_MEMORY), strict=True):
-            texts = pandas.Series(list(raw.texts), dtype=object).str.strip().str.casefold()
+            # An unreadable cell also says where it stands, before its last mark.
+            texts = (
+                pandas.Series([text.rpartition(MARK)[2] for text in raw.texts], dtype=object)
+                .str.strip()
+                .str.casefold()
+            )
             # One table may have been saved with fewer digits than the other, or with a decimal comma.
             mantissas, powers = np.frexp(
                 pandas.to_numeric(texts.str.replace(",", "."), errors="coerce").to_numpy(float)

@@ -106,3 +106,46 @@ def test_a_reader_ends_with_the_command(tmp_path):
     with subprocess.Popen([sys.executable, "-c", script]) as command, pipe.open() as said:
         command.send_signal(signal.SIGTERM)
         assert not said.read()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"id","sex","y"\n"1","F","0","a"\n"2","M","1","b"\n',
+        '"id","sex","name"\n"1","F",Doe,Jo\n"2","M",Roe,Al\n',
+        '"id" "sex" "at"\n"1" "F" 2020-01-01 10:00:00\n"2" "M" 2020-01-01 11:00:00\n',
+    ],
+)
+def test_another_field_too_many_is_no_row_name(file, text):
+    assert refusal(file(text), "sex").code == "ragged-row"
+
+
+def test_an_empty_last_field_shifts_no_column(file):
+    assert counts(file('"id","sex","y"\n"1","F",0,""\n"2","M",1,""\n'), "sex") == {"F": 1, "M": 1}
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", ";"])
+@pytest.mark.parametrize("cell", ['"yes"', "NA", "-1.5e-07", "TRUE", "2020-01-01", "2020-01-01 10:00:00"])
+def test_row_names_before_each_type_of_r(file, separator, cell):
+    text = f'"sex"|"x"\n"1"|"F"|{cell}\n"2"|"M"|{cell}\n'.replace("|", separator)
+    assert counts(file(text), "sex") == {"F": 1, "M": 1}
+
+
+def test_a_real_backslash_in_a_long_row_joins_no_rows(file):
+    text = 'g,n\nf,x\nm,"C:\\",{}\nm,x\nf,27"\n'
+    assert counts(file(text.format("")), "g") == {"f": 2, "m": 2}
+    assert refusal(file(text.format("more")), "g").code == "ragged-row"
+
+
+def test_a_top_code_is_not_split_in_a_column_that_is_in_order_anyway(tmp_path):
+    frame, path = pandas.DataFrame({"age": [20, 50, 89]}), tmp_path / "t"
+    pyreadstat.write_dta(frame, path, variable_value_labels={"age": {89: "89 or older"}})
+    for ordered in ({"options": {"order": "1"}}, {"target": "age"}):
+        assert counts(path, "old", lets=(let("old", "age", ">=", 89),), **ordered)["true"] == 1
+        assert refusal(path, "old", lets=(let("old", "age", ">=", 95),), **ordered).code == "not-a-number"
+
+
+def test_a_top_code_gives_no_other_number_its_code(tmp_path):
+    labels = {"k": {1: "0", 3: "3 or more"}}
+    pyreadstat.write_dta(pandas.DataFrame({"k": [1, 3]}), tmp_path / "t", variable_value_labels=labels)
+    assert refusal(tmp_path / "t", "any", lets=(let("any", "k", ">=", 1),)).code == "not-a-number"

@@ -5,14 +5,14 @@ intervals their lower ends; dates their days since 1970; and durations and times
 and the like are then missing, except among labels and categories.
 """
 
-from collections.abc import Collection, Mapping, Set
+from collections.abc import Collection, Mapping, Sequence, Set
 from decimal import Decimal
 from functools import partial
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
 from tndpq.prose import prose, quoted
-from tndpq.table_spec import TableSpec
+from tndpq.table_spec import Atom, TableSpec
 from tndpq.tables.engines.raw import RawTable
 from tndpq.tables.notes import Remark
 from tndpq.tables.options import date_style
@@ -21,10 +21,11 @@ from tndpq.tables.read.cells import NO_NUMBER, DecimalMarks, Numbered, Reading, 
 
 
 class Numbering:
-    """The columns that are `compared` are those that a condition puts in order beside a number."""
+    """The `tests` are those that put a column in order beside a number."""
 
-    def __init__(self, source: RawTable, spec: TableSpec, marks: DecimalMarks, compared: Set[str]) -> None:
-        self._source, self._spec, self._marks, self._compared = source, spec, marks, compared
+    def __init__(self, source: RawTable, spec: TableSpec, marks: DecimalMarks, tests: Sequence[Atom]) -> None:
+        self._source, self._spec, self._marks, self._tests = source, spec, marks, tests
+        self._compared = {atom.column for atom in tests}
 
     def numbered(self, name: str, column: int, reading: Reading, missing: Set[Value]) -> Reading:
         """Return the reading with numbers for its values, or as it is if they have no order."""
@@ -62,6 +63,11 @@ class Numbering:
         if not values or (codes is None and not all(any(map(str.isdigit, value)) for value in values)):
             return None
         if codes is not None and column in self._source.labels:
+            from tndpq.tables.read.labels import stands_for_code
+
+            tests = [atom for atom in self._tests if atom.column == name]
+            if False in (stands_for_code(value, codes.get(value), tests) for value in values):
+                return None
             own = {value: codes.get(value, value.number) for value in values}
             known = {value: number for value, number in own.items() if number is not None}
             return ("by the codes of their labels", known) if len(known) == len(own) else None

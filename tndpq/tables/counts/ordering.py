@@ -40,7 +40,7 @@ class Ordering:
             return reading
         from tndpq.tables.counts.numbering import Numbering
 
-        numbering = Numbering(self._source, self._spec, self._marks, self._compared)
+        numbering = Numbering(self._source, self._spec, self._marks, self._tests)
         return numbering.numbered(name, column, reading, missing)
 
     def _needs_order(self, name: str, column: int, values: Set[Value]) -> bool:
@@ -50,6 +50,6 @@ class Ordering:
             from tndpq.tables.read.labels import stands_for_code
 
             tests = [atom for atom in self._tests if atom.column == name]
-            labels = (value for value in values if value.number is None)
+            labels = [*(v for v in values if v.number is None), *(v for v in codes if v.number is not None)]
             return bool(tests) and all(stands_for_code(label, codes.get(label), tests) for label in labels)
         return name in self._compared or (name in self._spec.controls and len(values) > _MOST_CATEGORIES)

@@ -18,7 +18,7 @@ from tndpq.progress import working
 from tndpq.tables.engines.frames.grouping import Frame
 from tndpq.tables.engines.frames.kinds import ArrowColumns, arrow_categories, columns_of
 from tndpq.tables.notes import Remark
-from tndpq.tables.read.bad_cells import bad_cell
+from tndpq.tables.read.bad_cells import bad_cell, utf_8
 from tndpq.tables.read.labels import labelled, places_of
 from tndpq.tables.read.layout import require_width
 from tndpq.tables.read.statistical import read_statistical
@@ -150,8 +150,21 @@ def _feather(stored: Stored) -> Any:
             cells.validate(full=True)
         except ValueError as problem:
             bad = bad_cell("data", f"{stored.label} is damaged: {first_line(problem)}")
-            table = table.set_column(place, table.column_names[place], [[bad] * len(table)])
+            texts = _decoded(cells) or [bad] * len(table)
+            table = table.set_column(place, table.column_names[place], [texts])
     return table
+
+
+def _decoded(cells: Any) -> list[str | None] | None:
+    """Return a column of text cell by cell, if only its encoding is at fault. It may hold repeated ids."""
+    binary = {"string": "binary", "large_string": "large_binary"}.get(str(cells.type))
+    if binary is None:
+        return None
+    try:
+        (raw := cells.cast(binary)).validate(full=True)
+    except ValueError:
+        return None
+    return [cell if cell is None else utf_8(cell) for cell in raw.to_pylist()]
 
 
 def _parquet_column(stored: Stored, name: str) -> Any:

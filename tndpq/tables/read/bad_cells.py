@@ -15,13 +15,20 @@ class BadCell(TndpqError):
 
 
 def bad_cell(code: str, message: str) -> str:
-    """Return what stands for a cell whose error has this code and message."""
+    """Return what stands for a cell whose error has this code and message. A `MARK` may end that."""
     return f"{MARK}{code} {message}"
+
+
+def utf_8(raw: bytes) -> str:
+    try:
+        return raw.decode()
+    except UnicodeDecodeError:
+        return bad_cell("data", f"the cell {raw[:60]!r} is not UTF-8 text")
 
 
 def require_readable(name: str, texts: Iterable[str]) -> None:
     if bad := [text for text in texts if MARK in text[:1]]:
-        code, _, message = min(bad, key=lambda text: (len(text), text))[1:].partition(" ")
+        code, _, message = min(bad).split(MARK)[1].partition(" ")
         advice = NAME_ENCODING if code == "encoding" else "correct that, or leave the column out"
         code = code if code in ("encoding", "limit") else "data"
         raise BadCell(code, f"in the column `{name}`, {message}", advice, about=("variable", name))

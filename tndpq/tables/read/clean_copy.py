@@ -1,6 +1,7 @@
 """A strict CSV copy of a file that DuckDB cannot be given as it is."""
 
 import csv
+import hashlib
 import re
 from collections.abc import Iterable, Sequence
 from itertools import repeat
@@ -12,7 +13,7 @@ from tndpq.errors import TndpqError
 from tndpq.tables.notes import CountedTotals, Note, Remark, SkippedTotals
 from tndpq.tables.options import Options
 from tndpq.tables.read import totals, totals_sums
-from tndpq.tables.read.bad_cells import bad_cell
+from tndpq.tables.read.bad_cells import MARK, bad_cell
 from tndpq.tables.read.cells import BLANK
 from tndpq.tables.read.layout import Record, fields_of, filled, folded_name, most_of
 from tndpq.text import counted
@@ -37,6 +38,7 @@ def write_clean(
     needed = max((place + 1 for place, name in enumerate(header.cells) if name.strip(BLANK)), default=0)
     last, blanks, extra, notes = Record(0, []), 0, 0, list[Note]()
     last_row, above, headings = options.totals, max(header.line, options.headings), list[list[str]]()
+    firsts: dict[int, tuple[str, int]] = {}
     with copy.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
         for record in records:
@@ -68,7 +70,7 @@ def write_clean(
                     writer.writerow(last.cells)
                 if blanks:
                     writer.writerows(repeat([""] * width, blanks))
-                last, blanks = readable(record, label, options), 0
+                last, blanks = readable(record, label, options, firsts), 0
         file.flush()
         word = totals.label(last.cells) if tidying else None
         adds_up = bool(word) and _adds_up(last, copy)
@@ -87,25 +89,54 @@ def write_clean(
     return [*notes, Remark(f"{counted(repeats, 'repeat')} of the header skipped")] if repeats else notes
 
 
-def readable(record: Record, label: str, options: Options) -> Record:
-    """Return the record with a `bad_cell` for each that is not text, or that makes it too long to read."""
+def readable(record: Record, label: str, options: Options, firsts: dict[int, tuple[str, int]]) -> Record:
+    """Return the record with a `bad_cell` for each that is not text, or that makes it too long to read.
+
+    Equal cells stay equal, so that a repeated id still shows. `firsts` keeps each column's first.
+    """
     line, cells = record
     whole = "".join(cells)
+    if len(whole) > limits.ROW_BYTES // 8 and options.format == "csv":
+        _require_one_row(record, str(options.separator), label)
     no_text = ("\0" in whole or not whole.isascii()) and _NO_TEXT.get(str(options.format))
-    if no_text and (found := no_text.search(whole)):
-        fault = "holds a NUL byte, as no text does" if found[0] == "\0" else f"is not {options.encoding} text"
-        bad = bad_cell("encoding", f"line {line} of {label} {fault}")
-        record = Record(line, cells := [bad if no_text.search(cell) else cell for cell in cells])
+    if no_text and no_text.search(whole):
+        record = Record(line, cells := list(cells))
+        for place, cell in enumerate(cells):
+            if no_text.search(cell):
+                fault = (
+                    "holds a NUL byte, as no text does" if "\0" in cell else f"is not {options.encoding} text"
+                )
+                cells[place] = _bad(record, place, "encoding", f"{label} {fault}", firsts)
     if len(whole) > limits.ROW_BYTES // 8:
         sizes = [len(cell.encode(errors="backslashreplace")) + cell.count('"') + 3 for cell in cells]
-        bad = bad_cell(
-            "limit", f"line {line} of {label} is longer than the limit of {limits.ROW_BYTES >> 20} MiB"
-        )
+        fault = f"{label} is longer than the limit of {limits.ROW_BYTES >> 20} MiB"
         record, excess = Record(line, cells := list(cells)), sum(sizes) - limits.ROW_BYTES
         for place in sorted(range(len(cells)), key=sizes.__getitem__, reverse=True):
             if excess >= 0:
-                cells[place], excess = bad, excess - sizes[place] + len(bad.encode()) + 3
+                cells[place] = _bad(record, place, "limit", fault, firsts)
+                excess += len(cells[place].encode()) + 3 - sizes[place]
     return record
+
+
+def _require_one_row(record: Record, separator: str, label: str) -> None:
+    """Refuse a cell beyond the limit whose lines could be rows, as between two stray quotes."""
+    for cell in record.cells:
+        ends = (
+            max(cell.count("\n"), cell.count("\r"))
+            if len(cell.encode(errors="replace")) > limits.ROW_BYTES
+            else 0
+        )
+        if ends and 2 * cell.count(separator) >= ends * (len(record.cells) - 1):
+            message = (
+                f"line {record.line} of {label} has a quoted field that runs on over {counted(ends, 'line')}"
+            )
+            raise TndpqError("quotes", message, "close the quote where the field ends")
+
+
+def _bad(record: Record, place: int, code: str, fault: str, firsts: dict[int, tuple[str, int]]) -> str:
+    digest = hashlib.sha256(record.cells[place].encode(errors="surrogatepass")).hexdigest()[:16]
+    first, line = firsts.setdefault(place, (digest, record.line))
+    return bad_cell(code, f"{f'line {line}' if first == digest else 'some line'} of {fault}{MARK}{digest}")
 
 
 def is_repeat(cells: Sequence[str], header: Sequence[str]) -> bool:

@@ -59,8 +59,8 @@ def records(text: Iterator[str], separator: str, label: str) -> Iterator[Record]
         settled, width = False, 0
         try:
             for cells in parsed(text):
-                if not settled and '\\"' in "".join(held):
-                    if 0 < width < len(cells):
+                if not settled and '\\"' in (written := "".join(held)):
+                    if 0 < width < len(cells) and '"' in padded.sub("", written):  # Else it is only ragged.
                         raise csv.Error
                     settled = True
                 width = len(cells) or width

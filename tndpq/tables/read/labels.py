@@ -34,12 +34,16 @@ def labelled(
     return read, {text: sorted(instead) for text, instead in hidden.items() if Value(text) not in shown}
 
 
-def stands_for_code(label: Value, code: Decimal | None, tests: Sequence[Atom]) -> bool:
-    """Return whether it is a label such as `89 or older`, which each test treats as it does that code."""
+def stands_for_code(label: Value, code: Decimal | None, tests: Sequence[Atom]) -> bool | None:
+    """Return whether each test treats a label such as `89 or older` as its code, or None for another."""
     if code is None:
-        return False
+        return None
+    if label.number is not None:
+        return label.number == code or None
     number = re.escape(tidy(Value(str(code))).spelling)
     top, bottom = (re.fullmatch(words.format(number), label) for words in (_AT_LEAST, _AT_MOST))
+    if not (top or bottom):
+        return None
     # A cut parts the numbers just under it, or just over it for `>` and `<=`.
     cuts = [
         (cut.number, 1 if getattr(test, "operator", "") in (">", "<=") else -1)
@@ -47,7 +51,7 @@ def stands_for_code(label: Value, code: Decimal | None, tests: Sequence[Atom]) -
         for cut in named(test)
         if cut.number is not None
     ]
-    return bool((top and max(cuts) < (code, 0)) or (bottom and min(cuts) > (code, 0)))
+    return all(cut < (code, 0) if top else cut > (code, 0) for cut in cuts)
 
 
 def places_of(categories: Iterable[object]) -> dict[Value, Decimal] | None:

@@ -1,13 +1,14 @@
 """JSON and JSON Lines, as records of text. Numbers keep their digits, and an absent key is an empty cell."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from tndpq import limits
 from tndpq.cell_text import number_text, text_of
 from tndpq.errors import TndpqError
-from tndpq.tables.read.bad_cells import bad_cell
+from tndpq.tables.read.bad_cells import NAME_ENCODING, bad_cell
 from tndpq.tables.read.delimited import lines
 from tndpq.tables.read.layout import Record, require_width
 from tndpq.tables.read.stored import Stored
@@ -30,14 +31,18 @@ def json_records(stored: Stored, encoding: str, whole: bool) -> Iterator[Record]
     if not keys:
         message = f"{stored.label} is empty"
         raise TndpqError("data", message, "each row needs an object with a key for each column")
+    if re.search("[\udc80-\udcff]", "".join(keys)):  # Its rows would be empty in the column that it names.
+        raise TndpqError("encoding", f"a key in {stored.label} is not {encoding} text", NAME_ENCODING)
     yield Record(0, list(keys))
     for line, row in rows(_decode):
         yield Record(line, [cell if type(cell) is str else _text(cell) for cell in map(row.get, keys)])
 
 
 def _text(cell: object) -> str:
-    nested = isinstance(cell, list | dict)
-    return json.dumps(cell, ensure_ascii=False, sort_keys=True) if nested else text_of(cell)
+    if not isinstance(cell, list | dict):
+        return text_of(cell)
+    text = json.dumps(cell, ensure_ascii=False, sort_keys=True)
+    return _TWO_VALUES if _TWO_VALUES in text else text
 
 
 def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
@@ -94,6 +99,8 @@ def _rows(table: Any) -> list[Any]:
             if all(map(str.isdecimal, table)) and not all(map(str.isdecimal, index)):
                 return list(table.values())  # Its own keys number the rows.
             _require_even([index, *table.values()])
+            if any(_TWO_VALUES in column.values() for column in table.values()):
+                raise ValueError("two of its rows have the same key")
             return [{name: column[key] for name, column in table.items()} for key in index]
     raise ValueError("it is neither a list of rows nor an object of columns")
 

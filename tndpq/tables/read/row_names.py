@@ -3,6 +3,9 @@
 import re
 from collections.abc import Sequence
 
+_BARE = r"(?:NA|NaN|TRUE|FALSE|-?Inf|-?[0-9][-+0-9e]*(?:[.,][-+0-9e]+)?|[-0-9]+ [:.0-9]+)"
+"""What R leaves unquoted: no text."""
+
 
 def has_row_names(header: str, rows: Sequence[str], separator: str) -> bool:
     """Return whether each row has a quoted number, and then a field for each quoted name."""
@@ -11,5 +14,13 @@ def has_row_names(header: str, rows: Sequence[str], separator: str) -> bool:
         return False
     if separator == "," and all(re.search("[0-9],[0-9]", line) for line in rows):
         return False  # An id and a decimal comma would also make one field too many.
-    field, names = rf'{mark}(?:"(?:\\.|[^"])*+"|[^"\s{mark}]++)', header.count('"') // 2
-    return all(re.fullmatch(rf'"[0-9]+"(?:{field}){{{names}}}\s*', line) for line in rows)
+    field, names = re.compile(rf'"(?:\\.|[^"])*+"|[^"\r\n{mark}]++'), header.count('"') // 2
+    if not all(re.fullmatch(rf'"[0-9]+"(?:{mark}(?:{field.pattern})){{{names}}}\s*', line) for line in rows):
+        return False
+    fields = [text.strip() for line in rows for text in field.findall(line)[1 : names + 1]]
+    bare = [text for text in fields if not text.startswith('"')]
+    if not all(re.fullmatch(_BARE, text) for text in bare):
+        return False  # A text that holds the separator, or a day and its time, may be the field too many.
+    # So may an empty last field, or any other from a program that quotes even numbers.
+    all_quoted = not bare and any(re.fullmatch(f'"{_BARE}"', text) for text in fields)
+    return separator == " " or not (all_quoted or fields[names - 1] == fields[-1] == '""')

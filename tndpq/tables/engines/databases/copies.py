@@ -69,7 +69,7 @@ def _write(database: Database, columns: Sequence[int], most: int, path: Path) ->
                 spelt: Iterable[Any] = zip(*texts, strict=True)
                 if sum(max(map(len, cells)) for cells in texts) > limits.ROW_BYTES // 8:
                     spelt = (
-                        readable(Record(*row), database.name, Options()).cells
+                        readable(Record(*row), database.name, Options(), {}).cells
                         for row in enumerate(spelt, start)
                     )
                 writer.writerows(spelt)

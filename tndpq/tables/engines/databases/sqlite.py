@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tndpq.tables.engines.databases.database import BATCH, ONE_SELECT, Database, Row, renamed
 from tndpq.tables.engines.raw import Key
-from tndpq.tables.read.bad_cells import bad_cell
+from tndpq.tables.read.bad_cells import utf_8
 from tndpq.tables.read.stored import first_line
 
 Connect = Callable[[], AbstractContextManager[sqlite3.Connection]]
@@ -20,19 +20,12 @@ _ADVICE = {
 }
 
 
-def _text(raw: bytes) -> str:
-    try:
-        return raw.decode()
-    except UnicodeDecodeError:
-        return bad_cell("data", f"the cell {raw[:60]!r} is not UTF-8 text")
-
-
 @contextmanager
 def read_only(path: Path) -> Iterator[sqlite3.Connection]:
     with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as connection:
         connection.execute("PRAGMA query_only = ON")
         connection.execute("PRAGMA trusted_schema = OFF")
-        connection.text_factory = _text
+        connection.text_factory = utf_8
         connection.set_progress_handler(lambda: 0, 100_000)  # Python heeds Ctrl-C only while it runs.
         yield connection
 
