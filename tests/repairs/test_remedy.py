@@ -310,3 +310,11 @@ def test_monotone_constraints_may_be_an_array(tmp_path):
     model.fit(FIT[["income", "zip"]], FIT.repaid)
     result = tndpq.remedy(audit_file(tmp_path), data=ROWS, fit=FIT, model=model)
     assert "monotone constraints" in " ".join(result.to_dict()["notes"])
+
+
+def test_shared_rows_are_seen_beside_cells_that_are_not_text(tmp_path):
+    rows = scored(ROWS).assign(score=lambda own: own.score.round(1), note=[f"QQ{n}" for n in ROWS.index])
+    for name, some in (("rows", rows), ("fit", rows[::9])):
+        (tmp_path / name).write_bytes(some.to_csv(index=False).encode().replace(b"QQ", b"\x81\xff"))
+    with pytest.raises(tndpq.TndpqError, match="200 rows in common"):
+        by_cutoffs(tmp_path, tmp_path / "rows", fit=tmp_path / "fit")
