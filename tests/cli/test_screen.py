@@ -11,6 +11,7 @@ import pytest
 import tndpq
 from tndpq.cli import COMMANDS
 from tndpq.report.text.terminal import width
+from tndpq.report.written import WrittenFile
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 LONG = "which_of_these_groups_would_the_applicant_say_that_they_belong_to_" * 2
@@ -182,3 +183,55 @@ def test_an_undecided_file_with_a_fair_leads_to_the_reason(cli, tmp_path):
     (tmp_path / "p.tndpq").write_text("protected a\ntarget t\ngraph a, t\n1. fair a by separation")
     out = cli("check", tmp_path / "p.tndpq").out
     assert "verdict: undecided" in out and "Next: add --expect fair" in out
+
+
+@pytest.mark.parametrize("count", [14, 60])
+def test_a_warning_is_whole_or_counted(count):
+    result = tndpq.verify(
+        EXAMPLES / "loans-synthetic.csv", target="approved", protected="gender", tolerance=0.9
+    )
+    notes = [f"warning {n} {'goes on ' * 12}to its end" for n in range(count)]
+    result._noting(notes)
+    text = on_one_screen(str(result), VERDICT)
+    whole, left = sum(note in text for note in notes), re.search(r"(\d+) more warning", text)
+    assert whole == text.count("Note: warning") > 9 and whole + int(left[1] if left else 0) == count
+
+
+def test_a_crowded_screen_names_every_file_with_rows():
+    result = tndpq.verify("loans-synthetic.csv", target="approved", protected="gender")
+    result._noting([f"warning {n} " * 20 for n in range(40)])
+    result._written = [WrittenFile(f"{FOLDER}/{n}.csv", f"reason {n}") for n in range(6)]
+    text = on_one_screen(str(result), "UNFAIR")
+    assert all(f"{n}.csv (reason {n})" in text for n in range(6))
+
+
+def test_no_bad_verdict_hides_behind_other_files(cli):
+    Path("two.csv").write_text("g,old,new\nf,1,0\nm,1,1\n")
+    tndpq.compare("two.csv", target="old,new", protected="g", exact=True, certificate="worse.tndpq")
+    start = 'data "two.csv" exact\nprotected g\ntarget '
+    Path("fair.tndpq").write_text(f"{start}old\n1. fair g by exhaustion")
+    Path("hole.tndpq").write_text(f"{start}new\n1. |~ new: 1 @ 0.5 by sorry")
+    Path("both.tndpq").write_text(f"{start}new\n1. |~ new: 1 @ 0.5 by sorry\n2. unfair g by test")
+    out = cli("check", *["fair.tndpq", "hole.tndpq"] * 7, "worse.tndpq", "both.tndpq").out
+    text = on_one_screen(out, "Of 16 files: 1 incomplete and unfair, 1 valid and worse, 7 incomplete")
+    assert "proves `unfair g`" in text and "worse.tndpq" in text
+
+
+def test_check_asks_for_no_model_that_it_could_not_confirm(cli):
+    asked = {"model": "loans.model.json", "target": "approved", "protected": "gender"}
+    tndpq.metrics("loans-synthetic.csv", **asked, certificate="counts.tndpq", bundle="counts.zip")
+    out = cli("check", "counts.tndpq").out
+    assert "NOT confirmed" in out and "--model" not in out
+    assert "nothing to confirm" in cli("check", "counts.zip", "--model", "loans.model.json").err
+
+
+def test_compare_gives_no_gap_for_a_group_without_a_rate():
+    Path("lacking.csv").write_text("g,old,new\n" + "f,1,0\nf,0,1\nm,,1\n" * 9)
+    text = " ".join(str(tndpq.compare("lacking.csv", target="old,new", protected="g")).split())
+    assert "no row of m has both decisions" in text and "went from" not in text
+
+
+def test_the_step_is_about_what_is_required_and_undecided(cli):
+    flags = "--target approved --outcome repaid --score score --protected gender --tolerance 0.1"
+    out = cli("metrics", "loans-synthetic.csv", *flags.split(), "--require", "independence").out
+    assert "Next: gather more rows" in out

@@ -270,8 +270,13 @@ def test_the_certificate_keeps_distinct_spellings_in_their_order(tmp_path):
 
 def test_the_bundle_of_groups_that_a_let_defines_is_fair_too(tmp_path):
     keys = {"model": lender("logistic", SEEING), "let": "man = sex = m", "bundle": tmp_path / "b.zip"}
-    assert tndpq.remedy(audit_file(tmp_path, protected='["man"]'), data=ROWS, fit=FIT, **keys)
-    assert tndpq.check(tmp_path / "b.zip", expect="fair").ok
+    result = tndpq.remedy(audit_file(tmp_path, protected='["man"]'), data=ROWS, fit=FIT, **keys)
+    assert result and tndpq.check(tmp_path / "b.zip", expect="fair").ok
+    checked = tndpq.check(tmp_path / "b.zip", expect="fair", model=result.model)
+    assert checked.ok and checked.to_dict()["files"][1]["model"]["confirmed"]
+    wrong = tndpq.check(tmp_path / "b.zip", model=keys["model"])
+    said = " ".join(wrong.text(verbose=True).split())
+    assert not wrong.ok and "is not about" in said and "(give --model)" not in said
 
 
 def test_the_original_is_never_overwritten(tmp_path):

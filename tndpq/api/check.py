@@ -97,14 +97,14 @@ def check(
             others = len(result.errors) - 1
             more = (f"`tndpq check` shows {counted(others, 'more error')}",) if others else ()
             raise TndpqError.of(replace(error, notes=error.notes + more))
-        return confirmed(result).expecting(bool(expect), waivers(allow_untested, independent))
+        return result.expecting(bool(expect), waivers(allow_untested, independent))
 
     if file.suffix.lower() == ".zip":
         from tndpq.api.check_bundle import check_bundles
 
-        result, lines, keys = check_bundles([file], table, checked)
+        result, lines, keys = check_bundles([file], table, checked, confirmed)
         return CheckResult(result, lines.__getitem__, partial(deepcopy, keys))
-    result = checked(file)
+    result = confirmed(checked(file))
     return CheckResult(
         result, partial(check_lines, [(result, str(file))], result.notes), partial(checked_json, result)
     )

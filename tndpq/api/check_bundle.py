@@ -15,7 +15,10 @@ from tndpq.errors import Diagnostic, Place, TndpqError
 
 
 def check_bundles(
-    paths: Sequence[Path], data: Path | None, check: Callable[[Path], CheckedFile]
+    paths: Sequence[Path],
+    data: Path | None,
+    check: Callable[[Path], CheckedFile],
+    confirmed: Callable[[CheckedFile], CheckedFile],
 ) -> tuple[CheckedFile, dict[bool, list[str]], dict[str, Any]]:
     """Return what became of these bundles and proof files together, its lines by verbosity, and its JSON."""
     if data is not None:
@@ -26,20 +29,33 @@ def check_bundles(
             path: stack.enter_context(unpacked(path)) for path in paths if path.suffix.lower() == ".zip"
         }
         together = CheckedFile(notes=[note for own in bundles.values() for note in own.notes])
-        files = []
+        files = list[tuple[CheckedFile, str]]()
         folders = {str(bundle.folder): str(path) for path, bundle in bundles.items()}
-        for file in (
-            file for path in paths for file in (bundles[path].certificates if path in bundles else [path])
-        ):
+        for path in paths:
+            proofs = bundles[path].certificates if path in bundles else [path]
             try:
-                together += (checked := check(file))
+                results = _each_confirmed([*map(check, proofs)], confirmed)
             except TndpqError as problem:
                 raise TndpqError.of(_renamed(problem.diagnostic, folders)) from None
-            files.append((checked, str(file)))
+            together = sum(results, together)
+            files += zip(results, map(str, proofs), strict=True)
         together = replace(together, notes=_renamed(together.notes, folders))
         named = partial(_renamed, folders=folders)
         lines = {verbose: check_lines(files, together.notes, verbose, named) for verbose in (False, True)}
         return together, lines, _renamed(checked_json(together), folders)
+
+
+def _each_confirmed(
+    results: list[CheckedFile], confirmed: Callable[[CheckedFile], CheckedFile]
+) -> list[CheckedFile]:
+    """Return a bundle's files, held against any model. That cannot cover those with only counts.
+
+    If the bundle has nothing else, `confirmed` refuses them.
+    """
+    counts = [any(not own.of_twins for own in one.summaries) for one in results]
+    return [
+        one if only and not all(counts) else confirmed(one) for one, only in zip(results, counts, strict=True)
+    ]
 
 
 def _renamed(said: Any, folders: dict[str, str]) -> Any:

@@ -22,7 +22,7 @@ _APPLIED = re.compile(rf"^#.*{COUNTED_AFTER}\r?\n((?:#   .*\n)+)", re.MULTILINE)
 class Provenance:
     """`applied` are the `let` and `where` lines behind a table of counts. `handed` has the model's inputs.
 
-    `confirmed` says how the model itself bore the file out, once it has.
+    `confirmed` says how the model itself bore the file out, once it has. Another one was `refused`.
     """
 
     origin: Origin | None = None
@@ -30,6 +30,7 @@ class Provenance:
     applied: Sequence[str] = ()
     table: "CountedTable | None" = field(default=None, repr=False)
     confirmed: str | None = None
+    refused: bool = False
 
 
 def seal(model: str | None, source: str | None, groups: GroupsLine | None = None) -> str:

@@ -48,13 +48,13 @@ def command(
         waived = waivers(allow_untested, independent)
 
     def check(file: Path) -> CheckedFile:
-        return confirmed(check_file(file, data)).expecting(bool(expect), waived)
+        return check_file(file, data).expecting(bool(expect), waived)
 
     if any(path.suffix.lower() == ".zip" for path in files):
         from tndpq.cli.check_bundles import show_bundles
 
-        return show_bundles(files, data, check, as_json, verbose)
-    checked = [(check(path), str(path)) for path in files]
+        return show_bundles(files, data, check, confirmed, as_json, verbose)
+    checked = [(confirmed(check(path)), str(path)) for path in files]
     together = sum((result for result, _ in checked), CheckedFile())
     show_notes(together.notes if as_json or verbose else ())
     if as_json:

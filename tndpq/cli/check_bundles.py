@@ -13,11 +13,12 @@ def show_bundles(
     paths: Sequence[Path],
     data: Path | None,
     check: Callable[[Path], CheckedFile],
+    confirmed: Callable[[CheckedFile], CheckedFile],
     as_json: bool,
     verbose: bool,
 ) -> int:
     """Print what became of these bundles and proof files, and return the exit code."""
-    together, lines, keys = check_bundles(paths, data, check)
+    together, lines, keys = check_bundles(paths, data, check, confirmed)
     show_notes(together.notes if as_json or verbose else ())
     if as_json:
         show_json(keys)

@@ -79,9 +79,13 @@ def _sections(result: ClassifierComparison, detail: Detail) -> Iterator[Section]
 
 
 def _row(finding: ShiftFinding) -> list[str]:
-    words = ratio_change_words if finding.measure == "ratio" else change_words
-    change = f"{first_gap_words(finding.gaps)} {words(finding.gaps[0])}" if finding.gaps else ""
-    return [badge(finding.verdict), _title(finding), change]
+    """Return its row. Only the last cell is never cut, so all that could be misread stands there."""
+    words, said = ratio_change_words if finding.measure == "ratio" else change_words, []
+    for gap in finding.gaps[:1]:
+        lacking = [side.label for side in (gap.higher, gap.lower) if None in (side.old, side.new)]
+        change = f"has no figure: no row of {lacking[0]} has both decisions" if lacking else words(gap)
+        said.append(f"{first_gap_words(finding.gaps)} {change}")
+    return [badge(finding.verdict), _subject(finding), "; ".join([*said, *_narrower(finding)])]
 
 
 def _copy_sentence(result: ClassifierComparison) -> str:
@@ -125,11 +129,17 @@ def _remarks(finding: ShiftFinding, result: ClassifierComparison) -> list[str]:
 
 
 def _title(finding: ShiftFinding) -> str:
-    title = f"{MEASURES[finding.measure]} by {crossed(finding.protected)}"
-    if finding.narrower:
-        some = f"{finding.narrower:,} of {finding.all_gaps:,} gaps " if finding.all_gaps > 1 else ""
-        title += f": {some}proved narrower"
+    title = ": ".join([_subject(finding), *_narrower(finding)])
     return Prose(title, capitalised(title))
+
+
+def _subject(finding: ShiftFinding) -> str:
+    return f"{MEASURES[finding.measure]} by {crossed(finding.protected)}"
+
+
+def _narrower(finding: ShiftFinding) -> list[str]:
+    some = f"{finding.narrower:,} of {finding.all_gaps:,} gaps " if finding.all_gaps > 1 else ""
+    return [f"{some}proved narrower"] if finding.narrower else []
 
 
 def _ratio_figure(finding: ShiftFinding, detail: Detail) -> Figure:

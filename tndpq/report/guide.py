@@ -64,7 +64,8 @@ def worst_rows(rows: Sequence[Sequence[str]], most: int, noun: str = "finding") 
     """Return the first of these rows, each led by its verdict, as a table, and a count of the others."""
     left = Counter(str(verdict) for verdict, *_ in rows[most:])
     kinds = listing([f"{count:,} {verdict}" for verdict, count in left.items()])
-    note = [f"… and {counted(left.total(), f'more {noun}')}: {kinds}."] if left else []
+    count = f"… and {counted(left.total(), f'more {noun}')}" if most else counted(left.total(), noun)
+    note = [f"{count}: {kinds}."] if left else []
     return [Table([], rows[:most], len(rows[0])), *note]
 
 

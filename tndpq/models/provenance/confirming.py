@@ -30,7 +30,8 @@ def confirmed(checked: CheckedFile, model: Model) -> CheckedFile:
         message = f"this file is not about {model.name}: {problem}"
         advice = "give the model that was audited, or run the audit again on this one"
         error = Diagnostic("model", message, advice, place=Place(summary.file, 1))
-        return replace(checked, errors=[*checked.errors, error])
+        checked = replace(checked, errors=[*checked.errors, error])
+        provenance = replace(summary.provenance, refused=True)
     return replace(checked, summaries=[replace(summary, provenance=provenance)])
 
 

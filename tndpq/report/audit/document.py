@@ -41,12 +41,14 @@ def audit_document(result: AuditFindings, detail: Detail, last: Sequence[Block] 
 def _gist(result: AuditFindings, lead: str, last: Sequence[Block]) -> Gist:
     metrics = result.metrics
     # Each requirement's title has its tolerance, but the table may be cut short.
+    reservations = [report for own in result.requirements for report in own.reservations]
     limits = guide.limits(
         0,
-        (report for own in result.requirements for report in own.reservations),
+        reservations,
         within_tolerances=result.verdict == "fair" and any(own.tolerance for own in result.requirements),
     )
-    step = last[0] if last and isinstance(last[0], Command) else "Check the bundle with `tndpq check`."
+    advice = [report.advice for report in reservations if not report.waived]
+    step = last[0] if last and isinstance(last[0], Command) else guide.next_step(result.verdict, advice)
     return Gist(
         verdict=result.verdict,
         headline=lead,

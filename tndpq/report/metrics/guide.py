@@ -32,7 +32,8 @@ def _summary(result: Metrics, verdict: str) -> str:
 def metrics_gist(result: Metrics) -> Gist:
     verdict, criteria = _verdict(result), result.every_criterion
     reservations = [report for criterion in criteria for report in criterion.reservations]
-    advice = [report.advice for report in reservations if not report.waived]
+    asked = [own for own in criteria if not result.required or own.name in result.required.criteria]
+    advice = [report.advice for own in asked for report in own.reservations if not report.waived]
     if not (result.basis.exact or result.tolerance or result.adjust):
         advice.append(
             "Say with --tolerance what gap you accept, since no sample can show that there is none."

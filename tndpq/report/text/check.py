@@ -157,7 +157,9 @@ def verdict_lines(result: CheckedFile, file: str) -> list[str]:
 def next_step(result: CheckedFile) -> str:
     if result.validity:
         return "Next: prove the steps that are left as holes."
-    if any(own.provenance.origin and not own.provenance.confirmed for own in result.summaries):
+    if any(
+        own.of_twins and own.provenance.origin and not own.provenance.confirmed for own in result.summaries
+    ):
         return "Next: make sure that this is about the model in use, with --model FILE."
     if result.verdict == "undecided" and result.expects_fair:
         return "Next: settle what the first lines name, and check again."

@@ -185,8 +185,9 @@ def independences_lines(answer: "IndependencesAnswer", verbose: bool) -> list[st
         step = "Next: add an edge or a hidden cause between the variables of the first line, and test again."
     frame = Frame(
         verdict=folded(summary),
-        notes=[folded(f"Note: {note}") for note in trial.notes],
-        ending=[*map(folded, closing), [step]],
+        notes=[f"Note: {note}" for note in trial.notes],
+        closing=[*map(folded, closing)],
+        ending=[[step]],
     )
     return frame.filled(worst(frame.rows(worst)))
 

@@ -17,6 +17,9 @@ _WORST_FIRST = (
     "invalid",
     "rejected",
     "valid and unfair",
+    "incomplete and unfair",
+    "valid and worse",
+    "incomplete and worse",
     "incomplete",
     "valid and undecided",
     "valid and fair",
@@ -73,7 +76,8 @@ def fitted_lines(files: check.Files, notes: Sequence[str], named: check.Named) -
     frame = Frame(
         verdict=folded(above[0]),
         caveats=[*map(folded, above[1:])],
-        notes=[*map(folded, said)],
+        notes=said,
+        fold=folded,
         ending=[folded(step)],
     )
 
@@ -87,7 +91,13 @@ def fitted_lines(files: check.Files, notes: Sequence[str], named: check.Named) -
 
 
 def _state(result: CheckedFile) -> str:
-    return _STATES.get(result.validity) or (f"valid and {result.verdict}" if result.verdict else "valid")
+    """Return whether it is valid, and its verdict. A hole elsewhere takes nothing from a bad one."""
+    state = _STATES.get(result.validity, "valid")
+    if result.invalid or result.errors:
+        return state
+    verdict = "worse" if result.summaries[0].worse and result.verdict != "unfair" else result.verdict
+    told = verdict in ("unfair", "worse") or (verdict and not result.validity)
+    return f"{state} and {verdict}" if told else state
 
 
 def _about_file(result: CheckedFile, file: str, named: check.Named) -> list[str]:

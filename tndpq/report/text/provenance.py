@@ -30,7 +30,7 @@ def provenance_remarks(summary: FileSummary) -> Iterator[str]:
         pinned = origin.option("sha256")
         model = origin.name + (f" (sha256 {pinned[:12]}…)" if pinned else "")
         claim = f"{model} gave these answers" if provenance.table else f"the plain model is that of {model}"
-        how = " (give --model)" if provenance.handed or not provenance.table else ""
+        how = " (give --model)" if summary.of_twins and not provenance.refused else ""
         yield f"NOT confirmed: that {claim}{how}"
     yield from recodings(provenance.handed)
     typed = list(telling_types(provenance, summary.theory.protected)) if summary.fair else []

@@ -30,9 +30,9 @@ def screen(build: Callable[[Detail], Document], written: Sequence[WrittenFile] =
     def lines(rows: int) -> Lines:
         return _lines(section for section in document(rows).sections if not section.aside)
 
-    if (rows := frame.rows(lines)) < _FEW:
-        frame = frame.with_short_notes()
-        rows = frame.rows(lines)
+    rows, joined = frame.rows(lines), frame.with_notes_joined()
+    if rows < _FEW and joined.rows(lines) > rows:
+        frame, rows = joined, joined.rows(lines)
     sections = document(rows).sections
     shown = [Section("", []) if section.aside else section for section in sections]
     for at in (at for at, section in enumerate(sections) if section.aside):
@@ -47,15 +47,14 @@ def _frame(gist: Gist, written: Sequence[WrittenFile]) -> Frame:
     step = _step(gist, written)
     lead = re.sub(f"(?i)^{gist.verdict.replace('-', '.')}[,:]? ", "", gist.headline)
     lead, *caveats = (text.removesuffix(f" {step}") for text in (lead, *gist.caveats))
+    files = [*map(folded, written_sentences(written, short=True))]
     return Frame(
         verdict=_block(Remark(lead, gist.verdict)),
         caveats=[_block(Remark(caveat)) for caveat in caveats],
-        notes=[_block(f"Note: {note}") for note in gist.notes],
-        ending=[
-            *map(_block, _rests_on(gist)),
-            *map(folded, written_sentences(written, short=True)),
-            _step_lines(step),
-        ],
+        notes=[f"Note: {note}" for note in gist.notes],
+        fold=_block,
+        closing=[*map(_block, _rests_on(gist)), *files[:1]],
+        ending=[*files[1:], _step_lines(step)],
     )
 
 
@@ -84,7 +83,7 @@ def _step(gist: Gist, written: Sequence[WrittenFile]) -> str | Command:
 def _step_lines(step: str | Command) -> Lines:
     """Return the step. A long command goes on after a backslash, so that it can still be copied."""
     if isinstance(step, str):
-        return _block(f"Next: {step[:1].lower()}{step[1:]}")
+        return folded(f"Next: {step[:1].lower()}{step[1:]}")
     if width(whole := printable(f"{step.lead} {step.command}")) <= WIDTH:
         return [whole]
     lines = [step.lead, " "]
