@@ -149,3 +149,9 @@ def test_a_top_code_gives_no_other_number_its_code(tmp_path):
     labels = {"k": {1: "0", 3: "3 or more"}}
     pyreadstat.write_dta(pandas.DataFrame({"k": [1, 3]}), tmp_path / "t", variable_value_labels=labels)
     assert refusal(tmp_path / "t", "any", lets=(let("any", "k", ">=", 1),)).code == "not-a-number"
+
+
+@pytest.mark.parametrize("separator", [",", "\t", ";"])
+def test_row_names_beside_an_empty_last_column_are_not_read_as_the_first(file, separator):
+    text = '"g","y","note"\n' + "".join(f'"{n}","{"fm"[n % 2]}",{n % 3},\n' for n in range(1, 9))
+    assert "row name" in str(refusal(file(text.replace(",", separator)), "g"))

@@ -40,8 +40,9 @@ def guess_separator(stored: Stored, encoding: str, header: int | None) -> str:
 def _score(text: str, separator: str) -> tuple[float, ...] | None:
     """Return how like a table the text is at this separator, most important sign first, or None."""
     rows: list[Record] = []
+    named_rows = with_row_names(io.StringIO(text, newline=""), separator)
     try:
-        rows.extend(records(with_row_names(io.StringIO(text, newline=""), separator), separator, ""))
+        rows.extend(records(named_rows, separator, ""))
         clean = True
     except TndpqError:
         clean = False  # Or the sample ends within a field: then that is so for the right separator alone.

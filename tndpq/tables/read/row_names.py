@@ -3,18 +3,31 @@
 import re
 from collections.abc import Sequence
 
+from tndpq.errors import TndpqError
+
 _BARE = r"(?:NA|NaN|TRUE|FALSE|-?Inf|-?[0-9][-+0-9e]*(?:[.,][-+0-9e]+)?|[-0-9]+ [:.0-9]+)"
 """What R leaves unquoted: no text."""
 
 
 def has_row_names(header: str, rows: Sequence[str], separator: str) -> bool:
-    """Return whether each row has a quoted number, and then a field for each quoted name."""
+    """Return whether each row has a quoted number, and then a field for each quoted name.
+
+    Refuses rows that could as well end with a stray separator.
+    """
     mark = re.escape(separator)
     if len(rows) < 2 or not re.fullmatch(rf'"[^"]*"(?:{mark}"[^"]*")+\s*', header):
         return False
     if separator == "," and all(re.search("[0-9],[0-9]", line) for line in rows):
         return False  # An id and a decimal comma would also make one field too many.
     field, names = re.compile(rf'"(?:\\.|[^"])*+"|[^"\r\n{mark}]++'), header.count('"') // 2
+    # R writes NA as nothing if told to. A program that quotes an id would also quote the other numbers.
+    cut_short = rf"(?:{mark}(?:{field.pattern})?){{{names - 1}}}{mark}[\r\n]*"
+    if all(re.fullmatch(f'"{n}"{cut_short}', line) for n, line in enumerate(rows, 1)) and any(
+        re.fullmatch(_BARE, text) for line in rows for text in field.findall(line)
+    ):
+        message = "each row has one field too many: either a row name, as R writes, or an empty last one"
+        advice = "give that column a heading, or write the table with row.names = FALSE"
+        raise TndpqError("ragged-row", message, advice)
     if not all(re.fullmatch(rf'"[0-9]+"(?:{mark}(?:{field.pattern})){{{names}}}\s*', line) for line in rows):
         return False
     fields = [text.strip() for line in rows for text in field.findall(line)[1 : names + 1]]
