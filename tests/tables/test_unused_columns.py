@@ -143,9 +143,19 @@ def test_people_whose_names_are_not_text_are_still_noticed(file, tmp_path, name)
     rows = [(b"\x81\xff%d" % (n // 4), "fm"[n // 4 % 2], n // 8 % 2) for n in range(800)]
     text = b"".join(b"%s,%s,%d\n" % (who, g.encode(), y) for who, g, y in rows)
     who, g, y = map(pyarrow.array, zip(*rows, strict=True))
-    feather.write_feather(pyarrow.table({name: who.view(pyarrow.string()), "g": g, "y": y}), tmp_path / "f")
-    for source in (tmp_path / "f", path := file(name.encode() + b",g,y\n" + text)):
-        assert tndpq.verify(source, target="y", protected="g", tolerance=0.3).verdict == "undecided"
+    table = pyarrow.table({name: who.view(pyarrow.string()), "g": g, "y": y})
+    feather.write_feather(table, tmp_path / "f")
+    parquet.write_table(table, tmp_path / "p")
+    with closing(sqlite3.connect(tmp_path / "s")) as database, database:
+        database.execute(f"CREATE TABLE t ({name} TEXT, g TEXT, y INTEGER)")
+        database.executemany("INSERT INTO t VALUES (CAST(? AS TEXT), ?, ?)", rows)
+    path = file(name.encode() + b",g,y\n" + text)
+    for source in (*(tmp_path / own for own in "fps"), path):
+        assert tndpq.verify(source, target="y", protected="g", tolerance=0.3).verdict == "undecided", source
+        asked = {"model": lambda rows: rows["y"], "inputs": "y", "target": "t", "protected": "g"}
+        assert tndpq.metrics(source, **asked, tolerance=0.3, require="independence").verdict == "undecided"
+        with pytest.raises(tndpq.TndpqError):
+            tndpq.metrics(source, **asked | {"model": lambda rows: rows[name] > "a", "inputs": name})
     assert "line 2 of" in str(refusal(path, name))
 
 

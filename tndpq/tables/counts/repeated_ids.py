@@ -15,6 +15,7 @@ from itertools import pairwise
 from math import sqrt
 
 from tndpq import limits
+from tndpq.errors import TndpqError
 from tndpq.kernel.sampling import RepeatedId
 from tndpq.kernel.values import Value
 from tndpq.table_spec import source_columns
@@ -22,7 +23,6 @@ from tndpq.tables.counts.counts import Counts
 from tndpq.tables.counts.repetition import FEWEST_NAMED, MUCH_REPEATED, variation
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.engines.raw import TooManyCells
-from tndpq.tables.read.bad_cells import BadCell
 from tndpq.text import value_order
 
 _FEWEST_UNNAMED, _MANY_VALUES = 30, 100
@@ -47,7 +47,7 @@ def repeated_id(
         return RepeatedId(column, rows, people)
     try:
         counts = _kept(scanner, [column] if group is None else [column, group])
-    except (TooManyCells, BadCell):  # Then the sample has the last word.
+    except (TooManyCells, TndpqError):  # Then the sample has the last word.
         return RepeatedId(column, rows, people)
     sizes = Counter[Value]()
     for cell, weight in counts.items():

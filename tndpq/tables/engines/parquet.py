@@ -6,6 +6,7 @@ exactly, or if it varies within a folder that is named for it.
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
@@ -15,10 +16,12 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
 from tndpq.tables.engines.all_columns import sampled_by_column
 from tndpq.tables.engines.duck import Duck
+from tndpq.tables.engines.duck_rows import arrays
 from tndpq.tables.engines.files import FileTable
 from tndpq.tables.engines.raw import Grouped, Key, Query, RawColumn, RawTable, SampledRows
 from tndpq.tables.read import layout
 from tndpq.tables.read.arrow import disguised, ordered, zoned
+from tndpq.tables.read.bad_cells import MARK, bad_cell
 from tndpq.tables.read.packed import partition_keys
 from tndpq.tables.read.stored import Stored
 
@@ -50,7 +53,9 @@ class ParquetFile(FileTable):
         described = duck.run(f"DESCRIBE FROM {scan}")
         duck.types = [kind for _, kind, *_ in described]
         layout.require_width(len(duck.types), self._stored.label)
-        duck.relation = f"{scan} AS t({', '.join(f'c{n}' for n in range(len(duck.types)))})"
+        named = f"AS t({', '.join(f'c{n}' for n in range(len(duck.types)))})"
+        duck.relation = f"{scan} {named}"
+        self._lenient_relation = f"read_parquet({duck.file}, {ways}, utf8_validation = 'replace') {named}"
         if self._stored.parts:  # DuckDB decodes a partition's value, but not its key.
             keys = partition_keys(self._stored.parts[0])
             self.header = [unquote(name) if name in keys else name for name, *_ in described]
@@ -161,8 +166,17 @@ class ParquetFile(FileTable):
         return self._arrow.group(query) if self._needs_arrow(columns) else super().group(query)
 
     def arrays(self, keys: Sequence[Key], most: int) -> list[RawColumn]:
-        misread = self._needs_arrow([key.column for key in keys])
-        return self._arrow.arrays(keys, most) if misread else super().arrays(keys, most)
+        if self._needs_arrow([key.column for key in keys]):
+            return self._arrow.arrays(keys, most)
+        try:
+            return super().arrays(keys, most)
+        except TndpqError as problem:
+            if [*keys] != [Key(keys[0].column)]:
+                raise
+            # Each cell is an error if it is used, but still tells one person from another.
+            (column,) = self._ask(lambda duck: arrays(self._lenient(duck), keys, most))
+            bad = bad_cell(problem.code, problem.diagnostic.message) + MARK
+            return [column._replace(texts=[text and bad + text for text in column.texts])]
 
     def empty_rows(self) -> int:
         try:
@@ -171,9 +185,19 @@ class ParquetFile(FileTable):
             self._stored.require_unchanged()
             return 0
 
+    def _lenient(self, duck: Duck) -> Duck:
+        """Return the file with `?` for bytes that are no UTF-8. They must not hide a repeated id."""
+        lenient = copy(duck)
+        lenient.relation = self._lenient_relation
+        return lenient
+
+    def variety(self, column: int) -> tuple[int, int]:
+        return self._ask(lambda duck: self._lenient(duck).variety(column))
+
     def sampled_rows(self, most: int) -> SampledRows:
         return sampled_by_column(
-            lambda some: self._ask(lambda duck: duck.sampled_rows(most, some)), len(self.header)
+            lambda some: self._ask(lambda duck: self._lenient(duck).sampled_rows(most, some)),
+            len(self.header),
         )
 
     def native(self, column: int) -> Any:

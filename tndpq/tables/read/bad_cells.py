@@ -10,10 +10,6 @@ MARK = "\ufdd0"
 NAME_ENCODING = f"save it as UTF-8, or name its encoding: {both_forms('encoding', 'windows-1250')}"
 
 
-class BadCell(TndpqError):
-    """A column in use has a cell that cannot be read."""
-
-
 def bad_cell(code: str, message: str) -> str:
     """Return what stands for a cell whose error has this code and message. A `MARK` may end that."""
     return f"{MARK}{code} {message}"
@@ -31,4 +27,4 @@ def require_readable(name: str, texts: Iterable[str]) -> None:
         code, _, message = min(bad).split(MARK)[1].partition(" ")
         advice = NAME_ENCODING if code == "encoding" else "correct that, or leave the column out"
         code = code if code in ("encoding", "limit") else "data"
-        raise BadCell(code, f"in the column `{name}`, {message}", advice, about=("variable", name))
+        raise TndpqError(code, f"in the column `{name}`, {message}", advice, about=("variable", name))
