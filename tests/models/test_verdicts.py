@@ -1,3 +1,4 @@
+import sys
 from itertools import product
 
 import numpy as np
@@ -343,3 +344,12 @@ def test_inputs_must_be_the_models_own(audit, people, fit):
     with pytest.raises(tndpq.TndpqError, match="new name"):
         audit(people, model, target="job")
     assert audit(people, model, inputs="age,job,hours-worked,sex").verdicts == BY_SEX
+
+
+def test_a_guard_that_lacks_scikit_learn_names_the_install_line(monkeypatch):
+    monkeypatch.setitem(sys.modules, "sklearn.linear_model", None)
+    chance, man = np.random.default_rng(0), np.arange(2000) % 2
+    frame = pd.DataFrame({"g": np.array(["f", "m"])[man], "a": chance.normal(1.5 * man)})
+    frame["b"] = chance.normal(size=2000)
+    with pytest.raises(tndpq.TndpqError, match="pip install"):
+        tndpq.verify(frame, model=lambda rows: rows.a + rows.b > 0, inputs="a,b", target="t", protected="g")

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas
 
+from tndpq.errors import missing_extra
 from tndpq.kernel.values import Value
 from tndpq.models.preparation.cells import FEW_VALUES
 
@@ -267,9 +268,12 @@ def _by_classifier(features: Any, groups: Variate) -> list[int]:
         fewer = min(flag.sum(), (~flag).sum())
         if fewer < 20 or _r_squared(features, _standardised(flag[:, None]))[0] < 0.2:
             continue
-        from sklearn.linear_model import LogisticRegression
-        from sklearn.model_selection import cross_val_predict
-        from sklearn.tree import DecisionTreeClassifier
+        try:
+            from sklearn.linear_model import LogisticRegression
+            from sklearn.model_selection import cross_val_predict
+            from sklearn.tree import DecisionTreeClassifier
+        except ImportError:
+            raise missing_extra("models", "telling whether these inputs give the group away") from None
 
         for learner in (
             DecisionTreeClassifier(min_samples_leaf=3, random_state=0),

@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, cast
 
@@ -11,7 +12,7 @@ import numpy as np
 import pandas
 from scipy.special import logit
 
-from tndpq.errors import TndpqError
+from tndpq.errors import TndpqError, missing_extra
 from tndpq.kernel.model.plain import PlainModel
 from tndpq.kernel.values import Key, Value
 from tndpq.models.loading.model import Model
@@ -145,6 +146,8 @@ def _with_last_step(
     model: Model, examples: Any, groups: Sequence[str], cutoffs: Sequence[float], old: float
 ) -> Any:
     """Return a pipeline of scikit-learn's own steps: the model's probability, less its group's cutoff."""
+    if not find_spec("sklearn"):
+        raise missing_extra("models", "building cutoffs into this model")
     from sklearn.compose import ColumnTransformer
     from sklearn.ensemble import StackingClassifier
     from sklearn.frozen import FrozenEstimator
