@@ -56,7 +56,10 @@ def test_a_dry_run_calls_nobody_and_writes_nothing(probe, tmp_path):
     assert all(twin["request"] in server.requests[:2] for twin in ran.json["examples"][0]["twins"])
 
 
-def test_the_budget_counts_retries_and_a_larger_one_resumes(cli, tmp_path):
+def test_the_budget_counts_retries_and_a_larger_one_resumes(cli, tmp_path, monkeypatch):
+    # With several calls in flight, one of them may be the third request time after time.
+    monkeypatch.setitem(runner._ATTEMPTS, 429, 1000)
+
     def busy(request, number):
         return (429, {}, {"Retry-After": 0}) if number % 3 == 0 else blind(request)
 
