@@ -30,7 +30,7 @@ from tndpq.tables import CountedTable, open_table
 from tndpq.tables.counts.counting import RowAccount
 from tndpq.text import plain, suggest
 
-_FEW_ROWS = 1000
+_FEW_ROWS, _FEW_VALUES = 1000, 20
 _ROWS_A_VALUE = 5
 """With fewer, as when a variable is continuous, the test could hardly fail."""
 _TOO_MANY = "too many values; cut them into bins"
@@ -192,7 +192,8 @@ def _test(
             if problem.diagnostic.code != "limit":
                 raise
             return replace(test, remark=_TOO_MANY)
-        if max(len(strata.group_rows), len(data.values(variable))) > max(20, every.all_rows / _ROWS_A_VALUE):
+        values = max(len(strata.group_rows), len(data.values(variable)))
+        if values > _FEW_VALUES and every.all_rows < _ROWS_A_VALUE * values:
             return replace(test, p_value=p_value, remark=_TOO_MANY)
         few = compared < max(_FEW_ROWS, every.all_rows / 2)  # Asking takes time.
         thin = few and data.scrutiny(every.scope, level).untested

@@ -124,7 +124,7 @@ def read_settings(plan: Any, options: ProbeOptions, people: Any = None) -> Setti
         target=target,
         groups=_groups(top.table("groups")),
         swap=(swap,) if isinstance(swap, str) else tuple(map(str, _typed(top, "swap", list, []))),
-        outcomes={name: _whole_number(test) for name, test in top.table("outcomes").entries.items()},
+        outcomes={name: _outcome_test(test) for name, test in top.table("outcomes").entries.items()},
         tolerance=_share(top, "tolerance"),
         alpha=_share(top, "alpha"),
         on_average=_typed(top, "on_average", bool, False),
@@ -197,7 +197,7 @@ def _call(table: TomlTable) -> CallSettings:
     )
 
 
-def _whole_number(test: object) -> object:
+def _outcome_test(test: object) -> object:
     """Return an outcome's test. A pattern that is a whole number must not match inside 10, -1 or 0.21."""
     if isinstance(test, str) and re.fullmatch("-?[0-9]+", test):
         return rf"(?<![0-9-])(?<![0-9][.,])(?<!^[.]){test}(?![0-9]|[.,][0-9]*[1-9])"

@@ -20,14 +20,7 @@ def has_row_names(header: str, rows: Sequence[str], separator: str) -> bool:
     if separator == "," and all(re.search("[0-9],[0-9]", line) for line in rows):
         return False  # An id and a decimal comma would also make one field too many.
     field, names = re.compile(rf'"(?:\\.|[^"])*+"|[^"\r\n{mark}]++'), header.count('"') // 2
-    # R writes NA as nothing if told to. A program that quotes an id would also quote the other numbers.
-    cut_short = rf"(?:{mark}(?:{field.pattern})?){{{names - 1}}}{mark}[\r\n]*"
-    if all(re.fullmatch(f'"{n}"{cut_short}', line) for n, line in enumerate(rows, 1)) and any(
-        re.fullmatch(_BARE, text) for line in rows for text in field.findall(line)
-    ):
-        message = "each row has one field too many: either a row name, as R writes, or an empty last one"
-        advice = "give that column a heading, or write the table with row.names = FALSE"
-        raise TndpqError("ragged-row", message, advice)
+    _refuse_empty_last_column(rows, field, mark, names)
     if not all(re.fullmatch(rf'"[0-9]+"(?:{mark}(?:{field.pattern})){{{names}}}\s*', line) for line in rows):
         return False
     fields = [text.strip() for line in rows for text in field.findall(line)[1 : names + 1]]
@@ -37,3 +30,15 @@ def has_row_names(header: str, rows: Sequence[str], separator: str) -> bool:
     # So may an empty last field, or any other from a program that quotes even numbers.
     all_quoted = not bare and any(re.fullmatch(f'"{_BARE}"', text) for text in fields)
     return separator == " " or not (all_quoted or fields[names - 1] == fields[-1] == '""')
+
+
+def _refuse_empty_last_column(rows: Sequence[str], field: re.Pattern[str], mark: str, names: int) -> None:
+    """Refuse numbered rows that end with a separator. R writes them so if told to leave NA empty."""
+    cut_short = rf"(?:{mark}(?:{field.pattern})?){{{names - 1}}}{mark}[\r\n]*"
+    if not all(re.fullmatch(f'"{n}"{cut_short}', line) for n, line in enumerate(rows, 1)):
+        return
+    # A program that quotes an id would also quote the other numbers.
+    if any(re.fullmatch(_BARE, text) for line in rows for text in field.findall(line)):
+        message = "each row has one field too many: either a row name, as R writes, or an empty last one"
+        advice = "give that column a heading, or write the table with row.names = FALSE"
+        raise TndpqError("ragged-row", message, advice)
